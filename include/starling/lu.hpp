@@ -1,0 +1,49 @@
+// LU with partial pivoting, and solves with the factors.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include <starling/matrix.hpp>
+
+namespace starling {
+
+namespace api {
+template <class T>
+struct LuState;
+}
+
+/// P·A = L·U. The object holds the pivots and *borrows* the factored view or `Matrix`: that must
+/// stay alive and unchanged for as long as `solve` is called.
+template <Scalar T>
+class STARLING_API LuFactors {
+ public:
+  /// `success`, or `singular` where `info()` is not 0.
+  [[nodiscard]] Status status() const;
+  /// LAPACK's: 0, or the 1-based index of the first diagonal entry of U that is exactly zero.
+  [[nodiscard]] Index info() const;
+  /// LAPACK's, in host memory: row i + 1 was exchanged with row `pivots()[i]`, counting from 1.
+  [[nodiscard]] std::span<const std::int32_t> pivots() const;
+  [[nodiscard]] Report report() const;
+
+  /// Overwrites B with the solution of A·X = B. Throws `ArgumentError`, with B untouched, if A is
+  /// singular or not square.
+  Report solve(View<T> b, const Options& options = {}) const;
+  Report solve(Matrix<T>& b, const Options& options = {}) const;
+
+ private:
+  friend struct api::Internals;
+  explicit LuFactors(std::shared_ptr<api::LuState<T>> state) : state_(std::move(state)) {}
+  std::shared_ptr<api::LuState<T>> state_;
+};
+
+/// Factors the m × n matrix in place, in LAPACK's layout: U on and above the diagonal, and L, whose
+/// diagonal is ones, below it. A singular matrix is factored to the end too.
+template <Scalar T>
+STARLING_API LuFactors<T> lu(View<T> a, const LuOptions& options = {});
+
+/// The same for a `Matrix`. Only submits; the accessors of the result wait.
+template <Scalar T>
+STARLING_API LuFactors<T> lu(Matrix<T>& a, const LuOptions& options = {});
+
+}  // namespace starling

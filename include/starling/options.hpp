@@ -1,0 +1,56 @@
+// Options of the calls. Name the members you set: `{.tolerance = 1e-10}`.
+//
+// Each struct starts with its own size and only ever grows at its end, so that a program built
+// against an older header gets the defaults for members it does not know. Leave `size` alone.
+#pragma once
+
+#include <cstddef>
+
+#include <starling/types.hpp>
+
+namespace starling {
+
+/// For calls that have no options of their own.
+struct Options {
+  std::size_t size = sizeof(Options);
+  /// Rows and columns of a tile; 0 lets the models choose.
+  Index tile = 0;
+  Placement placement = Placement::automatic;
+  /// The `cudaStream_t` whose earlier work produces the inputs. With none, a call on memory that
+  /// CUDA knows waits for all earlier work on the device.
+  void* stream = nullptr;
+};
+
+struct GemmOptions {
+  std::size_t size = sizeof(GemmOptions);
+  Index tile = 0;
+  Placement placement = Placement::automatic;
+  void* stream = nullptr;
+};
+
+struct LuOptions {
+  std::size_t size = sizeof(LuOptions);
+  /// The width of a block column.
+  Index tile = 0;
+  Placement placement = Placement::automatic;
+  void* stream = nullptr;
+};
+
+enum class Preconditioner : std::int64_t { none, jacobi };
+
+struct KrylovOptions {
+  std::size_t size = sizeof(KrylovOptions);
+  /// The bound on ‖b − Ax‖₂ / ‖b‖₂; 0 stands for 1e-8, or 1e-5 in single precision.
+  double tolerance = 0;
+  /// A negative limit stands for 10 n, and at least 1000.
+  Index max_iterations = -1;
+  Preconditioner preconditioner = Preconditioner::jacobi;
+  /// Start from what x holds, and not from zero.
+  bool first_guess = false;
+  /// The rows of a block. A matrix is cut into at most 128 blocks.
+  Index tile = 0;
+  Placement placement = Placement::automatic;
+  void* stream = nullptr;
+};
+
+}  // namespace starling

@@ -1,0 +1,9 @@
+// All of Starling's API.
+#pragma once
+
+#include <starling/gemm.hpp>
+#include <starling/lu.hpp>
+#include <starling/matrix.hpp>
+#include <starling/memory.hpp>
+#include <starling/runtime.hpp>
+#include <starling/sparse.hpp>

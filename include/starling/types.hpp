@@ -1,0 +1,57 @@
+// Scalars, sizes, statuses and exceptions that every part of the API shares.
+#pragma once
+
+#include <complex>
+#include <concepts>
+#include <cstdint>
+#include <stdexcept>
+
+#define STARLING_API __attribute__((visibility("default")))
+
+namespace starling {
+
+using Index = std::int64_t;
+
+template <class T>
+concept Scalar = std::same_as<T, float> || std::same_as<T, double> ||
+    std::same_as<T, std::complex<float>> || std::same_as<T, std::complex<double>>;
+
+/// `float` or `double`: the type of a scalar's real part.
+template <class T>
+using Real = decltype(std::abs(T{}));
+
+template <class T>
+inline constexpr bool is_complex = !std::same_as<T, Real<T>>;
+
+/// How a matrix enters a product: as stored, transposed, or transposed and conjugated.
+enum class Operation : std::int64_t { none, transpose, adjoint };
+
+/// Which processors may run a call. `automatic` leaves that to the performance models.
+enum class Placement : std::int64_t { automatic, cpu, gpu };
+
+/// A numerical outcome. Later releases may add values.
+enum class Status : std::int64_t {
+  success,
+  singular,               ///< LU met a pivot that is exactly zero.
+  not_converged,          ///< The iteration limit came first.
+  stagnated,              ///< Rounding keeps the true residual above the tolerance.
+  not_positive_definite,  ///< CG met a direction p with pᴴAp ≤ 0.
+  not_finite,             ///< The data held, or the iteration made, a NaN or an infinity.
+};
+
+/// The enumerator's name, such as "not_converged".
+STARLING_API const char* to_string(Status status) noexcept;
+
+/// The base of Starling's exceptions. Thrown as itself when the machine fails a valid call.
+class STARLING_API Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// Misuse. The message names the argument, and nothing has been written.
+class STARLING_API ArgumentError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace starling
