@@ -1,0 +1,112 @@
+#include "io/fields.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <clocale>
+#include <cmath>
+#include <cstdlib>
+#include <new>
+
+namespace starling::io {
+namespace {
+
+std::string_view without_plus(std::string_view number) {
+  if (number.starts_with('+') && !number.starts_with("+-")) number.remove_prefix(1);
+  return number;
+}
+
+// Fortran writes 1.0D+03, and drops the letter from an exponent of three digits: 1.0-100.
+std::string with_c_exponent(std::string_view number) {
+  std::string text(number);
+  const std::size_t mark = text.find_first_not_of("0123456789.", 1);
+  if (mark == std::string::npos) return text;
+  if (text[mark] == 'D' || text[mark] == 'd') text[mark] = 'e';
+  const bool is_sign = text[mark] == '+' || text[mark] == '-';
+  if (is_sign && text.size() - mark == 4 && text.find('.') < mark) text.insert(mark, 1, 'e');
+  return text;
+}
+
+// `from_chars` gives no value out of range, and so does not tell overflow from underflow.
+template <class R>
+R round_out_of_range(const std::string& number) {
+  static const locale_t c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  if (c_locale == nullptr) throw std::bad_alloc();
+  if constexpr (std::same_as<R, float>) {
+    return strtof_l(number.c_str(), nullptr, c_locale);
+  } else {
+    return strtod_l(number.c_str(), nullptr, c_locale);
+  }
+}
+
+const char* advice_on(std::string_view word) {
+  if (word.find_first_of(",;") == std::string_view::npos) return "";
+  return "; write decimals with a point, and separate fields with blanks";
+}
+
+}  // namespace
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t longest = 48;
+  std::string result = "'";
+  for (const char c : text.substr(0, longest)) {
+    const bool printable = c >= ' ' && c <= '~';
+    result +=
+        printable ? std::string(1, c) : fmt::format("\\x{:02X}", static_cast<std::uint8_t>(c));
+  }
+  return result + (text.size() > longest ? "...'" : "'");
+}
+
+std::string_view Fields::word() {
+  const std::string_view result(cursor_, std::find_if(cursor_, end_, is_blank));
+  cursor_ += result.size();
+  skip_blanks();
+  return result;
+}
+
+std::string_view Fields::required_word(const char* what) {
+  if (at_end()) fail(fmt::format("{} is missing", what));
+  return word();
+}
+
+Index Fields::unusual_integer(const char* what) {
+  const std::string_view text = required_word(what);
+  const std::string_view digits = without_plus(text);
+  const char* const end = digits.data() + digits.size();
+  Index value = 0;
+  const std::from_chars_result result = std::from_chars(digits.data(), end, value);
+  if (result.ec == std::errc::invalid_argument || result.ptr != end) {
+    fail(fmt::format("{} {} is not a whole number{}", what, quote(text), advice_on(text)));
+  }
+  if (result.ec != std::errc{}) fail(fmt::format("{} {} overflows 64 bits", what, quote(text)));
+  return value;
+}
+
+template <class R>
+R Fields::unusual_real(const char* what) {
+  const std::string_view text = required_word(what);
+  const std::string number = with_c_exponent(without_plus(text));
+  const char* const end = number.data() + number.size();
+  R value = 0;
+  const std::from_chars_result result = std::from_chars(number.data(), end, value);
+  if (result.ec == std::errc::invalid_argument || result.ptr != end) {
+    fail(fmt::format("{} {} is not a number{}", what, quote(text), advice_on(text)));
+  }
+  if (result.ec == std::errc{}) return value;
+
+  value = round_out_of_range<R>(number);
+  if (std::isinf(value)) {
+    const char* const precision = std::same_as<R, float> ? "single" : "double";
+    fail(fmt::format("{} {} overflows {} precision", what, quote(text), precision));
+  }
+  return value;
+}
+
+template float Fields::unusual_real<float>(const char*);
+template double Fields::unusual_real<double>(const char*);
+
+void Fields::fail_on_surplus(const char* layout) {
+  fail(fmt::format("unexpected {}; this line should hold \"{}\"", quote(word()), layout));
+}
+
+}  // namespace starling::io

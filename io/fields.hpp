@@ -1,0 +1,94 @@
+// The words and numbers of one line. The usual spellings take the inline paths, which set the speed
+// of reading; the others, and every error, are out of line.
+#pragma once
+
+#include <charconv>
+#include <string>
+#include <string_view>
+
+#include "io/line_reader.hpp"
+
+namespace starling::io {
+
+/// `text` in quotes, shortened and with unprintable bytes escaped, for a message.
+std::string quote(std::string_view text);
+
+/// Each `what` names the field for a message, as in "the row index".
+class Fields {
+ public:
+  explicit Fields(LineReader& lines) : lines_(lines) {}
+
+  /// Moves to the next line that is not blank. False at the end of the file.
+  bool next_line() {
+    for (std::string_view line; lines_.next(line);) {
+      cursor_ = line.data();
+      end_ = line.data() + line.size();
+      skip_blanks();
+      if (cursor_ != end_) return true;
+    }
+    return false;
+  }
+
+  /// The same, passing over comments too.
+  bool next_data_line() {
+    while (next_line()) {
+      if (!at_end()) return true;
+    }
+    return false;
+  }
+
+  /// Empty at the end of the line.
+  std::string_view word();
+
+  Index integer(const char* what) {
+    Index value = 0;
+    return take_usual(value) ? value : unusual_integer(what);
+  }
+
+  /// Rounds correctly, however many digits there are. Underflow gives zero; overflow is an error.
+  template <class R>
+  R real(const char* what) {
+    R value = 0;
+    return take_usual(value) ? value : unusual_real<R>(what);
+  }
+
+  /// Nothing is left but, perhaps, a comment.
+  [[nodiscard]] bool at_end() const { return cursor_ == end_ || *cursor_ == '%'; }
+
+  /// Throws unless the line ends here; `layout` says what it should hold.
+  void finish(const char* layout) {
+    if (!at_end()) fail_on_surplus(layout);
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const { lines_.fail(cause); }
+
+ private:
+  static bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+  void skip_blanks() {
+    const char* next = cursor_;
+    while (next != end_ && is_blank(*next)) ++next;
+    cursor_ = next;
+  }
+
+  template <class Number>
+  bool take_usual(Number& value) {
+    const std::from_chars_result result = std::from_chars(cursor_, end_, value);
+    if (result.ec != std::errc{} || (result.ptr != end_ && !is_blank(*result.ptr))) return false;
+    cursor_ = result.ptr;
+    skip_blanks();
+    return true;
+  }
+
+  std::string_view required_word(const char* what);
+  Index unusual_integer(const char* what);
+  template <class R>
+  R unusual_real(const char* what);
+  [[noreturn]] void fail_on_surplus(const char* layout);
+
+  LineReader& lines_;
+  const char* cursor_ = nullptr;  // Never rests on a blank.
+  const char* end_ = nullptr;
+};
+
+}  // namespace starling::io

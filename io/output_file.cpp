@@ -1,0 +1,124 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include <starling/io.hpp>
+
+namespace starling::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void fail(const fs::path& path, int error = errno) {
+  throw FileError(
+      fmt::format("{}: cannot write: {}", path.string(), std::generic_category().message(error)));
+}
+
+// /dev/stdout and /dev/fd/3 lead to such a link.
+bool names_own_descriptor(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_symlink(path, ignored) &&
+         fs::equivalent(path.parent_path(), "/proc/self/fd", ignored);
+}
+
+// Not `fs::canonical`, which refuses a link to a file that is yet to be made.
+fs::path follow_links(const fs::path& path) {
+  constexpr int most_links = 40;  // Linux's own limit.
+  fs::path target = path;
+  for (int links = 0; links < most_links; ++links) {
+    std::error_code not_a_link;
+    const fs::path next = fs::read_symlink(target, not_a_link);
+    if (not_a_link || names_own_descriptor(target)) return target;
+    target = target.parent_path() / next;
+  }
+  fail(path, ELOOP);
+}
+
+}  // namespace
+
+OutputFile::Handle::~Handle() {
+  if (descriptor >= 0) close(descriptor);
+  if (!temporary.empty()) unlink(temporary.c_str());
+}
+
+OutputFile::OutputFile(const fs::path& path) : path_(path), target_(follow_links(path)) {
+  open_target();
+}
+
+// Put off until there is text, because closing even an empty stream writes a gzip header.
+gzFile OutputFile::stream() {
+  if (stream_) return stream_.get();
+  // zlib closes its descriptor with the stream, and `commit` needs one after that.
+  const int copy = fcntl(handle_.descriptor, F_DUPFD_CLOEXEC, 0);
+  if (copy < 0) fail(path_);
+  // Level 1, since digits barely repay more effort; T is for no compression and no gzip header.
+  stream_.reset(gzdopen(copy, path_.extension() == ".gz" ? "wb1" : "wbT"));
+  if (!stream_) {
+    close(copy);
+    fail(path_, ENOMEM);
+  }
+  return stream_.get();
+}
+
+void OutputFile::probe(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_fifo(path, ignored)) {
+    // Opening a pipe waits for its reader, and closing it ends that reader's input.
+    if (access(path.c_str(), W_OK) != 0) fail(path);
+  } else {
+    const OutputFile trial(path);
+  }
+}
+
+void OutputFile::open_target() {
+  struct stat existing {};
+  if (names_own_descriptor(target_)) {
+    // Opening the name anew would write over what the descriptor has written or appends to.
+    const int own = std::stoi(target_.filename().string());
+    if ((fcntl(own, F_GETFL) & O_ACCMODE) == O_RDONLY) fail(path_, EBADF);
+    handle_.descriptor = fcntl(own, F_DUPFD_CLOEXEC, 0);
+  } else if (stat(target_.c_str(), &existing) != 0) {
+    if (errno != ENOENT || !target_.has_filename()) fail(path_);
+    open_temporary();
+  } else if (S_ISREG(existing.st_mode)) {
+    // A rename would get past the file's own protection.
+    if (access(target_.c_str(), W_OK) != 0) fail(path_);
+    open_temporary();
+    // Some file systems have no modes to keep, so a failure is no error.
+    fchmod(handle_.descriptor, existing.st_mode & ACCESSPERMS);
+  } else {
+    handle_.descriptor = open(target_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY);
+  }
+  if (handle_.descriptor < 0) fail(path_);
+}
+
+// Not `mkstemp`, whose files ignore the umask and are private.
+void OutputFile::open_temporary() {
+  std::random_device random;
+  fs::path name = target_.parent_path() / fmt::format(".starling-{:08x}{:08x}", random(), random());
+  handle_.descriptor = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+  if (handle_.descriptor < 0) fail(path_);
+  handle_.temporary = std::move(name);
+}
+
+void OutputFile::write(std::string_view text) {
+  if (gzfwrite(text.data(), 1, text.size(), stream()) != text.size()) fail(path_);
+}
+
+void OutputFile::commit() {
+  if (stream_ && gzclose(stream_.release()) != Z_OK) fail(path_);
+  if (handle_.temporary.empty()) return;
+  // Without the sync, a crash could leave the new name on an empty file.
+  if (fsync(handle_.descriptor) != 0) fail(path_);
+  if (rename(handle_.temporary.c_str(), target_.c_str()) != 0) fail(path_);
+  handle_.temporary.clear();
+}
+
+}  // namespace starling::io

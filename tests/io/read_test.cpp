@@ -1,0 +1,204 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+#include <starling/io.hpp>
+
+#include "tests/io/files.hpp"
+
+namespace starling::tests {
+namespace {
+
+using Complex = std::complex<double>;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+const std::string coordinate = "%%MatrixMarket matrix coordinate real general\n";
+const std::string array = "%%MatrixMarket matrix array real general\n";
+
+std::string banner(const std::string& words) { return "%%MatrixMarket matrix " + words + "\n"; }
+
+// Reads both ways, and checks that the sparse form is sorted and is the same matrix.
+template <Scalar T>
+std::vector<T> read_both(const std::filesystem::path& path) {
+  const DenseData<T> dense = read_dense<T>(path);
+  const SparseData<T> sparse = read_sparse<T>(path);
+  EXPECT_EQ(std::ssize(sparse.row_start), dense.rows + 1);
+  EXPECT_EQ(std::ssize(sparse.values), sparse.row_start.back());
+  std::vector<T> scattered(sparse.rows * sparse.columns);
+  for (Index i = 0; i < sparse.rows; ++i) {
+    for (Index k = sparse.row_start[i]; k < sparse.row_start[i + 1]; ++k) {
+      EXPECT_TRUE(k == sparse.row_start[i] || sparse.column_index[k - 1] < sparse.column_index[k]);
+      scattered[i + sparse.column_index[k] * sparse.rows] = sparse.values[k];
+    }
+  }
+  EXPECT_EQ(scattered, dense.values) << path;
+  return dense.values;
+}
+
+class Read : public testing::Test {
+ protected:
+  template <Scalar T = double>
+  std::vector<T> values(const std::string& text) {
+    return read_both<T>(scratch.write("a.mtx", text));
+  }
+
+  template <Scalar T = double>
+  std::string error(const std::string& text) {
+    const auto path = scratch.write("a.mtx", text);
+    EXPECT_THROW((void)read_dense<T>(path), FileError);
+    try {
+      (void)read_sparse<T>(path);
+    } catch (const FileError& failure) {
+      return failure.what();
+    }
+    return "no error";
+  }
+
+  Scratch scratch;
+};
+
+TEST_F(Read, GivesTheHeaderFirstAndTheEntriesOnce) {
+  MatrixMarketReader reader(scratch.write("a.mtx", banner("array complex hermitian") + "2 2\n"));
+  const MatrixMarketInfo& info = reader.info();
+  EXPECT_THAT((std::vector{info.rows, info.columns, info.entries}), ElementsAre(2, 2, 3));
+  EXPECT_TRUE(info.complex && !info.sparse && info.symmetry == Symmetry::hermitian);
+  EXPECT_THROW((void)reader.read_dense<Complex>(), FileError);
+  EXPECT_THROW((void)reader.read_dense<Complex>(), ArgumentError);
+}
+
+TEST_F(Read, SortsAndAddsUpDuplicates) {
+  const std::string text = coordinate + "3 3 5\n3 3 1\n3 1 2\n1 2 0\n3 3 4\n3 2 8\n";
+  const auto a = read_sparse<float>(scratch.write("a.mtx", text));
+  EXPECT_THAT(a.row_start, ElementsAre(0, 1, 1, 4));
+  EXPECT_THAT(a.column_index, ElementsAre(1, 0, 1, 2));
+  EXPECT_THAT(a.values, ElementsAre(0, 2, 8, 5));
+  EXPECT_EQ(a.view().values.size, 4);
+}
+
+TEST_F(Read, MirrorsATriangleAndCountsTheDiagonalOnce) {
+  const std::string symmetric = banner("coordinate real symmetric");
+  EXPECT_THAT(values(symmetric + "2 2 2\n1 1 1\n2 1 2\n"), ElementsAre(1, 2, 2, 0));
+  EXPECT_THAT(values(symmetric + "2 2 2\n1 1 1\n1 2 2\n"), ElementsAre(1, 2, 2, 0));
+  EXPECT_THAT(values(symmetric + "3 3 2\n2 1 1\n2 3 2\n"), ElementsAre(0, 1, 0, 1, 0, 2, 0, 2, 0));
+  EXPECT_THAT(values(banner("coordinate pattern symmetric") + "2 2 2\n2 1\n2 2\n"),
+              ElementsAre(0, 1, 1, 1));
+  EXPECT_THAT(values(banner("array real symmetric") + "2 2\n1\n2\n3\n"), ElementsAre(1, 2, 2, 3));
+  EXPECT_THAT(values(banner("array real skew-symmetric") + "3 3\n1\n2\n3\n"),
+              ElementsAre(0, 1, 2, -1, 0, 3, -2, -3, 0));
+  EXPECT_THAT(values<Complex>(banner("coordinate complex hermitian") + "2 2 1\n2 1 1 2\n"),
+              ElementsAre(0.0, Complex(1, 2), Complex(1, -2), 0.0));
+  EXPECT_THAT(values<Complex>(banner("coordinate complex symmetric") + "2 2 1\n2 1 1 2\n"),
+              ElementsAre(0.0, Complex(1, 2), Complex(1, 2), 0.0));
+}
+
+TEST_F(Read, TakesLooseLayouts) {
+  for (const std::string& text : {
+           coordinate + "\n% note\n\n2 1 2\n\n1 1 3\n% note\n2 1 4 % note\n\n",
+           "\xEF\xBB\xBF" + coordinate + "+2\t1\t2\n\t+1 01 +3 \n2 1 4",
+           std::string("%%MATRIXMARKET Matrix ARRAY Integer GENERAL\r\n2 1\r\n3\r\n4\r\n"),
+           std::string("\r %MatrixMarket vector array real general\r2\r3\r4\r"),
+           std::string("%%MatrixMarket vector coordinate double general\n2 2\n2 4\n1 3\n"),
+       }) {
+    EXPECT_THAT(values(text), ElementsAre(3, 4)) << text;
+  }
+}
+
+TEST_F(Read, TakesEverySpellingOfANumber) {
+  EXPECT_THAT(values(array + "9 1\n+1\n1.0D+03\n-2.5d-1\n.5\n5.\n1.0-100\n1e-999\n4.9e-324\n" +
+                     "0.3333333333333333333333333333333333333333\n"),
+              ElementsAre(1, 1000, -0.25, 0.5, 5, 1e-100, 0, 4.9e-324, 1.0 / 3));
+  EXPECT_THAT(values<float>(array + "2 1\n1e-60\n1e-45\n"), ElementsAre(0, 1e-45F));
+  const auto special = read_dense<double>(scratch.write("a.mtx", array + "2 1\nNaN\n-Inf\n"));
+  EXPECT_THAT(special.values, ElementsAre(testing::IsNan(), -INFINITY));
+}
+
+TEST_F(Read, TakesEmptyMatrices) {
+  EXPECT_THAT(values(coordinate + "0 0 0\n"), ElementsAre());
+  EXPECT_THAT(values(array + "0 2147483647\n"), ElementsAre());
+  EXPECT_THAT(values(coordinate + "1 2 0\n"), ElementsAre(0, 0));
+}
+
+TEST_F(Read, NamesFileLineAndCause) {
+  const std::vector<std::pair<std::string, std::string>> cases = {
+      {"", "a.mtx: the file is empty"},
+      {"1 2\n3 4\n", "a.mtx:1: not a Matrix Market file"},
+      {"\xFF\xFE%", "a.mtx: the text is in UTF-16"},
+      {banner("dense real general"), ":1: the banner's format is 'dense'; it must be one of: coo"},
+      {banner("array real"), ":1: the banner's symmetry is missing"},
+      {banner("array pattern general"), ":1: a pattern must be in coordinate format"},
+      {banner("array real symmetric") + "2 3\n", ":2: a matrix stored as one triangle must be"},
+      {coordinate, ":1: the file ends before its size line"},
+      {coordinate + "2 2\n", ":2: the number of entries is missing"},
+      {coordinate + "-2 2 0\n", ":2: the number of rows is negative"},
+      {coordinate + "2 2147483648 0\n", "columns is 2147483648; the limit is 2147483647"},
+      {coordinate + "2 2 99999999999999999999\n", "overflows 64 bits"},
+      {coordinate + "2 2 2\n1 1 1\n", ":3: the file ends after 1 of 2 entries"},
+      {coordinate + "2 2 1\n1 1 1\n\n2 2 1\n", ":5: more entries than the 1"},
+      {coordinate + "2 2 1\n0 1 1\n", ":3: the row index 0 is outside 1 to 2"},
+      {coordinate + "2 2 1\n1 3 1\n", ":3: the column index 3 is outside 1 to 2"},
+      {coordinate + "2 2 1\n1 1.5\n", ":3: the column index '1.5' is not a whole number"},
+      {coordinate + "2 2 1\n1 1 1,5\n", ":3: the value '1,5' is not a number; write decimals"},
+      {coordinate + "2 2 1\n1 1 1 2\n", ":3: unexpected '2'; this line should hold \"row column"},
+      {coordinate + "1 1 2\n1 1 1e308\n1 1 1e308\n", "the sum of the entries at (1, 1) overflows"},
+      {array + "1 1\n+-1\n", ":3: the value '+-1' is not a number"},
+      {array + "1 1\n1e\n", ":3: the value '1e' is not a number"},
+      {array + "1 1\n1\x01\n", ":3: the value '1\\x01' is not a number"},
+      {array + "1 1\n1e309\n", ":3: the value '1e309' overflows double precision"},
+      {array + std::string(1 << 21, '%'), ":2: a line must be shorter than"},
+      {banner("array complex general") + "1 1\n1 0\n", "cannot be read into a real type"},
+      {banner("coordinate real skew-symmetric") + "1 1 1\n1 1 1\n", ":3: the diagonal of a skew"},
+      {banner("coordinate real symmetric") + "2 2 2\n1 2 1\n2 1 1\n", "(2, 1) and (1, 2) are both"},
+      {coordinate + "9 9 1000000000000\n", ":2: reading 9 x 9 with 1000000000000 entries"},
+      {array + "2147483647 2147483647\n", "GiB; memory holds"},
+  };
+  for (const auto& [text, message] : cases) EXPECT_THAT(error(text), HasSubstr(message));
+  EXPECT_THAT(error<float>(array + "1 1\n1e39\n"), HasSubstr(":3: the value '1e39' overflows sin"));
+  EXPECT_THAT(error<Complex>(banner("array complex general") + "2 1\n1\n2 3\n"),
+              HasSubstr(":3: the imaginary part is missing"));
+  EXPECT_THROW(MatrixMarketReader(scratch / "absent.mtx"), FileError);
+  EXPECT_THROW(MatrixMarketReader(scratch / "."), FileError);
+}
+
+TEST_F(Read, CountsLinesAcrossBuffers) {
+  std::string text = array + "400001 1\n";
+  for (int i = 0; i < 400'000; ++i) text += std::to_string(i) + "\r\n";
+  EXPECT_THAT(error(text + "x"), HasSubstr(":400003: the value 'x'"));
+  const auto column = values(text + "400000");
+  for (Index i = 0; i < std::ssize(column); ++i) ASSERT_EQ(column[i], static_cast<double>(i));
+}
+
+TEST_F(Read, RefusesGzipThatIsCutShortOrDamaged) {
+  const std::vector<double> numbers = {1, 2, 3, 4};
+  write_matrix_market(scratch / "a.gz", view(numbers, 2, 2));
+  std::string packed = contents(scratch / "a.gz");
+  EXPECT_EQ(values(packed), numbers);
+  for (std::size_t size = 2; size < packed.size(); ++size) {
+    EXPECT_THAT(error(packed.substr(0, size)), HasSubstr("cut short")) << size;
+  }
+  packed[packed.size() - 6] ^= 1;  // In the checksum.
+  EXPECT_THAT(error(packed), HasSubstr("damaged"));
+}
+
+TEST(PublicFiles, ReadAndMatchTheirGeneralForm) {
+  const std::filesystem::path folder = public_matrices() / "format";
+  if (!exists(folder)) GTEST_SKIP() << folder << " is absent";
+  int pairs = 0;
+  for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder)) {
+    const auto matrix = read_both<Complex>(path);
+    EXPECT_FALSE(matrix.empty()) << path;
+    const auto general = folder / (path.stem().string() + "_general.mtx");
+    if (!exists(general)) continue;
+    EXPECT_EQ(matrix, read_both<Complex>(general)) << path;
+    ++pairs;
+  }
+  EXPECT_GT(pairs, 0);
+  EXPECT_EQ(read_both<float>(folder / "nist_ex1.mtx"),
+            read_both<float>(folder / "windows_lineendings_nist_ex1_more_freeformat.mtx"));
+  EXPECT_EQ(read_both<float>(folder / "vector_array.mtx"),
+            read_both<float>(folder / "vector_coordinate.mtx"));
+}
+
+}  // namespace
+}  // namespace starling::tests
