@@ -2,6 +2,7 @@
 // of reading; the others, and every error, are out of line.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <string>
 #include <string_view>
@@ -41,15 +42,21 @@ class Fields {
   std::string_view word();
 
   Index integer(const char* what) {
+    // Too few digits to overflow, so the loop needs none of the checks of `from_chars`.
+    const char* const limit = cursor_ + std::min<std::ptrdiff_t>(end_ - cursor_, 18);
+    const char* next = cursor_;
     Index value = 0;
-    return take_usual(value) ? value : unusual_integer(what);
+    for (; next != limit && *next >= '0' && *next <= '9'; ++next)
+      value = 10 * value + (*next - '0');
+    return take_up_to(next) ? value : unusual_integer(what);
   }
 
   /// Rounds correctly, however many digits there are. Underflow gives zero; overflow is an error.
   template <class R>
   R real(const char* what) {
     R value = 0;
-    return take_usual(value) ? value : unusual_real<R>(what);
+    const std::from_chars_result result = std::from_chars(cursor_, end_, value);
+    return result.ec == std::errc{} && take_up_to(result.ptr) ? value : unusual_real<R>(what);
   }
 
   /// Nothing is left but, perhaps, a comment.
@@ -71,11 +78,10 @@ class Fields {
     cursor_ = next;
   }
 
-  template <class Number>
-  bool take_usual(Number& value) {
-    const std::from_chars_result result = std::from_chars(cursor_, end_, value);
-    if (result.ec != std::errc{} || (result.ptr != end_ && !is_blank(*result.ptr))) return false;
-    cursor_ = result.ptr;
+  // Moves on only if a whole field ends at `stop`.
+  bool take_up_to(const char* stop) {
+    if (stop == cursor_ || (stop != end_ && !is_blank(*stop))) return false;
+    cursor_ = stop;
     skip_blanks();
     return true;
   }
