@@ -1,0 +1,1 @@
+starling_test(command_test SOURCES command_test.cpp LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)

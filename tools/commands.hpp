@@ -1,0 +1,53 @@
+// The subcommands and their arguments. Each returns its exit status, or throws for bad usage or
+// input. To add one, declare it here, define it in a file of its own and describe it in main.cpp.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include <starling/types.hpp>
+
+namespace starling::tools {
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_numerical_failure = 1;
+inline constexpr int exit_bad_input = 2;
+
+/// Flags that several subcommands take.
+struct SharedFlags {
+  bool json = false;
+  Index tile = 0;
+  std::string precision = "double";
+
+  [[nodiscard]] bool single() const { return precision == "single"; }
+};
+
+struct SolveArguments {
+  std::string a;
+  std::optional<std::string> b;
+  std::optional<std::string> output;
+  std::string method = "auto";
+  std::string preconditioner = "jacobi";
+  std::optional<double> tolerance;
+  Index max_iterations = -1;
+};
+
+struct MultiplyArguments {
+  std::string a;
+  std::string b;
+  std::string output;
+};
+
+struct BenchArguments {
+  std::string operation;
+  Index n = 0;
+  std::string where;
+  int repeat = 0;
+};
+
+int run_info(const SharedFlags& flags);
+int run_solve(const SolveArguments& arguments, const SharedFlags& flags);
+int run_multiply(const MultiplyArguments& arguments, const SharedFlags& flags);
+int run_bench(const BenchArguments& arguments, const SharedFlags& flags);
+
+}  // namespace starling::tools

@@ -1,0 +1,158 @@
+// The command line. CLI11 is slow to compile, so no other file includes it.
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <functional>
+#include <map>
+
+#include <starling/runtime.hpp>
+
+#include "tools/commands.hpp"
+
+namespace starling::tools {
+namespace {
+
+using Action = std::function<int()>;
+
+template <class Number>
+bool parse_number(const std::string& text, Number& value) {
+  const char* const end = text.data() + text.size();
+  const std::from_chars_result result = std::from_chars(text.data(), end, value);
+  return result.ec == std::errc{} && result.ptr == end;
+}
+
+// Rewrites the text too: CLI11 would read 010 as octal.
+CLI::Validator at_least(Index least) {
+  const auto check = [least](std::string& text) {
+    Index value = 0;
+    if (!parse_number(text, value) || value < least) {
+      return fmt::format("'{}' is not a whole number of at least {}", text, least);
+    }
+    text = std::to_string(value);
+    return std::string();
+  };
+  return {check, ""};
+}
+
+// CLI11's own check lets NaN through.
+std::string check_positive(const std::string& text) {
+  double value = 0;
+  if (parse_number(text, value) && std::isfinite(value) && value > 0) return {};
+  return fmt::format("'{}' is not a positive, finite number", text);
+}
+
+void add_choice(CLI::App& command, const std::string& name, std::string& value,
+                const std::vector<std::string>& choices, const std::string& help) {
+  command.add_option(name, value, help)->check(CLI::IsMember(choices))->capture_default_str();
+}
+
+void add_compute_flags(CLI::App& command, SharedFlags& flags) {
+  command.add_option("--tile", flags.tile, "Tile size (default: from the performance models)")
+      ->transform(at_least(1));
+  add_choice(command, "--precision", flags.precision, {"single", "double"},
+             "Of the arithmetic, which is complex if an input file is");
+}
+
+// Each `describe_` function declares a subcommand's options, and returns what runs it.
+
+Action describe_info(CLI::App& /*command*/, SharedFlags& flags) {
+  return [&flags] { return run_info(flags); };
+}
+
+Action describe_solve(CLI::App& command, SharedFlags& flags) {
+  const auto arguments = std::make_shared<SolveArguments>();
+  command.add_option("A", arguments->a, "Matrix Market file of a square matrix")->required();
+  command.add_option("B", arguments->b, "Right-hand sides (default: A times a vector of ones)");
+  command.add_option("-o,--output", arguments->output, "File for the solution");
+  add_choice(command, "--method", arguments->method, {"auto", "lu", "cg"}, "The solver");
+  add_choice(command, "--preconditioner", arguments->preconditioner, {"none", "jacobi"}, "For CG");
+  command
+      .add_option("--tolerance", arguments->tolerance,
+                  "Bound on the relative residual (default: 1e-8, or 1e-5 in single precision)")
+      ->check(check_positive);
+  command
+      .add_option("--max-iterations", arguments->max_iterations,
+                  "For CG (default: 10 n, and at least 1000)")
+      ->transform(at_least(0));
+  add_compute_flags(command, flags);
+  return [arguments, &flags] { return run_solve(*arguments, flags); };
+}
+
+Action describe_multiply(CLI::App& command, SharedFlags& flags) {
+  const auto arguments = std::make_shared<MultiplyArguments>();
+  command.add_option("A", arguments->a, "Matrix Market file, dense or sparse")->required();
+  command.add_option("B", arguments->b, "Matrix Market file, taken as dense")->required();
+  command.add_option("-o,--output", arguments->output, "File for the product")->required();
+  add_compute_flags(command, flags);
+  return [arguments, &flags] { return run_multiply(*arguments, flags); };
+}
+
+Action describe_bench(CLI::App& command, SharedFlags& flags) {
+  const auto arguments = std::make_shared<BenchArguments>();
+  command.add_option("OPERATION", arguments->operation, "What to time (default: everything)");
+  command.add_option("--n", arguments->n, "Size of the problem")->transform(at_least(1));
+  add_choice(command, "--where", arguments->where, {"pageable", "pinned", "device"},
+             "The memory that holds the data");
+  command.add_option("--repeat", arguments->repeat, "Timed runs")->transform(at_least(1));
+  add_compute_flags(command, flags);
+  return [arguments, &flags] { return run_bench(*arguments, flags); };
+}
+
+struct Subcommand {
+  const char* name;
+  const char* summary;
+  Action (*describe)(CLI::App&, SharedFlags&);
+};
+
+constexpr std::array subcommands = {
+    Subcommand{"info", "Describe the machine, the workers and the libraries", describe_info},
+    Subcommand{"solve", "Solve A X = B", describe_solve},
+    Subcommand{"multiply", "Compute C = A B", describe_multiply},
+    Subcommand{"bench", "Time operations on generated data", describe_bench},
+};
+
+int parse_and_run(int argc, char** argv) {
+  CLI::App app("Linear algebra on every CPU core and GPU of a machine", "starling");
+  app.set_version_flag("--version", fmt::format("starling {}", version()));
+  app.require_subcommand(0, 1);
+  app.footer("Exit status: 0 done, 1 numerical failure, 2 bad usage or input.");
+
+  SharedFlags flags;
+  std::map<const CLI::App*, Action> actions;
+  for (const Subcommand& subcommand : subcommands) {
+    CLI::App* const command = app.add_subcommand(subcommand.name, subcommand.summary);
+    actions[command] = subcommand.describe(*command, flags);
+    command->add_flag("--json", flags.json, "Print JSON");
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    const std::string advice = app.get_subcommands().empty() ? app.help() : "Try --help.";
+    throw ArgumentError(fmt::format("{}\n{}", error.what(), advice));
+  }
+  if (app.get_subcommands().empty()) throw ArgumentError("name a subcommand\n" + app.help());
+  return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+}  // namespace starling::tools
+
+int main(int argc, char** argv) {
+  try {
+    const int status = starling::tools::parse_and_run(argc, argv);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    std::perror("starling: cannot write to standard output");
+  } catch (const std::bad_alloc&) {
+    std::fputs("starling: out of memory\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "starling: %s\n", error.what());
+  }
+  return starling::tools::exit_bad_input;
+}

@@ -1,0 +1,40 @@
+#include "tools/output.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace starling::tools {
+namespace {
+
+// A terminal or /dev/null does not count: nothing parses what arrives there.
+bool is_captured_standard_output(const std::string& path) {
+  struct stat file {};
+  struct stat output {};
+  return stat(path.c_str(), &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+         file.st_dev == output.st_dev && file.st_ino == output.st_ino && !S_ISCHR(file.st_mode);
+}
+
+}  // namespace
+
+void Summary::line(std::string_view label, std::string_view text) {
+  text_ += fmt::format("{:<19}{}\n", label, text);
+}
+
+void Summary::add(const Cost& cost) {
+  set("seconds", cost.seconds);
+  set("tasks", {{"cpu", cost.cpu_tasks}, {"cuda", cost.cuda_tasks}});
+  line("seconds", fmt::format("{:.4g}", cost.seconds));
+  line("tasks", fmt::format("{} on CPU, {} on CUDA", cost.cpu_tasks, cost.cuda_tasks));
+}
+
+void Summary::print(bool as_json, const std::string& result_file) const {
+  std::FILE* const stream = is_captured_standard_output(result_file) ? stderr : stdout;
+  if (as_json) {
+    fmt::print(stream, "{}\n", json_.dump(2, ' ', false, Json::error_handler_t::replace));
+  } else {
+    fmt::print(stream, "{}", text_);
+  }
+}
+
+}  // namespace starling::tools

@@ -1,0 +1,158 @@
+// `starling solve`: reads the system, chooses a method, solves, and reports.
+#include <fmt/core.h>
+
+#include <starling/io.hpp>
+
+#include "tools/commands.hpp"
+#include "tools/method.hpp"
+#include "tools/output.hpp"
+#include "tools/problem.hpp"
+#include "tools/scalars.hpp"
+#include "tools/solvers.hpp"
+
+namespace starling::tools {
+namespace {
+
+struct Files {
+  MatrixMarketReader a;
+  std::optional<MatrixMarketReader> b;
+
+  [[nodiscard]] Index right_sides() const { return b ? b->info().columns : 1; }
+};
+
+struct Result {
+  Choice choice;
+  Outcome outcome;
+  Cost cost;
+};
+
+Files open_files(const SolveArguments& arguments) {
+  Files files{MatrixMarketReader(arguments.a)};
+  const MatrixMarketInfo& a = files.a.info();
+  if (a.rows != a.columns) {
+    throw ArgumentError(fmt::format("{} is {}: A must be square", arguments.a, shape(a)));
+  }
+  if (arguments.b) {
+    const MatrixMarketInfo& b = files.b.emplace(*arguments.b).info();
+    if (b.rows != a.rows) {
+      throw ArgumentError(fmt::format("{} is {} and {} is {}: B needs as many rows as A",
+                                      arguments.a, shape(a), *arguments.b, shape(b)));
+    }
+  }
+  return files;
+}
+
+template <Scalar T>
+double bytes_needed(const Files& files, Method method) {
+  // The vectors of CG's recurrence and of the residual check.
+  constexpr Index work_vectors = 8;
+  const Index n = files.a.info().rows;
+  const Index columns = 2 * files.right_sides() + work_vectors + (method == Method::lu ? n : 0);
+  return stored_bytes<T>(files.a.info()) + dense_bytes<T>(n, columns);
+}
+
+template <Scalar T>
+void require_room(const Files& files, const Choice& choice) {
+  const MatrixMarketInfo& a = files.a.info();
+  const std::string purpose = choice.method == Method::lu
+                                  ? fmt::format("dense LU ({}) of {}", choice.reason, shape(a))
+                                  : fmt::format("CG on {} with {} entries", shape(a), a.entries);
+  require_memory(bytes_needed<T>(files, choice.method), purpose);
+}
+
+template <Scalar T>
+System<T> read_system(Files& files, bool sparse) {
+  System<T> system;
+  if (sparse) {
+    system.a = files.a.read_sparse<T>();
+  } else {
+    system.a = files.a.read_dense<T>();
+  }
+  system.b = files.b ? files.b->read_dense<T>() : row_sums(system.a, files.a.info().rows);
+  return system;
+}
+
+template <Scalar T>
+Result solve(Files& files, const SolveArguments& arguments, Index tile) {
+  const std::optional<Choice> early = choose_from_header(arguments, files.a.info());
+  // Until the entries are known, count on the method that needs less.
+  require_room<T>(files, early.value_or(Choice{Method::cg}));
+  const bool cg_asked = early && early->method == Method::cg;
+  const System<T> system = read_system<T>(files, files.a.info().sparse || cg_asked);
+  if (cg_asked) require_cg_applies(arguments, std::get<SparseData<T>>(system.a));
+
+  Result result{early ? *early : choose_from_entries(std::get<SparseData<T>>(system.a))};
+  require_room<T>(files, result.choice);
+  DenseData<T> x{system.b.rows, system.b.columns, std::vector<T>(system.b.values.size())};
+  if (result.choice.method == Method::cg) {
+    result.outcome = solve_by_cg(system, x, arguments, tile, result.cost);
+    if (!result.outcome.failure.empty() && !cg_asked) {
+      if (const double bytes = bytes_needed<T>(files, Method::lu); bytes <= memory_bytes()) {
+        result.choice = {Method::lu, "CG failed: " + result.outcome.failure};
+      } else {
+        result.outcome.failure += fmt::format("; LU would need {}", gibibytes(bytes));
+      }
+    }
+  }
+  if (result.choice.method == Method::lu) {
+    result.outcome = solve_by_lu(system, x, arguments, tile, result.cost);
+  }
+  if (arguments.output && result.outcome.failure.empty()) {
+    write_matrix_market(*arguments.output, x.view());
+  }
+  return result;
+}
+
+std::string in_digits(double error) {
+  return std::isnan(error) ? "none" : fmt::format("{:.2e}", error);
+}
+
+Summary summarize(const Result& result, const Files& files, bool complex,
+                  const SharedFlags& flags) {
+  const Outcome& outcome = result.outcome;
+  const char* const method = result.choice.method == Method::lu ? "lu" : "cg";
+  Summary summary;
+  summary.set("status", outcome.status);
+  summary.set("method", method);
+  summary.set("reason", result.choice.reason);
+  summary.set("rows", files.a.info().rows);
+  summary.set("right_hand_sides", files.right_sides());
+  summary.set("precision", flags.precision);
+  summary.set("complex", complex);
+  summary.set("iterations", outcome.iterations);
+  summary.set("relative_residual", outcome.accuracy.relative_residual);
+  summary.set("backward_error", outcome.accuracy.backward_error);
+
+  summary.line("status", outcome.status);
+  summary.line("method", fmt::format("{} ({})", method, result.choice.reason));
+  summary.line("system", fmt::format("{}, {} {}, {} right-hand side{}", shape(files.a.info()),
+                                     flags.precision, complex ? "complex" : "real",
+                                     files.right_sides(), files.right_sides() == 1 ? "" : "s"));
+  summary.line("iterations", std::to_string(outcome.iterations));
+  summary.line("relative residual", in_digits(outcome.accuracy.relative_residual));
+  summary.line("backward error", in_digits(outcome.accuracy.backward_error));
+  summary.add(result.cost);
+  return summary;
+}
+
+}  // namespace
+
+int run_solve(const SolveArguments& arguments, const SharedFlags& flags) {
+  Files files = open_files(arguments);
+  if (arguments.output) check_writable(*arguments.output);
+
+  const bool complex = files.a.info().complex || (files.b && files.b->info().complex);
+  return with_scalar_type(flags.single(), complex, [&]<class T>(T /*type*/) {
+    const Result result = solve<T>(files, arguments, flags.tile);
+    const Outcome& outcome = result.outcome;
+    // On failure no solution is written, so standard output is free for the summary.
+    const bool solved = outcome.failure.empty();
+    summarize(result, files, complex, flags)
+        .print(flags.json, solved ? arguments.output.value_or("") : "");
+    if (!outcome.warning.empty()) fmt::print(stderr, "starling: warning: {}\n", outcome.warning);
+    if (!solved) fmt::print(stderr, "starling: {}\n", outcome.failure);
+    return solved ? exit_done : exit_numerical_failure;
+  });
+}
+
+}  // namespace starling::tools
