@@ -1,3 +1,3 @@
 starling_layer(io
-  SOURCES fields.cpp header.cpp line_reader.cpp memory_limit.cpp output_file.cpp read.cpp write.cpp
-  LIBRARIES ZLIB::ZLIB fmt::fmt)
+  SOURCES fields.cpp header.cpp line_reader.cpp output_file.cpp read.cpp write.cpp
+  USES runtime LIBRARIES ZLIB::ZLIB fmt::fmt)

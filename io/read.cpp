@@ -7,7 +7,7 @@
 #include "io/entries.hpp"
 #include "io/header.hpp"
 #include "io/line_reader.hpp"
-#include "io/memory_limit.hpp"
+#include "runtime/quota.hpp"
 
 namespace starling {
 namespace io {
@@ -46,7 +46,7 @@ void begin_reading(Source& source, Form form) {
   }
   constexpr double gibibyte = 1 << 30;
   const double needed = peak_bytes<T>(header, form);
-  if (const double limit = memory_limit(); needed > limit) {
+  if (const double limit = static_cast<double>(runtime::memory_limit()); needed > limit) {
     source.lines.fail(fmt::format(
         "reading {} x {} with {} entries as a {} matrix needs {:.1f} GiB; memory holds {:.1f} GiB",
         header.rows, header.columns, header.entries, form == Form::dense ? "dense" : "sparse",

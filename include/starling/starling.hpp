@@ -2,6 +2,7 @@
 #pragma once
 
 #include <starling/gemm.hpp>
+#include <starling/io.hpp>
 #include <starling/lu.hpp>
 #include <starling/matrix.hpp>
 #include <starling/memory.hpp>

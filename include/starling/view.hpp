@@ -26,7 +26,8 @@ struct View {
     return {data + i + j * ld, height, width, ld};
   }
 
-  constexpr operator View<const T>() const requires(!std::is_const_v<T>) {
+  template <std::same_as<const T> Const>
+  constexpr operator View<Const>() const {
     return {data, rows, columns, ld};
   }
 };

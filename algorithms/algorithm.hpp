@@ -1,0 +1,21 @@
+// The words that algorithms are written in.
+#pragma once
+
+#include "runtime/graph.hpp"
+#include "runtime/tiled_matrix.hpp"
+
+namespace starling::algorithms {
+
+using runtime::Cuts;
+using runtime::Graph;
+using runtime::Hints;
+using runtime::Lane;
+using runtime::Range;
+using runtime::Tile;
+using runtime::TiledMatrix;
+
+/// Whether a result's tiles go back to their owner's memory as they are finished, or stay where they
+/// were made.
+enum class Result { stays, goes_home };
+
+}  // namespace starling::algorithms

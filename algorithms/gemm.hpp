@@ -1,0 +1,44 @@
+// C = α·op(A)·op(B) + β·C over tiles.
+#pragma once
+
+#include "algorithms/algorithm.hpp"
+#include "algorithms/box_order.hpp"
+
+namespace starling::algorithms {
+
+/// op(A), seen in its own rows and columns.
+template <Scalar T>
+struct Factor {
+  const TiledMatrix<T>& stored;
+  Operation operation;
+
+  [[nodiscard]] bool is_turned() const { return operation != Operation::none; }
+  [[nodiscard]] const Cuts& row_cuts() const {
+    return is_turned() ? stored.column_cuts() : stored.row_cuts();
+  }
+  [[nodiscard]] const Cuts& column_cuts() const {
+    return is_turned() ? stored.row_cuts() : stored.column_cuts();
+  }
+  [[nodiscard]] Tile<T> block(Range i, Range j) const {
+    return is_turned() ? stored.block(j, i) : stored.block(i, j);
+  }
+};
+
+struct GemmSchedule {
+  static constexpr Index all = std::numeric_limits<Index>::max();
+
+  /// In tiles; see `visit_growing_box`.
+  Box resident{all, all, all};
+  Result result = Result::stays;
+};
+
+/// The three matrices may be cut differently. The inner dimension is not 0.
+template <Scalar T>
+void gemm(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
+          const TiledMatrix<T>& c, const GemmSchedule& schedule);
+
+/// C = β·C.
+template <Scalar T>
+void scale(Graph& graph, T beta, const TiledMatrix<T>& c, Result result);
+
+}  // namespace starling::algorithms

@@ -1,0 +1,65 @@
+#include "api/call.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace starling::api {
+
+using runtime::MemoryKind;
+
+Call::Call(std::string_view name, Placement placement, void* stream)
+    : name_(name), placement_(placement), stream_(stream), engine_(current_engine()), started_(now()) {
+  if (placement == Placement::gpu && !engine_->allows(Processor::cuda, placement)) {
+    Name{name, "options.placement"}.refuse("asks for a GPU, and none is in use: " +
+                                           engine_->info().no_gpu_why);
+  }
+  if (placement == Placement::cpu && !engine_->allows(Processor::cpu, placement)) {
+    Name{name, "options.placement"}.refuse("asks for the CPU, and the runtime has no CPU worker");
+  }
+  if (stream != nullptr && !engine_->info().gpus.empty()) runtime::wait_for_producer({}, stream);
+}
+
+runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& bytes,
+                               Index alignment) {
+  if (bytes.size() == 0 || engine_->info().gpus.empty()) return {};
+  const runtime::Location location = runtime::locate(bytes.data);
+  if (location.kind == MemoryKind::pageable) return location;
+  if (location.kind == MemoryKind::device) {
+    const Name name{name_, argument};
+    if (!engine_->uses_gpu(location.device)) {
+      name.refuse(fmt::format("lies on GPU {}, which is not in use: {}", location.device,
+                              engine_->info().gpus.at(location.device).unused_why));
+    }
+    if (reinterpret_cast<std::uintptr_t>(bytes.data) % alignment != 0) {
+      name.refuse(fmt::format("lies on a GPU, and is not aligned to {} bytes", alignment));
+    }
+    if (runtime::locate(bytes.data + bytes.span() - 1).kind != MemoryKind::device) {
+      name.refuse("reaches beyond its GPU allocation");
+    }
+  }
+  if (stream_ == nullptr && std::count(waited_for_.begin(), waited_for_.end(), location.device) == 0) {
+    runtime::wait_for_producer(location, nullptr);
+    waited_for_.push_back(location.device);
+  }
+  return location;
+}
+
+runtime::Graph Call::graph(runtime::Policy policy) const {
+  if (placement_ != Placement::automatic) policy.placement = placement_;
+  return {engine_, policy, started_};
+}
+
+Report Call::submitted(runtime::Graph& graph) {
+  graph.ledger()->close();
+  return Report(graph.ledger());
+}
+
+Report Call::finish(runtime::Graph& graph, const perfmodels::Route& route) const {
+  Report report = submitted(graph);
+  const double seconds = report.seconds();
+  if (!route.name.empty()) engine_->models().learn(route, seconds);
+  return report;
+}
+
+}  // namespace starling::api

@@ -1,0 +1,47 @@
+// What every public call does between checking its arguments and submitting its tasks.
+#pragma once
+
+#include <starling/report.hpp>
+
+#include "api/arguments.hpp"
+#include "api/planner.hpp"
+
+namespace starling::api {
+
+/// The running engine, started with the defaults if need be.
+std::shared_ptr<runtime::Engine> current_engine();
+
+class Call {
+ public:
+  template <class Settings>
+  Call(std::string_view name, const Settings& options)
+      : Call(name, options.placement, options.stream) {}
+  Call(std::string_view name, Placement placement, void* stream);
+
+  /// Finds where the caller's memory lies, and waits for the GPU work that may still be writing it.
+  template <class T>
+  runtime::Location locate(std::string_view argument, const View<T>& a) {
+    return locate(argument, runtime::as_bytes(a), sizeof(T));
+  }
+
+  [[nodiscard]] Planner planner() const { return {*engine_, placement_}; }
+  [[nodiscard]] runtime::Graph graph(runtime::Policy policy = {}) const;
+  [[nodiscard]] const std::shared_ptr<runtime::Engine>& engine() const { return engine_; }
+
+  /// For a call that only submits.
+  static Report submitted(runtime::Graph& graph);
+  /// Waits for the result, throws a failure, and teaches the models how long `route` took.
+  Report finish(runtime::Graph& graph, const perfmodels::Route& route = {}) const;
+
+ private:
+  runtime::Location locate(std::string_view argument, const runtime::Bytes& bytes, Index alignment);
+
+  std::string_view name_;
+  Placement placement_;
+  void* stream_;
+  std::shared_ptr<runtime::Engine> engine_;
+  double started_;
+  std::vector<int> waited_for_;
+};
+
+}  // namespace starling::api

@@ -1,0 +1,209 @@
+#include "api/gemm_plan.hpp"
+
+#include <cmath>
+
+#include "codelets/gemm.hpp"
+
+namespace starling::api {
+namespace {
+
+using algorithms::Box;
+
+class GemmPlanner {
+ public:
+  GemmPlanner(const Planner& planner, const GemmProblem& problem, const Kernel& kernel,
+              Cost (*cost_of)(Index, Index, Index), Index element_bytes)
+      : planner_(planner),
+        problem_(problem),
+        size_(problem.size),
+        kernel_(kernel),
+        cost_(cost_of),
+        element_bytes_(real_of(element_bytes)) {}
+
+  [[nodiscard]] GemmPlan best() const {
+    std::optional<GemmPlan> best;
+    if (planner_.may_run_directly() && !on_device() && (problem_.tile == 0 || !planner_.has_workers())) {
+      best = direct();
+      if (best->route.estimate < Planner::wake_up || !planner_.has_workers()) return *best;
+    }
+    std::optional<GemmPlan> cores;
+    std::optional<GemmPlan> gpu;
+    if (planner_.cores() > 0) planner_.consider(best, *(cores = on_cores()));
+    if (planner_.gpus() > 0) planner_.consider(best, *(gpu = on_gpu()));
+    if (cores && gpu && Planner::worth_sharing(cores->route.estimate, gpu->route.estimate)) {
+      planner_.consider(best, shared(cores->route.estimate, gpu->route.estimate));
+    }
+    return *best;
+  }
+
+ private:
+  [[nodiscard]] GemmPlan direct() const {
+    return plan("direct", size_, planner_.body(kernel_, Processor::cpu, cost(size_)), {.direct = true});
+  }
+
+  /// Independent tiles of C over the whole depth, which OpenBLAS blocks for the cache by itself.
+  [[nodiscard]] GemmPlan on_cores() const {
+    const double cores = real_of(planner_.cores());
+    const double serial = planner_.body(kernel_, Processor::cpu, cost(size_));
+    // More tiles than cores even out a core that is held up; each costs a packing of A and B.
+    const double wanted = std::min(cores, std::ceil(serial / Planner::wake_up)) *
+                          (cores > 2 ? std::clamp(std::floor(serial / cores / 0.05), 1.0, 4.0) : 1);
+    const Box tile = grid_of(static_cast<Index>(wanted));
+    const Box count = counts(tile);
+    const double waves = std::ceil(real_of(count.i * count.j) / cores) * real_of(count.k);
+    const double seconds = waves * planner_.task(kernel_, Processor::cpu, cost(tile)) +
+                           real_of(volume(count)) * runtime::task_overhead.cpu +
+                           loads(size_, {1, 1, 1}, Processor::cpu) +
+                           planner_.give_back(problem_.c, Processor::cpu, bytes(size_.i, size_.j));
+    return plan("cpu", tile, Planner::wake_up + seconds, {.placement = Placement::cpu});
+  }
+
+  [[nodiscard]] GemmPlan on_gpu() const {
+    if (problem_.tile > 0) return streamed(grid_of(1));
+    GemmPlan best = streamed(cube_of(128));
+    for (Index side = 256; side / 2 < std::max({size_.i, size_.j, size_.k}); side *= 2) {
+      const Box tile = cube_of(side);
+      // Room for the tasks in flight and the tiles on their way.
+      if (footprint(tile, {1, 1, 1}) * (volume(counts(tile)) > 1 ? 6 : 1) > planner_.gpu_capacity()) break;
+      const GemmPlan next = streamed(tile);
+      if (next.route.estimate < best.route.estimate) best = next;
+    }
+    return best;
+  }
+
+  /// Tiles flow to the GPU in the order of `visit_growing_box`, while earlier ones are multiplied.
+  [[nodiscard]] GemmPlan streamed(Box tile) const {
+    const Box count = counts(tile);
+    const Box resident = resident_box(tile);
+    const double product = planner_.task(kernel_, Processor::cuda, cost(tile)) / real_of(planner_.gpus());
+    const double home = planner_.give_back(problem_.c, Processor::cuda, bytes(tile.i, tile.j));
+    // Whatever box has arrived, all products outside it are still to come.
+    double seconds = real_of(count.i * count.j) * home;
+    for (Index side = 1;; side += 1 + side / 8) {
+      const Box box{std::min(side, count.i), std::min(side, count.j), std::min(side, count.k)};
+      const double later = real_of(volume(count) - volume(box) + 1) * product;
+      seconds = std::max(seconds, loads(tile, box, Processor::cuda) + later);
+      if (volume(box) == volume(count)) break;
+    }
+    if (resident.k != algorithms::GemmSchedule::all) {
+      const double blocks = real_of(divide_up(count.i, resident.i) * divide_up(count.j, resident.j));
+      const Box block{resident.i, resident.j, count.k};
+      seconds = std::max(seconds, blocks * loads(tile, block, Processor::cuda));
+    }
+    seconds += Planner::wake_up + home;
+    // Enough tasks ahead to keep the bus busy, and to outlast the submitter's waking.
+    const auto window = static_cast<Index>(std::max(8.0 * real_of(planner_.gpus()), 2e-3 / product));
+    GemmPlan result =
+        plan("gpu", tile, seconds, {.longest_task = seconds / 2, .prefetch = true, .window = window});
+    result.schedule.resident = resident;
+    return result;
+  }
+
+  /// Many independent tiles, all ready at once, which the scheduler deals out by their costs.
+  [[nodiscard]] GemmPlan shared(double on_cores, double on_gpu) const {
+    const double together = 1 / (1 / on_cores + 1 / on_gpu);
+    constexpr double tiles_per_core = 10;
+    const double tiles = tiles_per_core * real_of(planner_.cores()) * on_cores / together;
+    const Box tile = grid_of(static_cast<Index>(tiles));
+    const double last = planner_.task(kernel_, Processor::cpu, cost(tile));
+    const double overhead = real_of(volume(counts(tile))) * runtime::task_overhead.cuda;
+    return plan("shared", tile, together + last + overhead, {});
+  }
+
+  /// The square block of C, two steps of A and B, and a margin for the tiles on their way.
+  [[nodiscard]] Box resident_box(Box tile) const {
+    const Box count = counts(tile);
+    if (footprint(tile, count) <= planner_.gpu_capacity()) return algorithms::GemmSchedule{}.resident;
+    Index side = 1;
+    const auto block = [&](Index wanted, Index depth) {
+      return Box{even_piece(count.i, wanted, 1), even_piece(count.j, wanted, 1), std::min(depth, count.k)};
+    };
+    while (side < std::max(count.i, count.j) &&
+           footprint(tile, block(side + 1, 3)) <= 0.95 * planner_.gpu_capacity()) {
+      ++side;
+    }
+    return block(side, 2);
+  }
+
+  /// About `tiles` tiles of C, as square as they can be, or the caller's own size.
+  [[nodiscard]] Box grid_of(Index tiles) const {
+    if (problem_.tile > 0) {
+      return {std::min(problem_.tile, size_.i), std::min(problem_.tile, size_.j),
+              std::min(problem_.tile, size_.k)};
+    }
+    Box best = size_;
+    for (Index down = 1; down <= tiles; ++down) {
+      if (tiles % down != 0 && tiles <= 4 * planner_.cores()) continue;  // Keep the waves full.
+      const Box tile{even_piece(size_.i, divide_up(size_.i, down), 16),
+                     even_piece(size_.j, divide_up(size_.j, divide_up(tiles, down)), 16), size_.k};
+      if (tile.i + tile.j < best.i + best.j) best = tile;
+    }
+    return best;
+  }
+
+  /// Tiles of `side`, but longer where the other two dimensions are too short to fill one.
+  [[nodiscard]] Box cube_of(Index side) const {
+    const auto along = [&](Index extent, Index one, Index other) {
+      const double across = real_of(std::min(std::max(one, other), side));
+      const double wanted = std::min(real_of(side) * real_of(side) / across, real_of(extent));
+      return even_piece(extent, static_cast<Index>(wanted), 128);
+    };
+    return {along(size_.i, size_.j, size_.k), along(size_.j, size_.i, size_.k),
+            along(size_.k, size_.i, size_.j)};
+  }
+
+  /// The time to bring the tiles of a box to the processor.
+  [[nodiscard]] double loads(Box tile, Box box, Processor processor) const {
+    const auto load = [&](MemoryKind kind, Index rows, Index columns, Index count) {
+      return real_of(count) * planner_.fetch(kind, processor, bytes(rows, columns));
+    };
+    return load(problem_.a, tile.i, tile.k, box.i * box.k) + load(problem_.b, tile.k, tile.j, box.k * box.j) +
+           (problem_.reads_c ? load(problem_.c, tile.i, tile.j, box.i * box.j) : 0);
+  }
+
+  /// The GPU memory that the tiles of a box take, beyond what lies there already.
+  [[nodiscard]] double footprint(Box tile, Box box) const {
+    const auto copies = [&](MemoryKind kind, Index rows, Index columns) {
+      return kind == MemoryKind::device ? 0 : bytes(rows, columns);
+    };
+    const Box all{tile.i * box.i, tile.j * box.j, tile.k * box.k};
+    return copies(problem_.a, all.i, all.k) + copies(problem_.b, all.k, all.j) + copies(problem_.c, all.i, all.j);
+  }
+
+  [[nodiscard]] GemmPlan plan(std::string_view way, Box tile, double seconds, runtime::Policy policy) const {
+    const MemoryKind slowest = std::min({problem_.a, problem_.b, problem_.c});
+    return {{policy, {route_name(kernel_, way, slowest), cost(size_).work(), seconds}}, tile};
+  }
+
+  [[nodiscard]] bool on_device() const {
+    return std::max({problem_.a, problem_.b, problem_.c}) == MemoryKind::device;
+  }
+  [[nodiscard]] Box counts(Box tile) const {
+    return {divide_up(size_.i, tile.i), divide_up(size_.j, tile.j), divide_up(size_.k, tile.k)};
+  }
+  static Index volume(Box box) { return box.i * box.j * box.k; }
+  [[nodiscard]] Cost cost(Box tile) const { return cost_(tile.i, tile.j, tile.k); }
+  [[nodiscard]] double bytes(Index rows, Index columns) const {
+    return real_of(rows) * real_of(columns) * element_bytes_;
+  }
+
+  const Planner& planner_;
+  const GemmProblem& problem_;
+  Box size_;
+  const Kernel& kernel_;
+  Cost (*cost_)(Index, Index, Index);
+  double element_bytes_;
+};
+
+}  // namespace
+
+template <Scalar T>
+GemmPlan plan_gemm(const Planner& planner, const GemmProblem& problem) {
+  using Gemm = codelets::Gemm<T>;
+  return GemmPlanner(planner, problem, Gemm::kernel, Gemm::cost, sizeof(T)).best();
+}
+
+#define INSTANTIATE(T) template decltype(plan_gemm<T>) plan_gemm<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::api

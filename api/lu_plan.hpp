@@ -1,0 +1,29 @@
+// Chooses how an LU factorization and its solves run, and the width of their block columns.
+#pragma once
+
+#include "algorithms/lu.hpp"
+#include "api/planner.hpp"
+
+namespace starling::api {
+
+struct LuProblem {
+  Index rows;
+  Index columns;
+  MemoryKind memory;
+  bool is_view;  ///< A `Matrix` cannot be used from the calling thread.
+  Index tile;    ///< The caller's wish, or 0.
+};
+
+struct LuPlan : Plan {
+  Index width;
+  algorithms::LuSchedule schedule;
+};
+
+template <Scalar T>
+LuPlan plan_lu(const Planner& planner, const LuProblem& problem);
+
+/// `right_sides` describes B, and `factors` has block columns of `factors.tile`.
+template <Scalar T>
+LuPlan plan_lu_solve(const Planner& planner, const LuProblem& factors, const LuProblem& right_sides);
+
+}  // namespace starling::api

@@ -1,0 +1,129 @@
+#include <fmt/core.h>
+
+#include "algorithms/copy.hpp"
+#include "api/matrix_state.hpp"
+#include "codelets/gemm.hpp"
+
+namespace starling {
+namespace api {
+
+using algorithms::Result;
+using runtime::TiledMatrix;
+
+template <Scalar T>
+runtime::TileShape matrix_tiles(const Call& call, Shape shape, Index tile) {
+  if (tile > 0) return {tile, tile};
+  return call.planner().matrix_tiles(shape.rows, shape.columns, codelets::Gemm<T>::kernel, sizeof(T));
+}
+
+template <class T>
+void MatrixState<T>::to_block_columns(runtime::Graph& graph, Index width) {
+  const Tiles& old = *tiles_;
+  if (old.row_cuts().count() == 1 && old.column_cuts()[0].size == std::min(width, old.columns())) return;
+  auto columns = std::make_shared<const Tiles>(Tiles::zeros(old.rows(), old.columns(), {.columns = width}));
+  algorithms::copy(graph, old, *columns, Result::stays);
+  written_by(graph, std::exchange(tiles_, columns));
+}
+
+namespace {
+
+template <Scalar T>
+std::unique_ptr<MatrixState<T>> new_state(Shape shape, const Options& options) {
+  const Name name{"Matrix", "the matrix"};
+  check_storage(name, &shape, shape, shape.rows, sizeof(T));
+  const Call call("Matrix", options);
+  if (const Index bytes = shape.rows * shape.columns * Index{sizeof(T)};
+      bytes > call.engine()->info().memory_bytes) {
+    throw Error(fmt::format("Matrix: {} takes {} MiB, more than this machine's memory", shape.text(),
+                            bytes >> 20));
+  }
+  return std::make_unique<MatrixState<T>>(
+      call.engine(),
+      TiledMatrix<T>::zeros(shape.rows, shape.columns, matrix_tiles<T>(call, shape, options.tile)));
+}
+
+/// Checks a view that is copied to or from `own`, and cuts it in the same way.
+template <Scalar T, class U>
+TiledMatrix<T> tiles_like(Call& call, Name name, View<U> other, const TiledMatrix<T>& own) {
+  check(name, other);
+  check_shape(name, shape_of(other), shape_of(own));
+  if (shape_of(own).empty()) return {other, {}, {}};
+  return {other, call.locate(name.argument, other), {own.row_cuts()[0].size, own.column_cuts()[0].size}};
+}
+
+}  // namespace
+
+#define INSTANTIATE(T)           \
+  template class MatrixState<T>; \
+  template decltype(matrix_tiles<T>) matrix_tiles<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+#undef INSTANTIATE
+
+}  // namespace api
+
+template <Scalar T>
+Matrix<T>::Matrix(Index rows, Index columns) : state_(api::new_state<T>({rows, columns}, {})) {}
+
+template <Scalar T>
+Matrix<T>::Matrix(View<const T> source, const Options& options) {
+  api::check({"Matrix", "source"}, source);
+  state_ = api::new_state<T>(api::shape_of(source), api::understood("Matrix", options));
+  assign(source, options);
+}
+
+template <Scalar T>
+Matrix<T>::Matrix(Matrix&&) noexcept = default;
+
+template <Scalar T>
+Matrix<T>& Matrix<T>::operator=(Matrix&&) noexcept = default;
+
+template <Scalar T>
+Matrix<T>::~Matrix() = default;
+
+template <Scalar T>
+Index Matrix<T>::rows() const noexcept {
+  return state_ ? state_->tiles()->rows() : 0;
+}
+
+template <Scalar T>
+Index Matrix<T>::columns() const noexcept {
+  return state_ ? state_->tiles()->columns() : 0;
+}
+
+template <Scalar T>
+Report Matrix<T>::assign(View<const T> source, const Options& options) {
+  auto& state = api::Internals::state({"assign", "the matrix"}, *this);
+  api::Call call("assign", api::understood("assign", options));
+  const auto tiles = api::tiles_like(call, {"assign", "source"}, source, *state.tiles());
+  runtime::Graph graph = call.graph();
+  state.written_by(graph);
+  algorithms::copy(graph, tiles, *state.tiles(), api::Result::stays);
+  return call.finish(graph);
+}
+
+template <Scalar T>
+Report Matrix<T>::copy_to(View<T> target, const Options& options) const {
+  const auto& state = api::Internals::state({"copy_to", "the matrix"}, *this);
+  api::Call call("copy_to", api::understood("copy_to", options));
+  const auto tiles = api::tiles_like(call, {"copy_to", "target"}, target, *state.tiles());
+  runtime::Graph graph = call.graph();
+  algorithms::copy(graph, *state.tiles(), tiles, api::Result::goes_home);
+  return call.finish(graph);
+}
+
+template <Scalar T>
+std::vector<T> Matrix<T>::to_vector() const {
+  std::vector<T> entries(rows() * columns());
+  copy_to(view(entries, rows(), columns()));
+  return entries;
+}
+
+template <Scalar T>
+void Matrix<T>::wait() const {
+  if (state_) state_->wait();
+}
+
+#define INSTANTIATE(T) template class Matrix<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling

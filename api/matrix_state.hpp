@@ -1,0 +1,64 @@
+// What stands behind a `Matrix`.
+#pragma once
+
+#include <starling/lu.hpp>
+#include <starling/matrix.hpp>
+
+#include "api/call.hpp"
+
+namespace starling::api {
+
+template <class T>
+class MatrixState {
+ public:
+  using Tiles = runtime::TiledMatrix<T>;
+
+  MatrixState(std::shared_ptr<runtime::Engine> engine, Tiles tiles)
+      : engine_(std::move(engine)), tiles_(std::make_shared<const Tiles>(std::move(tiles))) {}
+
+  [[nodiscard]] const std::shared_ptr<const Tiles>& tiles() const { return tiles_; }
+
+  /// Cuts the matrix into block columns of `width`, by tasks, unless it is so already.
+  void to_block_columns(runtime::Graph& graph, Index width);
+
+  /// Notes a call that writes the matrix, and keeps `used` for as long as that call runs.
+  void written_by(const runtime::Graph& graph, std::shared_ptr<const void> used = {}) {
+    // A later write follows the earlier ones, and fails if it reads what they failed to make.
+    std::erase_if(writers_, [](const Writer& writer) { return writer.ledger->done(); });
+    writers_.push_back({graph.ledger(), std::move(used)});
+  }
+
+  void wait() const {
+    for (const Writer& writer : writers_) writer.ledger->wait();
+  }
+
+ private:
+  struct Writer {
+    std::shared_ptr<runtime::Ledger> ledger;
+    std::shared_ptr<const void> used;
+  };
+
+  std::shared_ptr<runtime::Engine> engine_;
+  std::shared_ptr<const Tiles> tiles_;
+  std::vector<Writer> writers_;
+};
+
+/// The public classes' one friend.
+struct Internals {
+  template <Scalar T>
+  static MatrixState<T>& state(Name name, const Matrix<T>& matrix) {
+    if (!matrix.state_) name.refuse("has been moved from");
+    return *matrix.state_;
+  }
+
+  template <Scalar T>
+  static LuFactors<T> factors(std::shared_ptr<LuState<T>> state) {
+    return LuFactors<T>(std::move(state));
+  }
+};
+
+/// The tiles that a `Matrix` of this shape gets, or squares of `tile` if that is not 0.
+template <Scalar T>
+runtime::TileShape matrix_tiles(const Call& call, Shape shape, Index tile);
+
+}  // namespace starling::api

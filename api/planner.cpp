@@ -1,0 +1,68 @@
+#include "api/planner.hpp"
+
+#include <array>
+#include <bit>
+
+namespace starling::api {
+
+Index Planner::cores() const {
+  if (!engine_.allows(Processor::cpu, placement_)) return 0;
+  return std::max(engine_.info().cpu_workers, 1);
+}
+
+Index Planner::gpus() const {
+  return engine_.allows(Processor::cuda, placement_) ? engine_.gpu_count() : 0;
+}
+
+double Planner::body(const Kernel& kernel, Processor processor, const Cost& cost) const {
+  return engine_.models().predict(kernel, processor, cost);
+}
+
+double Planner::task(const Kernel& kernel, Processor processor, const Cost& cost) const {
+  return body(kernel, processor, cost) + runtime::task_overhead[processor];
+}
+
+double Planner::fetch(MemoryKind kind, Processor processor, double bytes) const {
+  const bool to_gpu = processor == Processor::cuda;
+  if (to_gpu == (kind == MemoryKind::device)) return 0;
+  return engine_.models().predict(runtime::link_for(to_gpu ? kind : MemoryKind::pinned, to_gpu), bytes);
+}
+
+double Planner::give_back(MemoryKind kind, Processor processor, double bytes) const {
+  const bool from_gpu = processor == Processor::cuda;
+  if (from_gpu == (kind == MemoryKind::device)) return 0;
+  return engine_.models().predict(runtime::link_for(from_gpu ? kind : MemoryKind::pinned, !from_gpu),
+                                  bytes);
+}
+
+runtime::TileShape Planner::matrix_tiles(Index rows, Index columns, const Kernel& gemm,
+                                         Index element_bytes) const {
+  const auto cube = [&](Processor processor) { return body(gemm, processor, {2e10}); };
+  const double entries = real_of(rows) * real_of(columns);
+  const bool gpu_alone =
+      gpus() > 0 && (cores() == 0 || cube(Processor::cpu) / real_of(cores()) > 8 * cube(Processor::cuda));
+  // A GPU wants few tiles, of which it can hold a good many; cores want a few tiles each.
+  const double area = gpu_alone ? std::clamp(gpu_capacity() / 32 / real_of(element_bytes), 0x1p12, 0x1p24)
+                                : std::clamp(entries / (4 * real_of(cores())), 0x1p14, 0x1p20);
+  const auto power_of_two = [](double value) {
+    return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(value)));
+  };
+  const Index side = power_of_two(std::sqrt(area));
+  const auto along = [&](Index across) {
+    return power_of_two(area / real_of(std::clamp<Index>(across, 1, side)));
+  };
+  return {along(columns), along(rows)};
+}
+
+std::string route_name(const Kernel& kernel, std::string_view way, MemoryKind kind) {
+  constexpr std::array kinds{"/pageable", "/pinned", "/managed", "/device"};
+  std::string name{kernel.precision, '_'};
+  return name.append(kernel.name).append("/").append(way).append(kinds.at(static_cast<int>(kind)));
+}
+
+Index even_piece(Index extent, Index wanted, Index granule) {
+  if (wanted >= extent) return extent;
+  return std::min(round_up(divide_up(extent, divide_up(extent, wanted)), granule), extent);
+}
+
+}  // namespace starling::api

@@ -1,0 +1,74 @@
+// What the plans of all operations ask of the models.
+#pragma once
+
+#include <optional>
+
+#include "runtime/engine.hpp"
+#include "runtime/tiled_matrix.hpp"
+
+namespace starling::api {
+
+using perfmodels::Cost;
+using perfmodels::Kernel;
+using perfmodels::Processor;
+using runtime::MemoryKind;
+
+/// How a call will run. Each operation adds its tile sizes.
+struct Plan {
+  runtime::Policy policy;
+  perfmodels::Route route;
+};
+
+/// All times are in seconds.
+class Planner {
+ public:
+  /// From a call to its first task on workers that sleep, and from its last task back.
+  static constexpr double wake_up = 60e-6;
+
+  Planner(runtime::Engine& engine, Placement placement) : engine_(engine), placement_(placement) {}
+
+  /// The workers that this call may use.
+  [[nodiscard]] Index cores() const;
+  [[nodiscard]] Index gpus() const;
+  [[nodiscard]] bool may_run_directly() const { return cores() > 0; }
+  [[nodiscard]] bool has_workers() const { return engine_.has_workers(); }
+  [[nodiscard]] double gpu_capacity() const { return real_of(engine_.gpu_capacity()); }
+
+  /// The body alone.
+  [[nodiscard]] double body(const Kernel& kernel, Processor processor, const Cost& cost) const;
+  /// As a task.
+  [[nodiscard]] double task(const Kernel& kernel, Processor processor, const Cost& cost) const;
+
+  /// From memory of that kind to where the processor can use it, and back. 0 if it is there.
+  [[nodiscard]] double fetch(MemoryKind kind, Processor processor, double bytes) const;
+  [[nodiscard]] double give_back(MemoryKind kind, Processor processor, double bytes) const;
+
+  /// Keeps in `best` whichever plan the models expect to be faster.
+  template <class P>
+  void consider(std::optional<P>& best, const P& plan) const {
+    if (!best || engine_.models().predict(plan.route) < engine_.models().predict(best->route)) {
+      best = plan;
+    }
+  }
+
+  /// Whether the cores, at `cpu` seconds for the whole call, would shorten the GPU's `gpu` by enough
+  /// to pay for the smaller tiles that sharing needs.
+  static bool worth_sharing(double cpu, double gpu) { return cpu < 8 * gpu && gpu < 8 * cpu; }
+
+  /// Tiles for a `Matrix`, whose uses are not known yet. Their sizes are powers of two, so that the
+  /// cuts of any two matrices fall together.
+  [[nodiscard]] runtime::TileShape matrix_tiles(Index rows, Index columns, const Kernel& gemm,
+                                                Index element_bytes) const;
+
+ private:
+  runtime::Engine& engine_;
+  Placement placement_;
+};
+
+/// Such as "d_gemm/gpu/pinned".
+std::string route_name(const Kernel& kernel, std::string_view way, MemoryKind kind);
+
+/// The size of about `wanted` that cuts `extent` most evenly, in multiples of `granule`.
+Index even_piece(Index extent, Index wanted, Index granule);
+
+}  // namespace starling::api

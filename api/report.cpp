@@ -1,0 +1,40 @@
+#include <starling/report.hpp>
+
+#include "runtime/ledger.hpp"
+
+namespace starling {
+namespace {
+
+// A call that had nothing to do has no ledger.
+runtime::Totals totals(const std::shared_ptr<runtime::Ledger>& ledger) {
+  return ledger ? ledger->wait() : runtime::Totals{};
+}
+
+}  // namespace
+
+void Report::wait() const { totals(ledger_); }
+double Report::seconds() const { return totals(ledger_).seconds; }
+Work Report::cpu() const { return totals(ledger_).work.cpu; }
+Work Report::cuda() const { return totals(ledger_).work.cuda; }
+Index Report::bytes_to_gpu() const { return totals(ledger_).bytes_to_gpu; }
+Index Report::bytes_from_gpu() const { return totals(ledger_).bytes_from_gpu; }
+
+const char* to_string(Status status) noexcept {
+  switch (status) {
+    case Status::success:
+      return "success";
+    case Status::singular:
+      return "singular";
+    case Status::not_converged:
+      return "not_converged";
+    case Status::stagnated:
+      return "stagnated";
+    case Status::not_positive_definite:
+      return "not_positive_definite";
+    case Status::not_finite:
+      return "not_finite";
+  }
+  return "unknown";
+}
+
+}  // namespace starling

@@ -1,0 +1,103 @@
+// The process's one engine: who starts it, and how long it lives.
+#include <pthread.h>
+
+#include <condition_variable>
+
+#include "api/call.hpp"
+#include "codelets/backend.hpp"
+
+namespace starling {
+namespace api {
+namespace {
+
+using runtime::Engine;
+
+struct Process {
+  std::mutex mutex;
+  std::condition_variable stopped;
+  std::weak_ptr<Engine> engine;
+  bool engine_exists = false;        // Also while it is stopping, when `engine` has expired.
+  std::shared_ptr<Engine> implicit;  // Never stopped: its workers sleep until the process ends.
+  bool forked = false;               // From a process whose engine was running.
+};
+
+Process*& process_slot() {
+  static Process* slot = nullptr;
+  return slot;
+}
+
+// Never destroyed, so that calls from the destructors of static objects still work.
+Process& process() {
+  static const bool ready = [] {
+    process_slot() = new Process;
+    pthread_atfork([] { process_slot()->mutex.lock(); }, [] { process_slot()->mutex.unlock(); },
+                   [] {
+                     // The old state stays, unused, since its threads and waiters are gone.
+                     static Process* parents = nullptr;
+                     parents = std::exchange(process_slot(), new Process);
+                     process_slot()->forked = parents->forked || parents->engine_exists;
+                   });
+    return true;
+  }();
+  static_cast<void>(ready);
+  return *process_slot();
+}
+
+// Null if none runs, and then StarPU is free to be started.
+std::shared_ptr<Engine> running_engine(Process& state, std::unique_lock<std::mutex>& lock) {
+  std::shared_ptr<Engine> engine;
+  state.stopped.wait(lock, [&] { return (engine = state.engine.lock()) || !state.engine_exists; });
+  return engine;
+}
+
+std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& options) {
+  const auto stop = [&state](Engine* engine) {
+    if (engine->was_inherited()) return;  // Its threads cannot be joined here.
+    delete engine;
+    const std::lock_guard lock(state.mutex);
+    state.engine_exists = false;
+    state.stopped.notify_all();
+  };
+  std::shared_ptr<Engine> engine(
+      new Engine(state.forked ? std::nullopt : std::optional(options), codelets::backend()), stop);
+  state.engine = engine;
+  state.engine_exists = true;
+  return engine;
+}
+
+}  // namespace
+
+std::shared_ptr<Engine> current_engine() {
+  Process& state = process();
+  std::unique_lock lock(state.mutex);
+  if (auto engine = running_engine(state, lock)) return engine;
+  return state.implicit = start_engine(state, {});
+}
+
+}  // namespace api
+
+Runtime::Runtime(const RuntimeOptions& options) {
+  const RuntimeOptions settings = api::understood("Runtime", options);
+  api::Process& state = api::process();
+  std::shared_ptr<runtime::Engine> running;  // Outlives the lock, which stopping an engine takes.
+  std::unique_lock lock(state.mutex);
+  running = api::running_engine(state, lock);
+  if (running) {
+    throw ArgumentError("Runtime: the runtime is running already; make the Runtime before any other call");
+  }
+  engine_ = api::start_engine(state, settings);
+}
+
+void wait() {
+  api::Process& state = api::process();
+  std::unique_lock lock(state.mutex);
+  const auto engine = state.engine.lock();
+  lock.unlock();
+  if (engine) engine->wait_for_all();
+}
+
+const SystemInfo& system_info() { return api::current_engine()->info(); }
+
+const char* version() noexcept { return STARLING_VERSION; }
+
+}  // namespace starling

@@ -1,0 +1,7 @@
+add_library(starling_bench STATIC bench.cpp buffer.cpp cg.cpp gemm.cpp lu.cpp race.cpp)
+starling_may_include(starling_bench bench examples)
+target_link_libraries(starling_bench PRIVATE starling system_blas fmt::fmt nlohmann_json::nlohmann_json)
+if(STARLING_CUDA)
+  target_sources(starling_bench PRIVATE vendor_cg.cpp vendor_gemm.cpp vendor_lu.cpp)
+  target_link_libraries(starling_bench PRIVATE CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse)
+endif()

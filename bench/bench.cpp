@@ -1,0 +1,110 @@
+#include "bench/bench.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "bench/race.hpp"
+
+namespace starling::bench {
+namespace {
+
+struct Benchmark {
+  std::string_view name;
+  Race (*in_single)(const Setting&);
+  Race (*in_double)(const Setting&);
+  Index n_on_cpu;
+  Index n_on_gpu;
+};
+
+constexpr std::array benchmarks{
+    Benchmark{"gemm", race_gemm<float>, race_gemm<double>, 4096, 16384},
+    Benchmark{"lu", race_lu<float>, race_lu<double>, 4096, 16384},
+    Benchmark{"cg", race_cg<float>, race_cg<double>, 100, 216},
+};
+
+Where parse_where(const std::string& name, bool has_gpu) {
+  if (name.empty()) return has_gpu ? Where::pinned : Where::pageable;
+  for (const Where where : {Where::pageable, Where::pinned, Where::device}) {
+    if (name != name_of(where)) continue;
+    if (where != Where::pageable && !has_gpu) {
+      throw ArgumentError(fmt::format("--where {} needs a GPU: {}", name, system_info().no_gpu_why));
+    }
+    return where;
+  }
+  throw ArgumentError(fmt::format("--where takes pageable, pinned or device, not '{}'", name));
+}
+
+void print(const Race& race) {
+  fmt::print("\n{}\n  {:<34} {:>11} {:>11} {:>11} {:>9} {:>9}\n", race.title, "",
+             "s/" + race.unit, "first run", "GFLOP/s", "error", "speed-up");
+  for (const Timing& timing : race.timings) {
+    fmt::print("  {:<34} {:>11.6f} {:>11.6f} {:>11.1f} {:>9.1e} {:>8.2f}x{}{}\n", timing.name,
+               timing.seconds, timing.first_seconds, 1e-9 * race.flops / timing.seconds, timing.error,
+               timing.seconds / race.timings.front().seconds, timing.right ? "" : "  WRONG",
+               timing.note.empty() ? "" : "  " + timing.note);
+  }
+  std::fflush(stdout);
+}
+
+nlohmann::json to_json(const Race& race) {
+  nlohmann::json timings = nlohmann::json::array();
+  for (const Timing& timing : race.timings) {
+    timings.push_back({{"name", timing.name},
+                       {"seconds", timing.seconds},
+                       {"first_seconds", timing.first_seconds},
+                       {"gflops", 1e-9 * race.flops / timing.seconds},
+                       {"error", timing.error},
+                       {"right", timing.right},
+                       {"speedup", timing.seconds / race.timings.front().seconds},
+                       {"note", timing.note}});
+  }
+  return {{"title", race.title}, {"per", race.unit}, {"timings", timings}};
+}
+
+std::string machine_name(const SystemInfo& machine) {
+  std::string name = fmt::format("{} cores of {}", machine.allowed_cores, machine.cpu_name);
+  for (const GpuInfo& gpu : machine.gpus) {
+    if (gpu.workers > 0) name += ", " + gpu.name;
+  }
+  return name + "; scheduler " + machine.scheduler;
+}
+
+}  // namespace
+
+int run(const Request& request) {
+  const auto wanted = [&](const Benchmark& each) {
+    return request.operation.empty() || request.operation == each.name;
+  };
+  if (std::none_of(benchmarks.begin(), benchmarks.end(), wanted)) {
+    throw ArgumentError(fmt::format("bench takes gemm, lu or cg, not '{}'", request.operation));
+  }
+  if (request.n > 0 && request.operation.empty()) {
+    throw ArgumentError("--n needs an operation, since for cg it is the side of a cube");
+  }
+  const bool has_gpu = system_info().cuda_workers > 0;
+  const Where where = parse_where(request.where, has_gpu);
+  if (!request.json) {
+    fmt::print("{}\nspeed-up: how many times as fast Starling is\n", machine_name(system_info()));
+  }
+
+  nlohmann::json results = nlohmann::json::array();
+  bool right = true;
+  for (const Benchmark& benchmark : benchmarks) {
+    if (!wanted(benchmark)) continue;
+    const Index usual = has_gpu ? benchmark.n_on_gpu : benchmark.n_on_cpu;
+    const Setting setting{request.n > 0 ? request.n : usual, where, request.tile,
+                          request.repeat > 0 ? request.repeat : 3, has_gpu};
+    const Race race = (request.single ? benchmark.in_single : benchmark.in_double)(setting);
+    for (const Timing& timing : race.timings) right = right && timing.right;
+    results.push_back(to_json(race));
+    if (!request.json) print(race);
+  }
+  if (request.json) {
+    fmt::print("{}\n", nlohmann::json{{"machine", machine_name(system_info())}, {"results", results}}.dump(2));
+  }
+  return right ? 0 : 1;
+}
+
+}  // namespace starling::bench

@@ -1,0 +1,24 @@
+// `starling bench`: times Starling beside its peers, on the same data in the same memory.
+#pragma once
+
+#include <string>
+
+#include <starling/types.hpp>
+
+namespace starling::bench {
+
+/// An empty or zero member stands for the default.
+struct Request {
+  std::string operation;
+  Index n = 0;
+  std::string where;
+  bool single = false;
+  Index tile = 0;
+  int repeat = 0;
+  bool json = false;
+};
+
+/// Returns the exit status: 1 if any timed result was wrong.
+int run(const Request& request);
+
+}  // namespace starling::bench

@@ -1,0 +1,72 @@
+// An array in the kind of memory that a benchmark asks for.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <starling/types.hpp>
+
+namespace starling::bench {
+
+enum class Where { pageable, pinned, device };
+
+const char* name_of(Where where);
+
+std::shared_ptr<void> allocate(Where where, Index bytes);
+/// Waits for the copy.
+void copy_bytes(const void* source, Where from, void* target, Where to, Index bytes);
+/// Refuses a benchmark that would take more of the host's memory than there is.
+void check_fits(double bytes);
+/// Calls `body` with ranges that together cover [0, count), on all cores.
+void in_parallel(Index count, const std::function<void(Index, Index)>& body);
+
+template <class T>
+class Buffer {
+ public:
+  Buffer(Where where, Index size)
+      : where_(where), size_(size), memory_(allocate(where, size * Index{sizeof(T)})) {}
+  Buffer(Where where, std::span<const T> values) : Buffer(where, std::ssize(values)) {
+    copy_bytes(values.data(), Where::pageable, data(), where, bytes());
+  }
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(memory_.get()); }
+  [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] Index bytes() const { return size_ * Index{sizeof(T)}; }
+  [[nodiscard]] Where where() const { return where_; }
+
+  void assign(const Buffer& source) const {
+    copy_bytes(source.data(), source.where_, data(), where_, bytes());
+  }
+
+  /// The same memory if it is of that kind, and otherwise a copy.
+  [[nodiscard]] Buffer in(Where where) const {
+    if (where == where_) return *this;
+    Buffer copy(where, size_);
+    copy.assign(*this);
+    return copy;
+  }
+  [[nodiscard]] Buffer on_host() const { return where_ == Where::device ? in(Where::pageable) : *this; }
+
+  /// Uniform in [-1, 1), and the same for the same seed.
+  static Buffer random(Where where, Index size, std::uint64_t seed) {
+    const Buffer host(where == Where::device ? Where::pageable : where, size);
+    in_parallel(size, [&](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        // A multiply-and-shift hash of the position.
+        std::uint64_t bits = (static_cast<std::uint64_t>(i) + (seed << 48U)) * 0x9e3779b97f4a7c15U;
+        for (int round = 0; round < 2; ++round) bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
+        host.data()[i] = static_cast<T>(static_cast<double>(bits >> 11U) * 0x1p-52 - 1);
+      }
+    });
+    return host.in(where);
+  }
+
+ private:
+  Where where_;
+  Index size_;
+  std::shared_ptr<void> memory_;
+};
+
+}  // namespace starling::bench

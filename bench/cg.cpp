@@ -1,0 +1,77 @@
+// CG without a preconditioner on the 7-point Laplacian of a cube, in general CSR. A whole solve is
+// timed, set-up and transfers included, and divided by its iterations.
+#include "bench/race.hpp"
+#include "examples/common.hpp"
+
+#if STARLING_CUDA
+#include "bench/vendor.hpp"
+#endif
+
+namespace starling::bench {
+namespace {
+
+template <class T, class U>
+Buffer<T> converted(Where where, const std::vector<U>& values) {
+  return {where, std::span<const T>(std::vector<T>(values.begin(), values.end()))};
+}
+
+}  // namespace
+
+template <class T>
+Race race_cg(const Setting& setting) {
+  if (setting.n > 600) throw ArgumentError("--n: for cg it is the side of a cube, and at most 600");
+  check_fits(300 * std::pow(static_cast<double>(setting.n), 3));
+  const SparseData<double> a = example::laplacian(setting.n);
+  const Index n = a.rows;
+  const std::vector<double> b = example::times(a, example::random_vector(n, 1));
+  const SparseSystem<T> system{converted<std::int32_t>(setting.where, a.row_start),
+                               converted<std::int32_t>(setting.where, a.column_index),
+                               converted<T>(setting.where, a.values), converted<T>(setting.where, b),
+                               Buffer<T>(setting.where, n)};
+
+  const double tolerance = by_precision<T>(1e-5, 1e-8);
+  Index iterations = 0;
+  const auto referee_of = [&](const Buffer<T>& x) {
+    const auto error = [&, x] {
+      const Buffer<T> host = x.on_host();
+      return distance(example::times(a, {host.data(), host.data() + n}), b);
+    };
+    // The peer stops by its recurrence, which may drift a little from the true residual.
+    return Referee{[&] { x.assign(system.b); }, error, 1.1 * tolerance, setting.repeat,
+                   [&] { return static_cast<double>(std::max<Index>(iterations, 1)); }};
+  };
+  const Referee referee = referee_of(system.x);
+
+  Race race{.title = title("CG on n^3 rows", setting, sizeof(T)),
+            .unit = "iteration",
+            .flops = static_cast<double>(2 * std::ssize(a.values) + 10 * n)};
+  const auto enter = [&](const Timing& timing) {
+    race.timings.push_back(timing);
+    race.timings.back().note = std::to_string(iterations) + " iterations";
+  };
+  Report report;
+  const auto starling = [&] {
+    const KrylovResult result = cg(csr(n, n, system.row_start, system.columns, system.values), system.b, system.x,
+                                   {.tolerance = tolerance, .preconditioner = Preconditioner::none, .tile = setting.tile});
+    iterations = result.iterations;
+    report = result.report;
+  };
+  enter(referee.time({"Starling", starling}));
+  race.timings.back().note += ", " + summary(report);
+
+#if STARLING_CUDA
+  if (setting.has_gpu) enter(referee.time(vendor_cg(system, tolerance, iterations)));
+  if (setting.has_gpu && setting.where != Where::device) {
+    const SparseSystem<T> resident{system.row_start.in(Where::device), system.columns.in(Where::device),
+                                   system.values.in(Where::device), system.b.in(Where::device),
+                                   system.x.in(Where::device)};
+    enter(referee_of(resident.x).time(vendor_cg(resident, tolerance, iterations)));
+  }
+#endif
+  return race;
+}
+
+template decltype(race_cg<float>) race_cg<float>;
+template decltype(race_cg<double>) race_cg<double>;
+
+}  // namespace starling::bench

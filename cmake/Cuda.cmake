@@ -1,0 +1,47 @@
+# Sets STARLING_CUDA, and enables the language, where a toolkit of version 12 or later is found.
+option(STARLING_USE_CUDA "Build for GPUs where a CUDA toolkit is found" ON)
+set(STARLING_CUDA OFF)
+if(NOT STARLING_USE_CUDA)
+  return()
+endif()
+
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+  find_program(CMAKE_CUDA_COMPILER nvcc
+               HINTS ${CUDAToolkit_ROOT} ENV CUDA_HOME ENV CUDA_PATH
+               PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(NOT CMAKE_CUDA_COMPILER)
+    message(STATUS "No CUDA toolkit found: building for the CPU alone")
+    return()
+  endif()
+elseif(NOT CMAKE_CUDA_COMPILER)
+  set(CMAKE_CUDA_COMPILER "$ENV{CUDACXX}")
+endif()
+
+execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --version OUTPUT_VARIABLE nvcc_version)
+if(NOT nvcc_version MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 12)
+  message(STATUS "${CMAKE_CUDA_COMPILER} is older than CUDA 12: building for the CPU alone")
+  return()
+endif()
+
+# Machine code runs on later minor versions of its generation, so the first of each generation that
+# the toolkit knows is enough. PTX of the newest covers cards still to come.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known)
+  foreach(generation 6 7 8 9 10 11 12)
+    if(known MATCHES "sm_(${generation}[0-9])\n")
+      list(APPEND architectures ${CMAKE_MATCH_1}-real)
+      set(newest ${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} ${newest}-virtual CACHE STRING "GPUs to build for")
+endif()
+
+set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)  # The one that StarPU and the caller use.
+enable_language(CUDA)
+# Debian 12's CMake does not know that nvcc has C++20.
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA_STANDARD 20)
+find_package(CUDAToolkit 12 REQUIRED)
+list(GET CUDAToolkit_INCLUDE_DIRS 0 STARLING_CUDA_INCLUDE_DIR)
+set(STARLING_CUDA ON)

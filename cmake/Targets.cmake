@@ -1,0 +1,79 @@
+# The three kinds of target: a layer of the library, a program and a test.
+
+add_library(starling_settings INTERFACE)
+target_compile_definitions(starling_settings INTERFACE STARLING_CUDA=$<BOOL:${STARLING_CUDA}>)
+set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
+             -Wno-missing-field-initializers $<$<BOOL:${STARLING_WERROR}>:-Werror>)
+target_compile_options(starling_settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets;--expt-relaxed-constexpr>"
+  "$<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<BOOL:${STARLING_WERROR}>>:-Werror=all-warnings>")
+if(STARLING_SANITIZE)
+  set(sanitize -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  target_compile_options(starling_settings INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${sanitize}>")
+  target_link_options(starling_settings INTERFACE ${sanitize})
+endif()
+
+# Lets `target` include "folder/…" for just these folders. The project's root is on no include
+# path, so a layer that reaches upwards does not compile.
+function(starling_may_include target)
+  foreach(folder IN LISTS ARGN)
+    set(root "${PROJECT_BINARY_DIR}/layers/${folder}")
+    file(MAKE_DIRECTORY "${root}")
+    file(CREATE_LINK "${PROJECT_SOURCE_DIR}/${folder}" "${root}/${folder}" SYMBOLIC)
+    target_include_directories(${target} PRIVATE "${root}")
+  endforeach()
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(${target} PRIVATE starling_settings)
+endfunction()
+
+# starling_layer(name SOURCES … [USES lower layers…] [LIBRARIES outside libraries…])
+function(starling_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES;LIBRARIES")
+  add_library(starling_${name} OBJECT ${layer_SOURCES})
+  starling_may_include(starling_${name} ${name} ${layer_USES})
+  target_link_libraries(starling_${name} PRIVATE ${layer_LIBRARIES})
+  target_link_libraries(starling PRIVATE starling_${name})
+endfunction()
+
+# starling_program(name [OUTPUT file name] SOURCES … [LIBRARIES …]), on the public API.
+function(starling_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 program "" "OUTPUT" "SOURCES;LIBRARIES")
+  add_executable(${name} ${program_SOURCES})
+  starling_may_include(${name} tools bench examples)
+  target_link_libraries(${name} PRIVATE starling ${program_LIBRARIES})
+  if(program_OUTPUT)
+    set_target_properties(${name} PROPERTIES OUTPUT_NAME ${program_OUTPUT})
+  endif()
+endfunction()
+
+# starling_test(name [INTERNAL] SOURCES … [LIBRARIES …]). An INTERNAL test links the layers' objects,
+# whose symbols libstarling hides.
+function(starling_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "INTERNAL" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${test_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  starling_may_include(${name} tests)
+  if(test_INTERNAL)
+    foreach(layer perfmodels runtime codelets algorithms api)
+      starling_may_include(${name} ${layer})
+      target_link_libraries(${name} PRIVATE starling_${layer})
+    endforeach()
+  else()
+    target_link_libraries(${name} PRIVATE starling)
+  endif()
+  target_link_libraries(${name} PRIVATE GTest::gmock GTest::gtest_main ${test_LIBRARIES})
+  target_compile_definitions(${name} PRIVATE
+    STARLING_MATRICES="${STARLING_MATRICES}" STARLING_COMMAND="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/starling")
+  # The references are plain loops; unoptimized, the tests build in half the time.
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  starling_run(${name} COMMAND ${name})
+endfunction()
+
+# starling_run(name COMMAND … [ENVIRONMENT …]): a CTest entry with a model store of its own.
+function(starling_run name)
+  cmake_parse_arguments(PARSE_ARGV 1 run "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${run_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600
+    ENVIRONMENT "STARLING_HOME=${PROJECT_BINARY_DIR}/tests/home/${name};${run_ENVIRONMENT}")
+endfunction()

@@ -1,0 +1,66 @@
+#include "codelets/backend.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "codelets/blas.hpp"
+
+#if STARLING_CUDA
+#include "codelets/factor_panel.hpp"
+#include "codelets/spmm.hpp"
+#include "codelets/update_column.hpp"
+#include "runtime/cuda_worker.hpp"
+#endif
+
+namespace starling::codelets {
+namespace {
+
+// A few milliseconds of GEMM on one core. The best run counts, since the first is cold.
+perfmodels::Peak probe_cpu() {
+  constexpr Index n = 256;
+  std::vector<double> memory(2 * n * n, 1.0 / 3);
+  const View<double> a = view(memory.data(), n, n);
+  const View<double> c = view(memory.data() + n * n, n, n);
+  double best = 1;
+  for (int run = 0; run < 4; ++run) {
+    const double start = now();
+    Blas<double>::gemm(Operation::none, Operation::none, 1, a, a, 0, c);
+    best = std::min(best, now() - start);
+  }
+  const double rate = 2.0 * n * n * n / std::max(best, 1e-6);
+  return {.single_flops = 2 * rate, .double_flops = rate, .bytes_per_second = 10e9, .latency = 0.5e-6};
+}
+
+#if STARLING_CUDA
+// The libraries load their code on first use. One step of LU reaches cuSOLVER and cuBLAS, and an
+// identity of one entry reaches cuSPARSE.
+void warm_up(Cuda& cuda) {
+  constexpr Index n = 256;
+  constexpr Index bytes = (2 * n + 4) * n * sizeof(double);
+  void* memory = nullptr;
+  runtime::check(cudaMalloc(&memory, bytes));
+  const runtime::Owned<void*, cudaFree> owner(memory);
+  runtime::check(cudaMemsetAsync(memory, 0, bytes, cuda.stream()));
+  const View<double> all = view(static_cast<double*>(memory), n, 2 * n + 4);
+  const View<double> panel = all.block(0, 0, n, n / 2);
+  const View<Pivot> pivots = view(reinterpret_cast<Pivot*>(&all(0, 2 * n)), n / 2, 1);
+  FactorPanel<double>::cuda(cuda, panel, pivots);
+  UpdateColumn<double>::cuda(cuda, panel, pivots, all.block(0, n, n, n));
+
+  auto* indices = reinterpret_cast<std::int32_t*>(&all(0, 2 * n + 2));
+  const std::array<std::int32_t, 2> starts{0, 1};
+  runtime::check(
+      cudaMemcpyAsync(indices, starts.data(), sizeof starts, cudaMemcpyHostToDevice, cuda.stream()));
+  const SparseView<double> one{view(indices, 2, 1), view(indices, 1, 1), all.block(0, 0, 1, 1)};
+  Spmm<double>::cuda(cuda, one, all.block(0, 1, 1, 2), all.block(0, n, 1, 2), 1, 0);
+  runtime::check(cudaStreamSynchronize(cuda.stream()));
+}
+#else
+void warm_up(Cuda& /*cuda*/) {}
+#endif
+
+}  // namespace
+
+runtime::Backend backend() { return {blas_library, probe_cpu, warm_up}; }
+
+}  // namespace starling::codelets

@@ -1,0 +1,80 @@
+#include "codelets/blas.hpp"
+
+#include <complex>
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <cblas.h>
+#include <lapacke.h>
+
+#include <sstream>
+
+// The linker sends our OpenBLAS here for OPENBLAS_NUM_THREADS. It asks while it is being loaded, so
+// it never starts a pool of threads.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" int __wrap_openblas_num_threads_env() { return 1; }
+
+namespace starling::codelets {
+namespace {
+
+CBLAS_TRANSPOSE cblas_operation(Operation operation) {
+  if (operation == Operation::none) return CblasNoTrans;
+  return operation == Operation::transpose ? CblasTrans : CblasConjTrans;
+}
+
+template <Scalar T>
+auto cblas_scalar(const T& value) {
+  if constexpr (is_complex<T>) {
+    return &value;
+  } else {
+    return value;
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+void Blas<T>::gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, View<const T> b, T beta,
+                   View<T> c) {
+  const Index depth = op_a == Operation::none ? a.columns : a.rows;
+  by_precision<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+      CblasColMajor, cblas_operation(op_a), cblas_operation(op_b), narrow(c.rows), narrow(c.columns),
+      narrow(depth), cblas_scalar(alpha), a.data, narrow(a.ld), b.data, narrow(b.ld),
+      cblas_scalar(beta), c.data, narrow(c.ld));
+}
+
+template <Scalar T>
+void Blas<T>::trsm(Triangle triangle, View<const T> a, View<T> b) {
+  const bool upper = triangle == Triangle::upper;
+  const CBLAS_UPLO part = upper ? CblasUpper : CblasLower;
+  const CBLAS_DIAG diagonal = upper ? CblasNonUnit : CblasUnit;
+  if (b.columns == 1) {  // Reads A once, and does not pack it first.
+    by_precision<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(
+        CblasColMajor, part, CblasNoTrans, diagonal, narrow(b.rows), a.data, narrow(a.ld), b.data, 1);
+    return;
+  }
+  const T one{1};
+  by_precision<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
+      CblasColMajor, CblasLeft, part, CblasNoTrans, diagonal, narrow(b.rows), narrow(b.columns),
+      cblas_scalar(one), a.data, narrow(a.ld), b.data, narrow(b.ld));
+}
+
+template <Scalar T>
+void Blas<T>::getrf(View<T> a, int* pivots) {
+  const int info = by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work,
+                                   LAPACKE_zgetrf_work)(
+      LAPACK_COL_MAJOR, narrow(a.rows), narrow(a.columns), a.data, narrow(a.ld), pivots);
+  if (info < 0) throw Error("getrf refused its argument " + std::to_string(-info));
+}
+
+#define INSTANTIATE(T) template struct Blas<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+LibraryInfo blas_library() {
+  std::string name;
+  std::string version;
+  std::istringstream(openblas_get_config()) >> name >> version;
+  return {"OpenBLAS", version + ", " + openblas_get_corename() + " kernels"};
+}
+
+}  // namespace starling::codelets

@@ -1,0 +1,26 @@
+// Our private, serial OpenBLAS and LAPACKE, on views.
+#pragma once
+
+#include <starling/runtime.hpp>
+
+#include "codelets/codelet.hpp"
+
+namespace starling::codelets {
+
+/// The two factors that LU leaves in one matrix.
+enum class Triangle { unit_lower, upper };
+
+template <Scalar T>
+struct Blas {
+  static void gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, View<const T> b, T beta,
+                   View<T> c);
+  /// B = A⁻¹·B.
+  static void trsm(Triangle triangle, View<const T> a, View<T> b);
+  /// Leaves min(m, n) 1-based pivots.
+  static void getrf(View<T> a, int* pivots);
+};
+
+/// Its version, and the kernel that it chose for this CPU.
+LibraryInfo blas_library();
+
+}  // namespace starling::codelets

@@ -1,0 +1,58 @@
+// The words that codelets are written in.
+#pragma once
+
+#include <tuple>
+
+#include "runtime/graph.hpp"
+
+#ifdef __CUDACC__
+#define STARLING_ANYWHERE __host__ __device__
+#else
+#define STARLING_ANYWHERE
+#endif
+
+/// Instantiates a CUDA body that is defined in a `.cu` file, apart from the rest of its codelet.
+#define STARLING_CUDA_BODY(...) template decltype(__VA_ARGS__::cuda) __VA_ARGS__::cuda;
+
+namespace starling::codelets {
+
+using perfmodels::flops_per_product;
+using perfmodels::precision_of;
+using runtime::Cost;
+using runtime::Cpu;
+using runtime::Cuda;
+using runtime::Graph;
+using runtime::Hints;
+using runtime::Kernel;
+using runtime::Tile;
+using runtime::Views;
+
+/// One of a library's four routines.
+template <Scalar T, class Single, class Double, class Complex, class DoubleComplex>
+constexpr auto by_precision(Single s, Double d, Complex c, DoubleComplex z) {
+  constexpr std::size_t which = std::string_view("sdcz").find(precision_of<T>);
+  return std::get<which>(std::tuple(s, d, c, z));
+}
+
+/// Without the library call that `std::complex` makes to recover infinities.
+template <Scalar T>
+constexpr T times(T a, T b) {
+  if constexpr (is_complex<T>) {
+    return {a.real() * b.real() - a.imag() * b.imag(), a.real() * b.imag() + a.imag() * b.real()};
+  } else {
+    return a * b;
+  }
+}
+
+/// The real part of conj(a)·b, in double precision.
+template <Scalar T>
+constexpr double real_dot(T a, T b) {
+  const double real = static_cast<double>(std::real(a)) * static_cast<double>(std::real(b));
+  if constexpr (is_complex<T>) {
+    return real + static_cast<double>(a.imag()) * static_cast<double>(b.imag());
+  } else {
+    return real;
+  }
+}
+
+}  // namespace starling::codelets

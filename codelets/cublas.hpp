@@ -1,0 +1,68 @@
+// cuBLAS on views, and CUDA's names for our scalars.
+#pragma once
+
+#include "codelets/blas.hpp"
+#include "runtime/cuda_worker.hpp"
+
+namespace starling::codelets {
+
+using runtime::check;
+
+template <Scalar T>
+inline constexpr cudaDataType cuda_type = by_precision<T>(CUDA_R_32F, CUDA_R_64F, CUDA_C_32F,
+                                                          CUDA_C_64F);
+
+template <Scalar T>
+using CublasScalar = decltype(by_precision<T>(float{}, double{}, cuComplex{}, cuDoubleComplex{}));
+
+template <Scalar T>
+CublasScalar<T>* for_cublas(T* data) {
+  return reinterpret_cast<CublasScalar<T>*>(data);
+}
+
+template <Scalar T>
+const CublasScalar<T>* for_cublas(const T* data) {
+  return reinterpret_cast<const CublasScalar<T>*>(data);
+}
+
+/// CUDA's complex types are aligned more strictly than the standard ones.
+template <Scalar T>
+CublasScalar<T> cublas_scalar(T value) {
+  if constexpr (is_complex<T>) {
+    return {value.real(), value.imag()};
+  } else {
+    return value;
+  }
+}
+
+inline cublasOperation_t cublas_operation(Operation operation) {
+  if (operation == Operation::none) return CUBLAS_OP_N;
+  return operation == Operation::transpose ? CUBLAS_OP_T : CUBLAS_OP_C;
+}
+
+/// As `Blas`, on the worker's stream.
+template <Scalar T>
+struct Cublas {
+  static void gemm(Cuda& cuda, Operation op_a, Operation op_b, T alpha, View<const T> a,
+                   View<const T> b, T beta, View<T> c) {
+    const Index depth = op_a == Operation::none ? a.columns : a.rows;
+    const auto cublas_alpha = cublas_scalar(alpha);
+    const auto cublas_beta = cublas_scalar(beta);
+    check(by_precision<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
+        cuda.blas(), cublas_operation(op_a), cublas_operation(op_b), narrow(c.rows),
+        narrow(c.columns), narrow(depth), &cublas_alpha, for_cublas(a.data), narrow(a.ld),
+        for_cublas(b.data), narrow(b.ld), &cublas_beta, for_cublas(c.data), narrow(c.ld)));
+  }
+
+  static void trsm(Cuda& cuda, Triangle triangle, View<const T> a, View<T> b) {
+    const bool upper = triangle == Triangle::upper;
+    const auto one = cublas_scalar(T{1});
+    check(by_precision<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
+        cuda.blas(), CUBLAS_SIDE_LEFT, upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
+        CUBLAS_OP_N, upper ? CUBLAS_DIAG_NON_UNIT : CUBLAS_DIAG_UNIT, narrow(b.rows),
+        narrow(b.columns), &one, for_cublas(a.data), narrow(a.ld), for_cublas(b.data),
+        narrow(b.ld)));
+  }
+};
+
+}  // namespace starling::codelets

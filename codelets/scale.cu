@@ -1,0 +1,26 @@
+#include "codelets/kernel_support.cuh"
+#include "codelets/scale.hpp"
+
+namespace starling::codelets {
+namespace {
+
+// C = β·C, an entry to a thread. Bound by memory.
+template <class D>
+__global__ void scale_entries(View<D> c, D beta) {
+  for (Index at = thread_in_grid(); at < c.rows * c.columns; at += threads_in_grid()) {
+    D& entry = c(at % c.rows, at / c.rows);
+    entry = is_zero(beta) ? D{} : beta * entry;
+  }
+}
+
+}  // namespace
+
+template <Scalar T>
+void Scale<T>::cuda(Cuda& cuda, View<T> c, T beta) {
+  launch_strided<scale_entries<Device<T>>>(cuda, c.rows * c.columns, on_device(c), on_device(beta));
+}
+
+#define INSTANTIATE(T) STARLING_CUDA_BODY(Scale<T>)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::codelets

@@ -1,0 +1,57 @@
+// A block of rows of a CSR matrix, as tiles and as one task argument.
+#pragma once
+
+#include "codelets/codelet.hpp"
+
+namespace starling::codelets {
+
+/// `Of` is `Tile` in a graph, `Use` in a task and `View` in a body.
+template <template <class> class Of, class Integer, class Value>
+struct SparseRows {
+  /// One more than the rows. Counts from the block's own first entry, and from `base`.
+  Of<Integer> starts;
+  Of<Integer> columns;  ///< Count from `base`.
+  Of<Value> values;
+  int base = 0;
+
+  [[nodiscard]] constexpr Index rows() const { return starts.rows - 1; }
+  [[nodiscard]] constexpr Index entries() const { return values.rows; }
+  [[nodiscard]] constexpr double bytes() const {
+    return real_of(entries()) * (sizeof(Integer) + sizeof(Value)) + real_of(rows()) * sizeof(Integer);
+  }
+};
+
+template <class T>
+using SparseBlock = SparseRows<Tile, std::int32_t, T>;
+template <class T>
+using SparseUse = SparseRows<runtime::Use, const std::int32_t, T>;
+template <class T>
+using SparseView = SparseRows<View, const std::int32_t, const T>;
+
+template <class T>
+SparseUse<const T> read(const SparseBlock<T>& a) {
+  return {read(a.starts), read(a.columns), read(a.values), a.base};
+}
+
+}  // namespace starling::codelets
+
+namespace starling::runtime {
+
+template <class T>
+struct Argument<codelets::SparseUse<T>> {
+  using Block = codelets::SparseUse<T>;
+
+  static void list(const Block& a, std::vector<Access>& accesses) {
+    Argument<decltype(a.starts)>::list(a.starts, accesses);
+    Argument<decltype(a.columns)>::list(a.columns, accesses);
+    Argument<decltype(a.values)>::list(a.values, accesses);
+  }
+  static codelets::SparseView<T> shape(const Block& a) {
+    return {a.starts.shape(), a.columns.shape(), a.values.shape(), a.base};
+  }
+  static codelets::SparseView<T> on(const Block& a, Node node) {
+    return {a.starts.on(node), a.columns.on(node), a.values.on(node), a.base};
+  }
+};
+
+}  // namespace starling::runtime

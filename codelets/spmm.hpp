@@ -1,0 +1,23 @@
+// Y = α·A·X + β·Y for a block of sparse rows. X has as many rows as the matrix has columns.
+#pragma once
+
+#include "codelets/sparse_block.hpp"
+
+namespace starling::codelets {
+
+template <Scalar T>
+struct Spmm {
+  static constexpr Kernel kernel{"spmm", precision_of<T>, {.cpu = {0.04}, .cuda = {0.02}}};
+
+  static Cost cost(SparseView<T> a, View<const T> x, View<T> y, T alpha, T beta);
+  static void cpu(Cpu& cpu, SparseView<T> a, View<const T> x, View<T> y, T alpha, T beta);
+  static void cuda(Cuda& cuda, SparseView<T> a, View<const T> x, View<T> y, T alpha, T beta);
+};
+
+template <Scalar T>
+void multiply_sparse(Graph& graph, const Hints& hints, T alpha, const SparseBlock<T>& a,
+                     const Tile<T>& x, T beta, const Tile<T>& y) {
+  graph.submit<Spmm<T>>(hints, read(a), read(x), scaled(y, beta), alpha, beta);
+}
+
+}  // namespace starling::codelets

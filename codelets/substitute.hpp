@@ -1,0 +1,26 @@
+// One block step of a triangular solve: solves with the diagonal block of a block column, and takes
+// that solution out of the other rows of B.
+#pragma once
+
+#include "codelets/blas.hpp"
+
+namespace starling::codelets {
+
+/// `a` and `b` have the same rows. The diagonal block is at their top for L, at their bottom for U.
+template <Scalar T>
+struct Substitute {
+  static constexpr Kernel kernel{
+      "substitute", precision_of<T>, {.cpu = {0.9}, .cuda = {0.75, 0.25e-6}}};
+
+  static Cost cost(View<const T> a, View<T> b, Triangle triangle);
+  static void cpu(Cpu& cpu, View<const T> a, View<T> b, Triangle triangle);
+  static void cuda(Cuda& cuda, View<const T> a, View<T> b, Triangle triangle);
+};
+
+template <Scalar T>
+void substitute(Graph& graph, const Hints& hints, Triangle triangle, const Tile<T>& a,
+                const Tile<T>& b) {
+  graph.submit<Substitute<T>>(hints, read(a), update(b), triangle);
+}
+
+}  // namespace starling::codelets

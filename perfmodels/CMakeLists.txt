@@ -1,0 +1,1 @@
+starling_layer(perfmodels SOURCES curve.cpp models.cpp)

@@ -1,0 +1,79 @@
+// What a task should cost before any has been measured: a roofline and a latency.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include <starling/types.hpp>
+
+namespace starling::perfmodels {
+
+enum class Processor { cpu, cuda };
+inline constexpr std::array processors{Processor::cpu, Processor::cuda};
+
+constexpr const char* name_of(Processor processor) {
+  return processor == Processor::cpu ? "cpu" : "cuda";
+}
+
+template <class T>
+struct PerProcessor {
+  T cpu{};
+  T cuda{};
+
+  T& operator[](Processor processor) { return processor == Processor::cpu ? cpu : cuda; }
+  const T& operator[](Processor processor) const {
+    return processor == Processor::cpu ? cpu : cuda;
+  }
+};
+
+/// The work of one task. Counting it this way lets one model serve every tile shape.
+struct Cost {
+  double flops = 0;
+  double bytes = 0;  ///< To and from the worker's own memory.
+  double steps = 0;  ///< That must follow each other, however wide the processor is.
+
+  [[nodiscard]] double work() const { return flops + bytes; }
+};
+
+/// The most that one worker can do: a core, or a whole GPU.
+struct Peak {
+  double single_flops = 1;
+  double double_flops = 1;
+  double bytes_per_second = 1;
+  double latency = 0;  ///< Of the smallest kernel, in seconds.
+};
+
+/// How near to the peak a kernel comes.
+struct Prior {
+  double efficiency = 1;
+  double seconds_per_step = 0;
+};
+
+/// BLAS's letter for a scalar type.
+template <Scalar T>
+inline constexpr char precision_of = sizeof(Real<T>) == sizeof(float) ? (is_complex<T> ? 'c' : 's')
+                                                                      : (is_complex<T> ? 'z' : 'd');
+
+/// Real flops in one multiplication and addition.
+template <Scalar T>
+inline constexpr double flops_per_product = is_complex<T> ? 8 : 2;
+
+/// A codelet in one precision, as the models know it.
+struct Kernel {
+  std::string_view name;
+  char precision = 'd';
+  PerProcessor<Prior> prior;
+};
+
+inline double prior_seconds(const Kernel& kernel, Processor processor, const Peak& peak,
+                            const Cost& cost) {
+  const bool single = kernel.precision == 's' || kernel.precision == 'c';
+  const Prior& prior = kernel.prior[processor];
+  const double rate = prior.efficiency * (single ? peak.single_flops : peak.double_flops);
+  return peak.latency + cost.steps * prior.seconds_per_step +
+         std::max(cost.flops / rate, cost.bytes / peak.bytes_per_second);
+}
+
+}  // namespace starling::perfmodels

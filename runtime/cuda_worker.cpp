@@ -1,0 +1,66 @@
+#include "runtime/cuda_worker.hpp"
+
+#include <algorithm>
+
+namespace starling::runtime {
+namespace {
+
+template <class Owner, class Create>
+void create(Owner& owner, Create create_handle) {
+  typename Owner::pointer handle = nullptr;
+  check(create_handle(&handle));
+  owner.reset(handle);
+}
+
+}  // namespace
+
+Cuda::Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic)
+    : starpu_stream_(starpu_stream),
+      urgent_stream_(urgent ? make_stream(true) : nullptr),
+      stream_(urgent ? urgent_stream_.get() : starpu_stream),
+      traffic_(traffic) {
+  int device = 0;
+  check(cudaGetDevice(&device));
+  check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device));
+  create(blas_, cublasCreate);
+  create(solver_, cusolverDnCreate);
+  create(solver_parameters_, cusolverDnCreateParams);
+  create(sparse_, cusparseCreate);
+  check(cublasSetStream(blas(), stream_));
+  check(cusolverDnSetStream(solver(), stream_));
+  check(cusparseSetStream(sparse(), stream_));
+}
+
+void* Cuda::grow_workspace(Index bytes) {
+  if (bytes > workspace_bytes_ || !workspace_) {
+    // Freeing waits for the whole GPU, so start large and grow seldom.
+    constexpr Index least = Index{32} << 20;
+    const Index generous = std::max(bytes + bytes / 4, least);
+    workspace_.reset();
+    create(workspace_, [generous](void** memory) { return cudaMalloc(memory, generous); });
+    workspace_bytes_ = generous;
+  }
+  return workspace_.get();
+}
+
+void Cuda::begin_task() noexcept {
+  Stopwatch& watch = stopwatches_[begun_ % pipeline_depth];
+  watch.began_alone = traffic_.running++ == begun_ - ended_;
+  watch.begun_by_others = traffic_.started++ - begun_++;
+  cudaEventRecord(watch.start.get(), stream_);
+}
+
+void Cuda::end_of_launches() noexcept {
+  const Stopwatch& watch = stopwatches_[(begun_ - 1) % pipeline_depth];
+  cudaEventRecord(watch.end.get(), stream_);
+  if (urgent_stream_) cudaStreamWaitEvent(starpu_stream_, watch.end.get());
+}
+
+Cuda::Timing Cuda::end_task() noexcept {
+  const Stopwatch& watch = stopwatches_[ended_++ % pipeline_depth];
+  --traffic_.running;
+  return {seconds_between(watch.start, watch.end),
+          watch.began_alone && traffic_.started - begun_ == watch.begun_by_others};
+}
+
+}  // namespace starling::runtime

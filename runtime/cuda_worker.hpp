@@ -1,0 +1,78 @@
+// One CUDA worker: its stream, its library handles and its clock.
+#pragma once
+
+#include <array>
+#include <atomic>
+
+#include "runtime/cuda_check.hpp"
+#include "runtime/worker.hpp"
+
+namespace starling::runtime {
+
+/// Shared by the workers of one GPU, to tell whether a task had the card to itself.
+struct GpuTraffic {
+  std::atomic<int> running = 0;
+  std::atomic<Index> started = 0;
+};
+
+/// Made and used on the worker's own thread. A body only queues work on `stream()`.
+class Cuda : Immovable {
+ public:
+  /// `starpu_stream` is the one whose end StarPU takes for the end of a task. An urgent worker runs
+  /// on a high-priority stream of its own, which that one waits for.
+  Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic);
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
+  [[nodiscard]] cusolverDnHandle_t solver() const { return solver_.get(); }
+  [[nodiscard]] cusolverDnParams_t solver_parameters() const { return solver_parameters_.get(); }
+  [[nodiscard]] cusparseHandle_t sparse() const { return sparse_.get(); }
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+
+  /// Scratch GPU memory, for the work queued until the next request on this worker.
+  template <class T>
+  T* workspace(Index count) {
+    return static_cast<T*>(grow_workspace(static_cast<Index>(count * sizeof(T))));
+  }
+  Cpu& host() { return host_; }
+
+  struct Timing {
+    double seconds;
+    bool ran_alone;
+  };
+
+  // StarPU keeps a few tasks in flight on a worker, and they end in order.
+  void begin_task() noexcept;
+  void end_of_launches() noexcept;
+  Timing end_task() noexcept;
+
+ private:
+  struct Stopwatch {
+    Event start = make_event();
+    Event end = make_event();
+    bool began_alone = false;
+    Index begun_by_others = 0;
+  };
+  static constexpr Index pipeline_depth = 8;
+
+  void* grow_workspace(Index bytes);
+
+  cudaStream_t starpu_stream_;
+  Stream urgent_stream_;
+  cudaStream_t stream_;
+  Owned<cublasHandle_t, cublasDestroy> blas_;
+  Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
+  Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_parameters_;
+  Owned<cusparseHandle_t, cusparseDestroy> sparse_;
+  int multiprocessors_ = 0;
+  Owned<void*, cudaFree> workspace_;
+  Index workspace_bytes_ = 0;
+  Cpu host_;
+
+  GpuTraffic& traffic_;
+  std::array<Stopwatch, pipeline_depth> stopwatches_;
+  Index begun_ = 0;
+  Index ended_ = 0;
+};
+
+}  // namespace starling::runtime

@@ -1,0 +1,188 @@
+#include "runtime/engine.hpp"
+
+#include <starpu.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <future>
+
+#include "runtime/topology.hpp"
+
+#if STARLING_CUDA
+#include "runtime/cuda_worker.hpp"
+#include "runtime/staging.hpp"
+#endif
+
+namespace starling::runtime {
+namespace {
+
+/// Runs `step` on the thread of every CUDA worker at once, and throws the first failure.
+[[maybe_unused]] void on_each_cuda_worker(const std::function<void(int)>& step) {
+  struct Call {
+    const std::function<void(int)>& step;
+    std::vector<std::exception_ptr> failures;
+  } call{step, std::vector<std::exception_ptr>(starpu_worker_get_count())};
+  const auto run = [](void* argument) {
+    Call& shared = *static_cast<Call*>(argument);
+    try {
+      shared.step(starpu_worker_get_id());
+    } catch (...) {
+      shared.failures[starpu_worker_get_id()] = std::current_exception();
+    }
+  };
+  starpu_execute_on_each_worker(run, &call, STARPU_CUDA);
+  for (const std::exception_ptr& failure : call.failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
+}
+
+}  // namespace
+
+Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& backend)
+    : process_(getpid()) {
+  perfmodels::Hardware hardware;
+  info_.libraries = {StarpuSession::library(), Topology::library(), backend.blas_library()};
+  if (options) {
+    // On a thread of its own, so that the caller's CUDA device and CPU binding stay as they are.
+    auto starting = std::async(std::launch::async, [&] { start(*options, backend, hardware); });
+    hardware.peak.cpu = backend.probe_cpu();
+    try {
+      starting.get();
+    } catch (...) {
+      stop();
+      throw;
+    }
+  } else {
+    Topology(false).describe(info_);
+    info_.no_gpu_why = "a forked child cannot use its parent's runtime";
+    hardware.peak.cpu = backend.probe_cpu();
+  }
+  models_ = std::make_unique<perfmodels::Models>(hardware);
+}
+
+Engine::~Engine() { stop(); }
+
+void Engine::start(const RuntimeOptions& options, const Backend& backend,
+                   perfmodels::Hardware& hardware) {
+  const Wishes wishes(options);
+  GpuSurvey survey = survey_gpus(wishes.gpus, wishes.gpu_order);
+  const Topology topology(!survey.gpus.empty());
+  topology.describe(info_);
+  for (Gpu& gpu : survey.gpus) {
+    topology.place(gpu.info);
+    info_.gpus.push_back(gpu.info);
+  }
+  info_.no_gpu_why = survey.none_why;
+  for (LibraryInfo& library : cuda_libraries()) info_.libraries.push_back(std::move(library));
+
+  session_ = std::make_unique<StarpuSession>(wishes, info_.allowed_cores, survey);
+  adopt_workers();
+  if (!gpus_.empty()) {
+    hardware.peak.cuda = survey.gpus.at(gpus_.front().device).peak;
+    start_gpus(backend, topology, hardware);
+  }
+  session_->let_sleep();
+}
+
+void Engine::adopt_workers() {
+  workers_.resize(starpu_worker_get_count());
+  info_.memory_nodes = static_cast<int>(starpu_memory_nodes_get_count());
+  info_.scheduler = starpu_sched_get_sched_policy()->policy_name;
+  info_.cpu_workers = static_cast<int>(starpu_cpu_worker_get_count());
+  for (int id = 0; id < std::ssize(workers_); ++id) {
+    if (starpu_worker_get_type(id) != STARPU_CUDA_WORKER) continue;
+    const int device = starpu_worker_get_devid(id);
+    Worker& worker = workers_[id];
+    worker.processor = Processor::cuda;
+    ++info_.cuda_workers;
+    if (info_.gpus.at(device).workers++ == 0) {
+      gpus_.push_back({device, static_cast<Node>(starpu_worker_get_memory_node(id))});
+    } else {
+      worker.lane = Lane::bulk;
+      if (!workers_[id - 1].lane) workers_[id - 1].lane = Lane::urgent;
+    }
+  }
+}
+
+void Engine::start_gpus([[maybe_unused]] const Backend& backend,
+                        [[maybe_unused]] const Topology& topology,
+                        [[maybe_unused]] perfmodels::Hardware& hardware) {
+#if STARLING_CUDA
+  // Eight threads fill the fastest bus.
+  const int spare_cores = info_.allowed_cores - info_.cuda_workers;
+  const int threads = std::clamp(spare_cores / narrow(gpu_count()), 1, 8);
+  gpu_capacity_ = std::numeric_limits<Index>::max();
+  for (GpuInUse& gpu : gpus_) {
+    gpu.traffic = std::make_shared<GpuTraffic>();
+    gpu.staging =
+        std::make_shared<Staging>(gpu.device, threads, topology.place(info_.gpus[gpu.device]));
+    // Allocations are rounded up and pooled.
+    gpu_capacity_ = std::min(gpu_capacity_, starpu_memory_get_total(gpu.node) / 8 * 7);
+  }
+  const GpuInfo& first = info_.gpus[gpus_.front().device];
+  const double usual_link = first.compute_capability >= 90 ? 64e9 : 32e9;
+  hardware.pinned_bytes_per_second = 0.8 * link_speed(first).value_or(usual_link);
+  hardware.pageable_bytes_per_second =
+      std::min(0.8 * hardware.pinned_bytes_per_second, 5e9 * threads);
+
+  on_each_cuda_worker([&](int id) {
+    Worker& worker = workers_[id];
+    worker.cuda = std::make_shared<Cuda>(starpu_cuda_get_local_stream(), worker.lane == Lane::urgent,
+                                         *find_gpu(starpu_worker_get_devid(id))->traffic);
+    backend.warm_up(*worker.cuda);
+  });
+#endif
+}
+
+void Engine::stop() noexcept {
+  if (!session_) return;
+  session_->wake();
+  starpu_task_wait_for_all();
+  if (!gpus_.empty()) on_each_cuda_worker([&](int id) { workers_[id].cuda.reset(); });
+  session_.reset();
+}
+
+bool Engine::was_inherited() const { return process_ != getpid(); }
+
+bool Engine::allows(Processor processor, Placement placement) const {
+  if (processor == Processor::cuda) return !gpus_.empty() && placement != Placement::cpu;
+  return (info_.cpu_workers > 0 || !has_workers()) && placement != Placement::gpu;
+}
+
+const Engine::GpuInUse* Engine::find_gpu(int device) const {
+  const auto gpu = std::find_if(gpus_.begin(), gpus_.end(),
+                                [&](const GpuInUse& each) { return each.device == device; });
+  return gpu != gpus_.end() ? &*gpu : nullptr;
+}
+
+bool Engine::uses_gpu(int device) const { return find_gpu(device) != nullptr; }
+
+Node Engine::node_of(const Location& location) const {
+  return location.kind == MemoryKind::device ? find_gpu(location.device)->node : STARPU_MAIN_RAM;
+}
+
+void Engine::book(Ledger& ledger, const Task& task, const Outcome& outcome) {
+  ledger.add_work(outcome.processor, task.cost().flops, outcome.seconds);
+  if (outcome.measured) {
+    models_->learn(task.kernel(), outcome.processor, task.cost(), outcome.seconds, outcome.ran_alone);
+  }
+}
+
+void Engine::fail(const std::shared_ptr<Ledger>& ledger, const std::exception_ptr& failure) {
+  ledger->fail(failure);
+  const std::lock_guard lock(failures_mutex_);
+  std::erase_if(failures_, [&](const auto& old) { return old == ledger || old->failure_was_thrown(); });
+  failures_.push_back(ledger);
+}
+
+void Engine::wait_for_all() {
+  if (!has_workers()) return;
+  const Activity activity(*this);
+  starpu_task_wait_for_all();
+  const std::lock_guard lock(failures_mutex_);
+  for (const auto& ledger : std::exchange(failures_, {})) {
+    if (!ledger->failure_was_thrown()) ledger->check();
+  }
+}
+
+}  // namespace starling::runtime

@@ -1,0 +1,121 @@
+// The running runtime: StarPU, its workers, and the models of the machine.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include <starling/runtime.hpp>
+
+#include "perfmodels/models.hpp"
+#include "runtime/graph.hpp"
+#include "runtime/starpu_session.hpp"
+
+namespace starling::runtime {
+
+class Staging;
+class Topology;
+struct GpuTraffic;
+
+/// What StarPU adds to a task that waits for the one before it, in seconds.
+inline constexpr perfmodels::PerProcessor<double> task_overhead{6e-6, 20e-6};
+
+constexpr perfmodels::Link link_for(MemoryKind host, bool to_gpu) {
+  using perfmodels::Link;
+  if (host == MemoryKind::pinned) return to_gpu ? Link::pinned_to_gpu : Link::pinned_from_gpu;
+  return to_gpu ? Link::pageable_to_gpu : Link::pageable_from_gpu;
+}
+
+/// What the runtime needs to know of the codelets above it.
+struct Backend {
+  LibraryInfo (*blas_library)();
+  perfmodels::Peak (*probe_cpu)();
+  /// Pays the libraries' first-call costs. Waits for its work.
+  void (*warm_up)(Cuda& cuda);
+};
+
+struct Worker {
+  Processor processor = Processor::cpu;
+  std::optional<Lane> lane;  ///< None for a worker that serves both.
+  Cpu cpu;
+  std::shared_ptr<Cuda> cuda;
+};
+
+/// How a task ran.
+struct Outcome {
+  Processor processor = Processor::cpu;
+  double seconds = 0;
+  bool ran_alone = false;
+  bool measured = false;
+};
+
+class Engine : Immovable, public std::enable_shared_from_this<Engine> {
+ public:
+  /// With no `options`, there are no workers and every call runs on its own thread: all that a
+  /// forked child can do.
+  Engine(const std::optional<RuntimeOptions>& options, const Backend& backend);
+  ~Engine();
+
+  [[nodiscard]] const SystemInfo& info() const { return info_; }
+  perfmodels::Models& models() { return *models_; }
+
+  [[nodiscard]] bool has_workers() const { return session_ != nullptr; }
+  /// True in a child of the process that started it, where its threads do not exist.
+  [[nodiscard]] bool was_inherited() const;
+  /// Whether a call so placed may use that kind of processor.
+  [[nodiscard]] bool allows(Processor processor, Placement placement) const;
+  Worker& worker(int id) { return workers_[id]; }
+
+  [[nodiscard]] Index gpu_count() const { return std::ssize(gpus_); }
+  [[nodiscard]] Node first_gpu_node() const { return gpus_.front().node; }
+  /// The bytes of tiles that every GPU in use may hold.
+  [[nodiscard]] Index gpu_capacity() const { return gpu_capacity_; }
+  [[nodiscard]] bool uses_gpu(int device) const;
+  [[nodiscard]] Node node_of(const Location& location) const;
+  [[nodiscard]] Staging& staging(int device) const { return *find_gpu(device)->staging; }
+
+  /// Enters a finished task in the ledger and the models.
+  void book(Ledger& ledger, const Task& task, const Outcome& outcome);
+  void fail(const std::shared_ptr<Ledger>& ledger, const std::exception_ptr& failure);
+  /// Waits for every task, and throws the first failure that no call has thrown.
+  void wait_for_all();
+
+ private:
+  friend class Activity;
+
+  struct GpuInUse {
+    int device;
+    Node node;
+    std::shared_ptr<GpuTraffic> traffic;
+    std::shared_ptr<Staging> staging;
+  };
+
+  void start(const RuntimeOptions& options, const Backend& backend, perfmodels::Hardware& hardware);
+  void adopt_workers();
+  void start_gpus(const Backend& backend, const Topology& topology, perfmodels::Hardware& hardware);
+  void stop() noexcept;
+  [[nodiscard]] const GpuInUse* find_gpu(int device) const;
+
+  int process_;
+  SystemInfo info_;
+  std::unique_ptr<perfmodels::Models> models_;
+  std::unique_ptr<StarpuSession> session_;
+  std::vector<Worker> workers_;
+  std::vector<GpuInUse> gpus_;
+  Index gpu_capacity_ = 0;
+  std::mutex failures_mutex_;
+  std::vector<std::shared_ptr<Ledger>> failures_;
+};
+
+/// Keeps the workers awake. Anything that waits on StarPU needs one.
+class Activity : Immovable {
+ public:
+  explicit Activity(Engine& engine) : session_(*engine.session_) { session_.wake(); }
+  ~Activity() { session_.let_sleep(); }
+
+ private:
+  StarpuSession& session_;
+};
+
+}  // namespace starling::runtime

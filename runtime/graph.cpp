@@ -1,0 +1,92 @@
+#include "runtime/graph.hpp"
+
+#include <starpu.h>
+
+#include "runtime/engine.hpp"
+#include "runtime/starpu_task.hpp"
+
+namespace starling::runtime {
+
+Graph::Graph(std::shared_ptr<Engine> engine, const Policy& policy, double started)
+    : engine_(std::move(engine)), policy_(policy), ledger_(std::make_shared<Ledger>(started)) {
+  policy_.direct = policy.direct || !engine_->has_workers();
+  if (!policy_.direct) activity_ = std::make_shared<Activity>(*engine_);
+  engine_->models().count_call();
+}
+
+Graph::~Graph() { ledger_->close(); }
+
+void Graph::add(std::unique_ptr<Task> task, const Hints& hints) {
+  if (fusing_ != nullptr) {
+    fusing_->push_back(std::move(task));
+  } else if (policy_.direct) {
+    run_directly(*task, hints);
+  } else {
+    if (hints.after != nullptr) task->also_read(*hints.after);
+    ledger_->wait_for_tasks(policy_.window - 1);
+    submit_to_starpu({std::move(task), hints, engine_.get(), ledger_, activity_}, policy_);
+  }
+}
+
+void Graph::run_directly(const Task& task, const Hints& hints) {
+  const double start = now();
+  task.run(cpu_, home_node);
+  engine_->book(*ledger_, task, {Processor::cpu, now() - start, true, hints.measured});
+}
+
+void Graph::fuse(const Hints& hints, Index repeats, const std::function<void()>& steps) {
+  std::vector<std::unique_ptr<Task>> tasks;
+  auto* const outer = std::exchange(fusing_, &tasks);
+  try {
+    steps();
+  } catch (...) {
+    fusing_ = outer;
+    throw;
+  }
+  fusing_ = outer;
+  Hints whole = hints;
+  whole.measured = false;  // Its cost is that of its steps.
+  add(runtime::fuse(std::move(tasks), repeats), whole);
+}
+
+void Graph::send_home(TileData& tile) {
+  if (policy_.direct) return;
+  struct Arrival {
+    starpu_data_handle_t handle;
+    Node home;
+    std::shared_ptr<Ledger> ledger;
+    std::shared_ptr<Activity> activity;
+  };
+  auto* arrival = new Arrival{tile.handle(*engine_, ledger_), engine_->node_of(tile.location()),
+                              ledger_, activity_};
+  ledger_->task_submitted();
+  const auto arrived = [](void* argument) {
+    const std::unique_ptr<Arrival> done(static_cast<Arrival*>(argument));
+    starpu_data_release_on_node(done->handle, done->home);
+    done->ledger->task_ended();
+  };
+  starpu_data_acquire_on_node_cb(arrival->handle, arrival->home, STARPU_R, arrived, arrival);
+}
+
+void Graph::retire(TileData& tile) {
+  if (!policy_.direct) starpu_data_wont_use(tile.handle(*engine_, ledger_));
+}
+
+void Graph::on_host(TileData& tile, Mode mode, const std::function<void(std::byte*)>& use) {
+  if (policy_.direct) {
+    use(tile.home().data);
+    return;
+  }
+  starpu_data_handle_t handle = tile.handle(*engine_, ledger_);
+  starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, mode == Mode::read ? STARPU_R : STARPU_W);
+  use(tile.home().data);
+  starpu_data_release_on_node(handle, STARPU_MAIN_RAM);
+  ledger_->check();
+}
+
+void Graph::wait() {
+  ledger_->wait_for_tasks(0);
+  ledger_->check();
+}
+
+}  // namespace starling::runtime

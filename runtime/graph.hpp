@@ -1,0 +1,107 @@
+// The one way to submit work. An algorithm states its tasks here, in sequential order, and does not
+// know whether they become StarPU tasks, run inline, or join a larger task.
+#pragma once
+
+#include <cstring>
+#include <functional>
+#include <limits>
+
+#include "runtime/ledger.hpp"
+#include "runtime/task.hpp"
+
+namespace starling::runtime {
+
+class Activity;
+class Engine;
+
+/// A GPU has one worker for the critical path, on a high-priority stream, and others for the rest.
+enum class Lane { bulk, urgent };
+
+struct Hints {
+  int priority = 0;
+  Lane lane = Lane::bulk;
+  /// A preference, which gives way to the placement of the whole call.
+  Placement placement = Placement::automatic;
+  /// False for a task whose time says nothing of its cost, such as one that may return at once.
+  bool measured = true;
+  /// A tile whose writers the task waits for, though it does not use it.
+  TileData* after = nullptr;
+};
+
+/// How a call runs, as the models advise.
+struct Policy {
+  /// Tasks run on the calling thread as they are submitted.
+  bool direct = false;
+  Placement placement = Placement::automatic;
+  /// A task is kept from a kind of worker that would need longer than this, if the other is faster.
+  /// That protects schedulers that ignore costs.
+  double longest_task = std::numeric_limits<double>::infinity();
+  /// Fetch a task's tiles to the GPU when it is submitted, and not only when it is ready.
+  bool prefetch = false;
+  /// Submission waits while this many tasks are unfinished. That bounds memory, and holds every
+  /// scheduler near the order of submission.
+  Index window = 8192;
+};
+
+class Graph : Immovable {
+ public:
+  /// `started` is when the call began.
+  Graph(std::shared_ptr<Engine> engine, const Policy& policy, double started = now());
+  /// Closes the ledger, and does not wait.
+  ~Graph();
+
+  template <class Codelet, class... Arguments>
+  void submit(const Hints& hints, Arguments... arguments) {
+    add(std::make_unique<CodeletTask<Codelet, Arguments...>>(std::move(arguments)...), hints);
+  }
+
+  /// Makes one task of all that `steps` submits, repeated. A dependent GPU task costs tens of
+  /// microseconds, and a step within one a few.
+  void fuse(const Hints& hints, Index repeats, const std::function<void()>& steps);
+
+  /// The tile has its final contents: send them home while other tasks run.
+  template <class T>
+  void send_home(const Tile<T>& tile) {
+    if (tile.data) send_home(*tile.data);
+  }
+
+  /// No task will need the tile soon, so it is the first to give up its place on a GPU.
+  template <class T>
+  void retire(const Tile<T>& tile) {
+    if (tile.data) retire(*tile.data);
+  }
+
+  /// Waits for the tasks that write a 1 × 1 tile of ours, and reads it.
+  template <class T>
+  T value_of(const Tile<T>& tile) {
+    T value;
+    on_host(*tile.data, Mode::read, [&](std::byte* at) { std::memcpy(&value, at, sizeof value); });
+    return value;
+  }
+
+  template <class T>
+  void set_value(const Tile<T>& tile, const T& value) {
+    on_host(*tile.data, Mode::write, [&](std::byte* at) { std::memcpy(at, &value, sizeof value); });
+  }
+
+  /// Waits for the tasks so far, and throws their first failure.
+  void wait();
+
+  [[nodiscard]] const std::shared_ptr<Ledger>& ledger() const { return ledger_; }
+
+ private:
+  void add(std::unique_ptr<Task> task, const Hints& hints);
+  void run_directly(const Task& task, const Hints& hints);
+  void send_home(TileData& tile);
+  void retire(TileData& tile);
+  void on_host(TileData& tile, Mode mode, const std::function<void(std::byte*)>& use);
+
+  std::shared_ptr<Engine> engine_;
+  Policy policy_;
+  std::shared_ptr<Ledger> ledger_;
+  std::shared_ptr<Activity> activity_;  // Shared with the tasks.
+  std::vector<std::unique_ptr<Task>>* fusing_ = nullptr;
+  Cpu cpu_;
+};
+
+}  // namespace starling::runtime

@@ -1,0 +1,78 @@
+#include "runtime/ledger.hpp"
+
+namespace starling::runtime {
+
+void Ledger::add_work(perfmodels::Processor processor, double flops, double seconds) {
+  const std::lock_guard lock(mutex_);
+  Work& work = totals_.work[processor];
+  ++work.tasks;
+  work.flops += flops;
+  work.busy_seconds += seconds;
+}
+
+void Ledger::add_transfer(bool to_gpu, Index bytes) {
+  const std::lock_guard lock(mutex_);
+  (to_gpu ? totals_.bytes_to_gpu : totals_.bytes_from_gpu) += bytes;
+}
+
+void Ledger::fail(const std::exception_ptr& failure) {
+  const std::lock_guard lock(mutex_);
+  if (!failure_) failure_ = failure;
+}
+
+void Ledger::task_submitted() {
+  const std::lock_guard lock(mutex_);
+  ++unfinished_;
+}
+
+void Ledger::task_ended() {
+  const std::lock_guard lock(mutex_);
+  --unfinished_;
+  note_progress();
+}
+
+void Ledger::close() {
+  const std::lock_guard lock(mutex_);
+  if (!std::exchange(closed_, true)) note_progress();
+}
+
+void Ledger::note_progress() {
+  totals_.seconds = now() - started_;
+  // A waiter that woke for every task would take a core from a worker each time.
+  if (unfinished_ <= awaited_) progress_.notify_all();
+}
+
+void Ledger::wait_for_tasks(Index count) {
+  std::unique_lock lock(mutex_);
+  awaited_ = count;
+  progress_.wait(lock, [&] { return unfinished_ <= count; });
+  awaited_ = 0;
+}
+
+void Ledger::check() {
+  const std::lock_guard lock(mutex_);
+  if (!failure_) return;
+  thrown_ = true;
+  std::rethrow_exception(failure_);
+}
+
+Totals Ledger::wait() {
+  std::unique_lock lock(mutex_);
+  progress_.wait(lock, [&] { return closed_ && unfinished_ == 0; });
+  const Totals totals = totals_;
+  lock.unlock();
+  check();
+  return totals;
+}
+
+bool Ledger::done() const {
+  const std::lock_guard lock(mutex_);
+  return closed_ && unfinished_ == 0;
+}
+
+bool Ledger::failure_was_thrown() const {
+  const std::lock_guard lock(mutex_);
+  return thrown_;
+}
+
+}  // namespace starling::runtime

@@ -1,0 +1,60 @@
+// The account of one call: its unfinished tasks, its work, and its first failure.
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <mutex>
+
+#include <starling/report.hpp>
+
+#include "perfmodels/prior.hpp"
+#include "runtime/basics.hpp"
+
+namespace starling::runtime {
+
+struct Totals {
+  perfmodels::PerProcessor<Work> work;
+  Index bytes_to_gpu = 0;
+  Index bytes_from_gpu = 0;
+  double seconds = 0;
+};
+
+/// Thread-safe. A ledger is open until `close`, and done when it is closed and no task is left.
+class Ledger : Immovable {
+ public:
+  explicit Ledger(double started) : started_(started) {}
+
+  void add_work(perfmodels::Processor processor, double flops, double seconds);
+  void add_transfer(bool to_gpu, Index bytes);
+  /// Keeps the first failure.
+  void fail(const std::exception_ptr& failure);
+
+  void task_submitted();
+  void task_ended();
+  void close();
+
+  /// Waits until at most `count` tasks are unfinished.
+  void wait_for_tasks(Index count);
+  /// Throws the failure, if there has been one.
+  void check();
+  /// Waits until the call is done, then checks.
+  Totals wait();
+
+  [[nodiscard]] bool done() const;
+  [[nodiscard]] bool failure_was_thrown() const;
+
+ private:
+  void note_progress();
+
+  mutable std::mutex mutex_;
+  std::condition_variable progress_;
+  double started_;
+  Index unfinished_ = 0;
+  Index awaited_ = 0;
+  bool closed_ = false;
+  Totals totals_;
+  std::exception_ptr failure_;
+  bool thrown_ = false;
+};
+
+}  // namespace starling::runtime

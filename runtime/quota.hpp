@@ -1,0 +1,23 @@
+// The limits that control groups put on this process.
+#pragma once
+
+#include <string>
+
+#include <starling/types.hpp>
+
+namespace starling::runtime {
+
+/// Where the kernel describes them; tests name a tree of their own.
+struct ControlGroups {
+  std::string membership = "/proc/self/cgroup";
+  std::string root = "/sys/fs/cgroup";
+};
+
+/// The CPU quota in cores, or infinity.
+double core_limit(const ControlGroups& groups = {});
+
+/// In bytes: the least of the host's memory, the group's limit and the address space's. Linux grants
+/// more than it has and then kills the process, so a failed allocation cannot be relied on.
+Index memory_limit(const ControlGroups& groups = {});
+
+}  // namespace starling::runtime

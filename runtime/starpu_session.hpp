@@ -1,0 +1,48 @@
+// Starts and stops StarPU, with defaults that suit a library, and keeps idle workers asleep.
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <starling/runtime.hpp>
+
+#include "runtime/basics.hpp"
+#include "runtime/gpus.hpp"
+
+namespace starling::runtime {
+
+/// `RuntimeOptions`, overruled by StarPU's environment variables.
+struct Wishes {
+  /// Throws for a value that would make StarPU abort or fall back.
+  explicit Wishes(const RuntimeOptions& options);
+
+  Index cpu_workers;
+  Index gpus;
+  std::vector<int> gpu_order;
+  Index workers_per_gpu;
+  std::string scheduler;
+};
+
+class StarpuSession : Immovable {
+ public:
+  StarpuSession(const Wishes& wishes, int allowed_cores, const GpuSurvey& survey);
+  ~StarpuSession();
+
+  /// Workers poll for work at full speed, so they are paused whenever nobody needs them.
+  void wake();
+  void let_sleep();
+
+  static LibraryInfo library();
+
+ private:
+  bool started_by_caller_;
+  int idle_hook_ = -1;
+  std::mutex mutex_;
+  Index users_ = 1;  // The creator, until it calls `let_sleep`.
+};
+
+/// A CPU worker that has had no task for a moment naps, and leaves its core to the staging threads.
+void note_cpu_worker_busy();
+
+}  // namespace starling::runtime

@@ -1,0 +1,201 @@
+#include "runtime/starpu_task.hpp"
+
+#include <fmt/core.h>
+#include <starpu.h>
+
+#include <cstdlib>
+
+#include "runtime/engine.hpp"
+
+#if STARLING_CUDA
+#include "runtime/cuda_worker.hpp"
+#endif
+
+namespace starling::runtime {
+namespace {
+
+struct Job : Submission {
+  perfmodels::PerProcessor<bool> allowed;
+  perfmodels::PerProcessor<double> predicted;  // 0 until the scheduler asks.
+  Outcome outcome;
+  bool ran = false;
+};
+
+Job& job_of(void* argument) { return *static_cast<Job*>(argument); }
+
+// A task whose input is spoilt does not run, and spoils its own output.
+template <class Worker>
+void run_guarded(Job& job, Worker& worker) noexcept {
+  std::exception_ptr failure;
+  for (const Access& access : job.task->accesses()) {
+    if (access.mode != Mode::write && !failure) failure = access.tile->failure();
+  }
+  try {
+    if (!failure) job.task->run(worker, static_cast<Node>(starpu_worker_get_local_memory_node()));
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  for (const Access& access : job.task->accesses()) {
+    if (access.mode != Mode::read) access.tile->set_failure(failure);
+  }
+  if (failure) job.engine->fail(job.ledger, failure);
+  job.ran = !failure;
+}
+
+void run_on_cpu(void** /*buffers*/, void* argument) {
+  Job& job = job_of(argument);
+  const double start = now();
+  run_guarded(job, job.engine->worker(starpu_worker_get_id()).cpu);
+  job.outcome = {Processor::cpu, now() - start, true, job.hints.measured};
+  note_cpu_worker_busy();
+}
+
+#if STARLING_CUDA
+void run_on_cuda(void** /*buffers*/, void* argument) {
+  Job& job = job_of(argument);
+  Cuda& cuda = *job.engine->worker(starpu_worker_get_id()).cuda;
+  job.outcome.processor = Processor::cuda;
+  cuda.begin_task();
+  run_guarded(job, cuda);
+  cuda.end_of_launches();
+}
+#endif
+
+// The tiles may be gone by now.
+void finish(void* argument) {
+  const std::unique_ptr<Job> job(&job_of(argument));
+#if STARLING_CUDA
+  if (job->outcome.processor == Processor::cuda) {
+    const Cuda::Timing timing = job->engine->worker(starpu_worker_get_id()).cuda->end_task();
+    job->outcome = {Processor::cuda, timing.seconds, timing.ran_alone, job->hints.measured};
+  }
+#endif
+  if (job->ran) job->engine->book(*job->ledger, *job->task, job->outcome);
+  job->ledger->task_ended();
+}
+
+int can_execute(unsigned id, starpu_task* task, unsigned /*implementation*/) {
+  const Job& job = job_of(task->cl_arg);
+  if (id >= starpu_worker_get_count()) return 0;  // A combined worker.
+  const Worker& worker = job.engine->worker(static_cast<int>(id));
+  return job.allowed[worker.processor] && (!worker.lane || worker.lane == job.hints.lane) ? 1 : 0;
+}
+
+// In microseconds, and never 0, which StarPU takes for unknown.
+double expected_length(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
+  Job& job = job_of(task->cl_arg);
+  const auto processor =
+      arch->devices[0].type == STARPU_CUDA_WORKER ? Processor::cuda : Processor::cpu;
+  double& seconds = job.predicted[processor];
+  if (seconds == 0) seconds = job.task->predict(job.engine->models(), processor);
+  return 1e6 * (seconds + task_overhead[processor]);
+}
+
+// One codelet serves every task: the job knows its own bodies and its own model.
+starpu_perfmodel model;
+starpu_codelet codelet;
+
+Index bytes_needed(const Task& task) {
+  Index bytes = 0;
+  for (const Access& access : task.accesses()) {
+    if (access.tile->location().kind != MemoryKind::device) bytes += access.tile->home().size();
+  }
+  return bytes;
+}
+
+perfmodels::PerProcessor<bool> allowed_workers(const Submission& job, const Policy& policy) {
+  const Engine& engine = *job.engine;
+  perfmodels::PerProcessor<bool> allowed{engine.allows(Processor::cpu, policy.placement),
+                                         engine.allows(Processor::cuda, policy.placement)};
+  // StarPU would wait for ever for room that cannot come.
+  if (const Index bytes = bytes_needed(*job.task); allowed.cuda && bytes > engine.gpu_capacity()) {
+    if (!allowed.cpu) {
+      throw Error(fmt::format("a {} task needs {} MiB of GPU memory, and {} MiB may be used",
+                              job.task->kernel().name, bytes >> 20, engine.gpu_capacity() >> 20));
+    }
+    allowed.cuda = false;
+  }
+  if (!allowed.cpu || !allowed.cuda) return allowed;
+  if (job.hints.placement != Placement::automatic) {
+    return {job.hints.placement == Placement::cpu, job.hints.placement == Placement::gpu};
+  }
+  const double cpu = job.task->predict(job.engine->models(), Processor::cpu);
+  const double cuda = job.task->predict(job.engine->models(), Processor::cuda);
+  return {cpu <= std::max(cuda, policy.longest_task), cuda <= std::max(cpu, policy.longest_task)};
+}
+
+starpu_data_access_mode starpu_mode(Mode mode) {
+  if (mode == Mode::read) return STARPU_R;
+  return mode == Mode::write ? STARPU_W : STARPU_RW;
+}
+
+void attach_tiles(starpu_task& task, const Job& job, bool prefetch) {
+  const std::vector<Access>& accesses = job.task->accesses();
+  task.nbuffers = narrow(std::ssize(accesses));
+  starpu_data_handle_t* handles = task.handles;
+  starpu_data_access_mode* modes = task.modes;
+  if (task.nbuffers > STARPU_NMAXBUFS) {  // StarPU frees these.
+    handles = task.dyn_handles = static_cast<starpu_data_handle_t*>(
+        std::calloc(accesses.size(), sizeof(starpu_data_handle_t)));
+    modes = task.dyn_modes = static_cast<starpu_data_access_mode*>(
+        std::calloc(accesses.size(), sizeof(starpu_data_access_mode)));
+    if (handles == nullptr || modes == nullptr) throw std::bad_alloc();
+  }
+  for (const Access& access : accesses) {
+    // Only a tile that no task has had yet is sure not to be changed before it is needed.
+    const bool fetch = prefetch && access.mode != Mode::write && !access.tile->is_registered();
+    *handles = access.tile->handle(*job.engine, job.ledger);
+    if (fetch) starpu_data_prefetch_on_node(*handles, job.engine->first_gpu_node(), 1);
+    ++handles;
+    *modes++ = starpu_mode(access.mode);
+  }
+}
+
+}  // namespace
+
+void reset_starpu_codelet() {
+  model = {};
+  model.type = STARPU_PER_ARCH;
+  model.arch_cost_function = expected_length;
+
+  codelet = {};
+  codelet.name = "starling";
+  codelet.nbuffers = STARPU_VARIABLE_NBUFFERS;
+  codelet.model = &model;
+  codelet.can_execute = can_execute;
+  codelet.cpu_funcs[0] = run_on_cpu;
+#if STARLING_CUDA
+  codelet.cuda_funcs[0] = run_on_cuda;
+  codelet.cuda_flags[0] = STARPU_CUDA_ASYNC;
+#endif
+}
+
+void submit_to_starpu(Submission submission, const Policy& policy) {
+  const auto allowed = allowed_workers(submission, policy);
+  auto job = std::make_unique<Job>(Job{std::move(submission), allowed});
+  const auto discard = [](starpu_task* unsent) {
+    unsent->destroy = 0;
+    starpu_task_destroy(unsent);
+  };
+  std::unique_ptr<starpu_task, decltype(discard)> task(starpu_task_create(), discard);
+  attach_tiles(*task, *job, policy.prefetch && allowed.cuda && job->engine->gpu_count() == 1);
+  task->cl = &codelet;
+  task->where = static_cast<int32_t>((allowed.cpu ? STARPU_CPU : 0) | (allowed.cuda ? STARPU_CUDA : 0));
+  task->name = job->task->kernel().name.data();
+  task->priority =
+      std::clamp(job->hints.priority, starpu_sched_get_min_priority(), starpu_sched_get_max_priority());
+  task->cl_arg = task->callback_arg = job.get();
+  task->callback_func = finish;
+
+  const std::shared_ptr<Ledger> ledger = job->ledger;
+  ledger->task_submitted();
+  if (starpu_task_submit(task.get()) != 0) {
+    ledger->task_ended();
+    throw Error(fmt::format("no worker can run a {} task", job->task->kernel().name));
+  }
+  // StarPU owns the task from here, and `finish` the job.
+  static_cast<void>(task.release());
+  static_cast<void>(job.release());
+}
+
+}  // namespace starling::runtime

@@ -1,0 +1,89 @@
+// A codelet bound to its arguments, which any executor can run.
+#pragma once
+
+#include <memory>
+#include <tuple>
+#include <vector>
+
+#include "perfmodels/prior.hpp"
+#include "runtime/access.hpp"
+#include "runtime/worker.hpp"
+
+namespace starling::perfmodels {
+class Models;
+}
+
+namespace starling::runtime {
+
+using perfmodels::Cost;
+using perfmodels::Kernel;
+using perfmodels::Processor;
+
+class Task : Immovable {
+ public:
+  virtual ~Task() = default;
+
+  virtual void run(Cpu& cpu, Node node) const = 0;
+  /// Only queues the work, so a stream capture can record it.
+  virtual void run(Cuda& cuda, Node node) const = 0;
+
+  /// Makes the task wait for the tile's earlier writers.
+  void also_read(TileData& tile) { add({&tile, Mode::read}); }
+
+  /// In seconds.
+  virtual double predict(perfmodels::Models& models, Processor processor) const;
+
+  [[nodiscard]] const Kernel& kernel() const { return kernel_; }
+  [[nodiscard]] const Cost& cost() const { return cost_; }
+  /// Each tile once.
+  [[nodiscard]] const std::vector<Access>& accesses() const { return accesses_; }
+
+ protected:
+  Task(const Kernel& kernel, const Cost& cost, const std::vector<Access>& accesses);
+
+ private:
+  void add(const Access& access);
+
+  const Kernel& kernel_;
+  Cost cost_;
+  std::vector<Access> accesses_;
+};
+
+/// A codelet is a struct with a `kernel`, and with `cost`, `cpu` and `cuda` functions that take the
+/// same arguments. `cost` sees shapes only.
+template <class Codelet, class... Arguments>
+class CodeletTask final : public Task {
+ public:
+  explicit CodeletTask(Arguments... arguments)
+      : Task(Codelet::kernel, Codelet::cost(Argument<Arguments>::shape(arguments)...),
+             list(arguments...)),
+        arguments_(std::move(arguments)...) {}
+
+  void run(Cpu& cpu, Node node) const override { call(Codelet::cpu, cpu, node); }
+
+  void run([[maybe_unused]] Cuda& cuda, [[maybe_unused]] Node node) const override {
+#if STARLING_CUDA
+    call(Codelet::cuda, cuda, node);
+#endif
+  }
+
+ private:
+  static std::vector<Access> list(const Arguments&... arguments) {
+    std::vector<Access> accesses;
+    (Argument<Arguments>::list(arguments, accesses), ...);
+    return accesses;
+  }
+
+  template <class Body, class Worker>
+  void call(Body body, Worker& worker, Node node) const {
+    std::apply([&](const Arguments&... each) { body(worker, Argument<Arguments>::on(each, node)...); },
+               arguments_);
+  }
+
+  std::tuple<Arguments...> arguments_;
+};
+
+/// Steps that run inline on one worker, one after the other, `repeats` times over.
+std::unique_ptr<Task> fuse(std::vector<std::unique_ptr<Task>> steps, Index repeats);
+
+}  // namespace starling::runtime

@@ -1,0 +1,54 @@
+#include "runtime/tile.hpp"
+
+#include "runtime/engine.hpp"
+#include "runtime/tile_interface.hpp"
+
+namespace starling::runtime {
+
+TileData::TileData(const Bytes& home, const Location& location, std::shared_ptr<void> owner)
+    : home_(home), location_(location), owner_(std::move(owner)) {}
+
+TileData::~TileData() {
+  if (handle_ == nullptr || engine_->was_inherited()) return;
+  const Activity activity(*engine_);
+  if (owner_) {
+    starpu_data_unregister_no_coherency(handle_);
+  } else {
+    starpu_data_unregister(handle_);
+  }
+}
+
+Bytes TileData::on(Node node) const {
+  if (node != home_node) return tile_copy_on(handle_, node);
+  if (is_registered() && engine_->was_inherited()) {
+    throw Error("a Matrix that was used before a fork cannot be used in the child");
+  }
+  return home_;
+}
+
+starpu_data_handle_t TileData::handle(Engine& engine, const std::shared_ptr<Ledger>& ledger) {
+  const std::lock_guard lock(mutex_);
+  ledger_ = ledger;
+  if (handle_ == nullptr) {
+    engine_ = engine.shared_from_this();
+    handle_ = register_tile(*this, engine.node_of(location_));
+  }
+  return handle_;
+}
+
+std::shared_ptr<Ledger> TileData::ledger() const {
+  const std::lock_guard lock(mutex_);
+  return ledger_;
+}
+
+std::exception_ptr TileData::failure() const {
+  const std::lock_guard lock(mutex_);
+  return failure_;
+}
+
+void TileData::set_failure(const std::exception_ptr& failure) {
+  const std::lock_guard lock(mutex_);
+  failure_ = failure;
+}
+
+}  // namespace starling::runtime

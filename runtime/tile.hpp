@@ -1,0 +1,90 @@
+// Tiles: the pieces of data that tasks depend on and that move between memories.
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <mutex>
+
+#include "runtime/memory.hpp"
+
+struct _starpu_data_state;  // NOLINT(bugprone-reserved-identifier): StarPU's name
+
+namespace starling::runtime {
+
+class Engine;
+class Ledger;
+
+/// A StarPU memory node, or the place where the tile's owner keeps it.
+using Node = int;
+inline constexpr Node home_node = -1;
+
+/// One StarPU handle. It is registered when a task first needs it, so a call that runs inline never
+/// pays for that.
+class TileData : Immovable {
+ public:
+  /// With an `owner` the memory is the library's own, and its contents die with the tile. Otherwise
+  /// it is the caller's, and the latest contents return there when the tile is destroyed.
+  TileData(const Bytes& home, const Location& location, std::shared_ptr<void> owner);
+  /// Waits for the tasks that use the tile.
+  ~TileData();
+
+  [[nodiscard]] const Bytes& home() const { return home_; }
+  [[nodiscard]] const Location& location() const { return location_; }
+  [[nodiscard]] bool is_registered() const { return handle_ != nullptr; }
+
+  /// The copy on `node`, for a task that holds the tile there.
+  [[nodiscard]] Bytes on(Node node) const;
+
+  /// Transfers count towards the call that last asked for the handle.
+  _starpu_data_state* handle(Engine& engine, const std::shared_ptr<Ledger>& ledger);
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] std::shared_ptr<Ledger> ledger() const;
+
+  /// Why the contents cannot be trusted: a task or a copy that should have made them failed.
+  [[nodiscard]] std::exception_ptr failure() const;
+  void set_failure(const std::exception_ptr& failure);
+
+ private:
+  Bytes home_;
+  Location location_;
+  std::shared_ptr<void> owner_;
+  std::shared_ptr<Engine> engine_;
+  _starpu_data_state* handle_ = nullptr;
+  mutable std::mutex mutex_;
+  std::shared_ptr<Ledger> ledger_;
+  std::exception_ptr failure_;
+};
+
+/// A rectangle within a tile, by default all of it. Tasks see the rectangle, but depend on the whole
+/// tile. An empty `Tile` stands for an argument that is left out.
+template <class T>
+struct Tile {
+  std::shared_ptr<TileData> data;
+  Index first_row = 0;
+  Index first_column = 0;
+  Index rows = 0;
+  Index columns = 0;
+
+  [[nodiscard]] Tile block(Index i, Index j, Index height, Index width) const {
+    return {data, first_row + i, first_column + j, height, width};
+  }
+  [[nodiscard]] Tile rows_from(Index i) const { return block(i, 0, rows - i, columns); }
+  [[nodiscard]] Tile rows_before(Index i) const { return block(0, 0, i, columns); }
+};
+
+template <class T>
+Tile<std::remove_const_t<T>> make_tile(View<T> home, const Location& location = {},
+                                       std::shared_ptr<void> owner = {}) {
+  if (home.rows == 0 || home.columns == 0) return {nullptr, 0, 0, home.rows, home.columns};
+  return {std::make_shared<TileData>(as_bytes(home), location, std::move(owner)), 0, 0, home.rows,
+          home.columns};
+}
+
+/// A tile of zeros in the library's own memory.
+template <class T>
+Tile<T> make_scratch(Index rows = 1, Index columns = 1) {
+  auto memory = allocate_zeros(static_cast<Index>(rows * columns * sizeof(T)));
+  return make_tile(view(reinterpret_cast<T*>(memory.get()), rows, columns), {}, memory);
+}
+
+}  // namespace starling::runtime

@@ -1,0 +1,209 @@
+#include "runtime/tile_interface.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cerrno>
+#include <limits>
+
+#include "runtime/engine.hpp"
+
+#if STARLING_CUDA
+#include "runtime/transfer.hpp"
+#endif
+
+namespace starling::runtime {
+
+class Transfer;
+
+namespace {
+
+/// A tile on one memory node. StarPU copies this struct bytewise.
+struct Replica {
+  Bytes bytes;
+  Index capacity;  // Of an allocation for this tile.
+  MemoryKind kind;
+  TileData* tile;
+  Transfer* arriving;
+};
+
+Replica& replica(void* interface) { return *static_cast<Replica*>(interface); }
+
+Replica& replica(starpu_data_handle_t handle, unsigned node = STARPU_MAIN_RAM) {
+  return replica(starpu_data_get_interface_on_node(handle, node));
+}
+
+bool is_gpu(unsigned node) { return starpu_node_get_kind(node) == STARPU_CUDA_RAM; }
+
+// cuBLAS's fastest kernels need aligned columns. Short ones are not worth the padding.
+Index packed_pitch(const Bytes& bytes) {
+  return bytes.columns > 1 && bytes.height >= 1024 ? round_up(bytes.height, 128) : bytes.height;
+}
+
+// In steps of a sixteenth, so that tiles of nearly one size take over each other's allocations.
+Index capacity_for(const Bytes& bytes) {
+  const Index size = packed_pitch(bytes) * bytes.columns;
+  const auto octave = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(size)));
+  return round_up(size, std::max<Index>(octave / 16, 256));
+}
+
+void register_replicas(starpu_data_handle_t handle, int home, void* interface) {
+  for (int node = 0; node < STARPU_MAXNODES; ++node) {
+    Replica& local = replica(handle, node) = replica(interface);
+    if (node == home) continue;
+    local.bytes.data = nullptr;
+    local.bytes.pitch = packed_pitch(local.bytes);
+    local.kind = MemoryKind::pinned;  // As the host memory that StarPU allocates is.
+  }
+}
+
+starpu_ssize_t allocate(void* interface, unsigned node) {
+  Replica& local = replica(interface);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU's addresses are integers
+  local.bytes.data = reinterpret_cast<std::byte*>(starpu_malloc_on_node(node, local.capacity));
+  return local.bytes.data != nullptr ? local.capacity : -ENOMEM;
+}
+
+void release(void* interface, unsigned node) {
+  Replica& local = replica(interface);
+  starpu_free_on_node(node, reinterpret_cast<uintptr_t>(local.bytes.data), local.capacity);
+  local.bytes.data = nullptr;
+}
+
+void cache(void* cached, void* interface, unsigned /*node*/) {
+  replica(cached) = replica(interface);
+  replica(interface).bytes.data = nullptr;
+}
+
+void reuse(void* interface, const void* cached, unsigned /*node*/) {
+  replica(interface).bytes.data = static_cast<const Replica*>(cached)->bytes.data;
+}
+
+int copy(void* from, unsigned from_node, void* to, unsigned to_node, void* async) {
+  const Bytes& source = replica(from).bytes;
+  const Bytes& target = replica(to).bytes;
+  // CUDA takes no pitch beyond 32 bits.
+  const bool at_once = std::max(source.pitch, target.pitch) <= std::numeric_limits<int>::max();
+  const Index width = at_once ? source.columns : 1;
+  int status = 0;
+  for (Index j = 0; j < source.columns; j += width) {
+    const int result = starpu_interface_copy2d(
+        reinterpret_cast<uintptr_t>(source.data), j * source.pitch, from_node,
+        reinterpret_cast<uintptr_t>(target.data), j * target.pitch, to_node, source.height, width,
+        at_once ? source.pitch : source.height, at_once ? target.pitch : source.height, async);
+    if (result != 0) status = result;
+  }
+  if (is_gpu(from_node) != is_gpu(to_node)) {
+    replica(from).tile->ledger()->add_transfer(is_gpu(to_node), source.size());
+  }
+  return status;
+}
+
+#ifdef STARPU_HAS_STARLING_PATCHES
+double predict_copy(starpu_data_handle_t handle, unsigned from, unsigned to) {
+  const Replica& host = replica(handle, is_gpu(from) ? to : from);
+  const auto link = link_for(host.kind, !is_gpu(from));
+  return 1e6 * host.tile->engine().models().predict(link, real_of(host.bytes.size()));
+}
+#endif
+
+#if STARLING_CUDA && defined(STARPU_HAS_STARLING_PATCHES)
+int start_transfer(void* from, unsigned from_node, void* to, unsigned to_node,
+                   cudaStream_t stream) {
+  const bool to_gpu = is_gpu(to_node);
+  const Replica& host = replica(to_gpu ? from : to);
+  const Replica& gpu = replica(to_gpu ? to : from);
+  const int device = starpu_memory_node_get_devid(to_gpu ? to_node : from_node);
+  replica(to).arriving =
+      new Transfer(*host.tile, {host.bytes, host.kind, gpu.bytes, device, to_gpu}, stream);
+  return -EAGAIN;
+}
+
+int transfer_in_progress(void* to) {
+  Transfer*& transfer = replica(to).arriving;
+  if (transfer != nullptr && transfer->has_ended()) delete std::exchange(transfer, nullptr);
+  return transfer != nullptr ? 1 : 0;
+}
+#endif
+
+Bytes packed_at(void* buffer, const Bytes& shape) {
+  return {static_cast<std::byte*>(buffer), shape.height, shape.columns, shape.height};
+}
+
+// StarPU packs on host nodes, for MPI and for disks.
+int pack(starpu_data_handle_t handle, unsigned node, void** buffer, starpu_ssize_t* size) {
+  const Bytes& bytes = replica(handle, node).bytes;
+  *size = bytes.size();
+  if (buffer == nullptr) return 0;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  *buffer = reinterpret_cast<void*>(starpu_malloc_on_node_flags(node, bytes.size(), 0));
+  if (*buffer == nullptr) return -ENOMEM;
+  copy_on_host(bytes, packed_at(*buffer, bytes));
+  return 0;
+}
+
+int peek(starpu_data_handle_t handle, unsigned node, void* buffer, size_t size) {
+  const Bytes& bytes = replica(handle, node).bytes;
+  if (static_cast<Index>(size) != bytes.size()) return -EINVAL;
+  copy_on_host(packed_at(buffer, bytes), bytes);
+  return 0;
+}
+
+int unpack(starpu_data_handle_t handle, unsigned node, void* buffer, size_t size) {
+  const int status = peek(handle, node, buffer, size);
+  starpu_free_on_node_flags(node, reinterpret_cast<uintptr_t>(buffer), size, 0);
+  return status;
+}
+
+uint32_t footprint(starpu_data_handle_t handle) {
+  return starpu_hash_crc32c_be_n(&replica(handle).capacity, sizeof(Index), 0);
+}
+
+int same_capacity(void* a, void* b) { return replica(a).capacity == replica(b).capacity ? 1 : 0; }
+
+starpu_data_interface_ops make_operations() {
+  static starpu_data_copy_methods copies{};
+  copies.any_to_any = copy;
+
+  starpu_data_interface_ops operations{};
+  operations.register_data_handle = register_replicas;
+  operations.allocate_data_on_node = allocate;
+  operations.free_data_on_node = release;
+  operations.cache_data_on_node = cache;
+  operations.reuse_data_on_node = reuse;
+  operations.copy_methods = &copies;
+  operations.to_pointer = [](void* at, unsigned) -> void* { return replica(at).bytes.data; };
+  operations.get_size = [](starpu_data_handle_t of) -> size_t { return replica(of).bytes.size(); };
+  operations.get_alloc_size = [](starpu_data_handle_t of) -> size_t { return replica(of).capacity; };
+  operations.footprint = operations.alloc_footprint = footprint;
+  operations.compare = operations.alloc_compare = same_capacity;
+  operations.pack_data = pack;
+  operations.peek_data = peek;
+  operations.unpack_data = unpack;
+  operations.interfaceid = static_cast<starpu_data_interface_id>(starpu_data_interface_get_next_id());
+  operations.interface_size = sizeof(Replica);
+  operations.name = const_cast<char*>("starling_tile");
+#ifdef STARPU_HAS_STARLING_PATCHES
+  operations.predict_copy = predict_copy;
+#if STARLING_CUDA
+  copies.ram_to_cuda_async = copies.cuda_to_ram_async = start_transfer;
+  operations.copy_in_progress = transfer_in_progress;
+#endif
+#endif
+  return operations;
+}
+
+}  // namespace
+
+starpu_data_handle_t register_tile(TileData& tile, Node home) {
+  static starpu_data_interface_ops operations = make_operations();
+  static std::mutex mutex;  // StarPU updates its table of interfaces on every registration.
+  Replica original{tile.home(), capacity_for(tile.home()), tile.location().kind, &tile, nullptr};
+  starpu_data_handle_t handle = nullptr;
+  const std::lock_guard lock(mutex);
+  starpu_data_register(&handle, home, &original, &operations);
+  return handle;
+}
+
+Bytes tile_copy_on(starpu_data_handle_t handle, Node node) { return replica(handle, node).bytes; }
+
+}  // namespace starling::runtime

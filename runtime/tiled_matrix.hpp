@@ -1,0 +1,110 @@
+// A matrix cut into tiles.
+#pragma once
+
+#include <algorithm>
+#include <iterator>
+#include <limits>
+#include <vector>
+
+#include "runtime/tile.hpp"
+
+namespace starling::runtime {
+
+struct Range {
+  Index first = 0;
+  Index size = 0;
+};
+
+/// A range of rows or columns cut into pieces.
+class Cuts {
+ public:
+  /// Pieces of `step`, and a ragged last one.
+  Cuts(Index extent, Index step) {
+    for (Index at = 0; at < extent; at += std::min(step, extent)) bounds_.push_back(at);
+    bounds_.push_back(extent);
+  }
+
+  /// Cut wherever either is.
+  Cuts(const Cuts& a, const Cuts& b) {
+    std::set_union(a.bounds_.begin(), a.bounds_.end(), b.bounds_.begin(), b.bounds_.end(),
+                   std::back_inserter(bounds_));
+  }
+
+  [[nodiscard]] Index count() const { return std::ssize(bounds_) - 1; }
+  [[nodiscard]] Index extent() const { return bounds_.back(); }
+  Range operator[](Index piece) const {
+    return {bounds_[piece], bounds_[piece + 1] - bounds_[piece]};
+  }
+  [[nodiscard]] Index piece_of(Index position) const {
+    return std::upper_bound(bounds_.begin(), bounds_.end(), position) - bounds_.begin() - 1;
+  }
+
+ private:
+  std::vector<Index> bounds_;
+};
+
+struct TileShape {
+  /// The most that BLAS libraries take, less room for them to round up.
+  static constexpr Index largest = std::numeric_limits<int>::max() - 0xffff;
+
+  Index rows = largest;
+  Index columns = largest;
+};
+
+template <class T>
+class TiledMatrix {
+ public:
+  /// Over existing memory; see `TileData` for `owner`.
+  template <class U>
+  TiledMatrix(View<U> home, const Location& location, TileShape shape,
+              const std::shared_ptr<void>& owner = {})
+      : row_cuts_(home.rows, std::min(shape.rows, TileShape::largest)),
+        // BLAS cannot step over more than 32 bits from one column to the next.
+        column_cuts_(home.columns, home.ld > std::numeric_limits<int>::max()
+                                       ? 1
+                                       : std::min(shape.columns, TileShape::largest)) {
+    for (Index j = 0; j < column_cuts_.count(); ++j) {
+      for (Index i = 0; i < row_cuts_.count(); ++i) {
+        const Range rows = row_cuts_[i];
+        const Range columns = column_cuts_[j];
+        tiles_.push_back(make_tile(home.block(rows.first, columns.first, rows.size, columns.size),
+                                   location, owner));
+      }
+    }
+  }
+
+  /// In the library's own memory.
+  static TiledMatrix zeros(Index rows, Index columns, TileShape shape) {
+    const auto memory = allocate_zeros(static_cast<Index>(rows * columns * sizeof(T)));
+    return {view(reinterpret_cast<T*>(memory.get()), rows, columns), {}, shape, memory};
+  }
+
+  [[nodiscard]] Index rows() const { return row_cuts_.extent(); }
+  [[nodiscard]] Index columns() const { return column_cuts_.extent(); }
+  [[nodiscard]] const Cuts& row_cuts() const { return row_cuts_; }
+  [[nodiscard]] const Cuts& column_cuts() const { return column_cuts_; }
+
+  [[nodiscard]] const std::vector<Tile<T>>& tiles() const { return tiles_; }
+  [[nodiscard]] const Tile<T>& tile(Index i, Index j = 0) const {
+    return tiles_[i + j * row_cuts_.count()];
+  }
+
+  /// For a matrix whose tiles span all rows.
+  [[nodiscard]] const Tile<T>& column(Index j) const { return tiles_[j]; }
+  [[nodiscard]] Index block_columns() const { return std::ssize(tiles_); }
+
+  /// A rectangle that lies within one tile.
+  [[nodiscard]] Tile<T> block(Range rows, Range columns) const {
+    const Index i = row_cuts_.piece_of(rows.first);
+    const Index j = column_cuts_.piece_of(columns.first);
+    return tile(i, j).block(rows.first - row_cuts_[i].first, columns.first - column_cuts_[j].first,
+                            rows.size, columns.size);
+  }
+
+ private:
+  Cuts row_cuts_;
+  Cuts column_cuts_;
+  std::vector<Tile<T>> tiles_;
+};
+
+}  // namespace starling::runtime

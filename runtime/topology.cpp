@@ -1,0 +1,94 @@
+#include "runtime/topology.hpp"
+
+#include <hwloc.h>
+
+#include <algorithm>
+#include <array>
+#include <fstream>
+#include <memory>
+
+#include "runtime/quota.hpp"
+
+namespace starling::runtime {
+namespace {
+
+using Bitmap = std::unique_ptr<hwloc_bitmap_s, decltype(&hwloc_bitmap_free)>;
+
+Bitmap allowed_cpus(hwloc_topology_t topology) {
+  Bitmap allowed(hwloc_bitmap_alloc(), &hwloc_bitmap_free);
+  if (hwloc_get_cpubind(topology, allowed.get(), HWLOC_CPUBIND_THREAD) != 0) {
+    hwloc_bitmap_fill(allowed.get());
+  }
+  return allowed;
+}
+
+}  // namespace
+
+Topology::Topology(bool with_devices) {
+  if (hwloc_topology_init(&topology_) != 0) throw Error("hwloc could not start");
+  if (with_devices) {
+    hwloc_topology_set_type_filter(topology_, HWLOC_OBJ_PCI_DEVICE, HWLOC_TYPE_FILTER_KEEP_ALL);
+  }
+  if (hwloc_topology_load(topology_) != 0) {
+    hwloc_topology_destroy(topology_);
+    throw Error("hwloc could not read this machine's topology");
+  }
+}
+
+Topology::~Topology() { hwloc_topology_destroy(topology_); }
+
+void Topology::describe(SystemInfo& info) const {
+  hwloc_obj_t package = hwloc_get_obj_by_type(topology_, HWLOC_OBJ_PACKAGE, 0);
+  const char* name = package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
+  info.cpu_name = name != nullptr ? name : "unknown CPU";
+  info.packages = hwloc_get_nbobjs_by_type(topology_, HWLOC_OBJ_PACKAGE);
+  info.numa_nodes = hwloc_get_nbobjs_by_type(topology_, HWLOC_OBJ_NUMANODE);
+  info.memory_bytes = memory_limit();
+
+  const int depth = hwloc_get_type_or_below_depth(topology_, HWLOC_OBJ_CORE);
+  const Bitmap allowed = allowed_cpus(topology_);
+  info.cores = static_cast<int>(hwloc_get_nbobjs_by_depth(topology_, depth));
+  info.allowed_cores = 0;
+  for (int core = 0; core < info.cores; ++core) {
+    hwloc_obj_t object = hwloc_get_obj_by_depth(topology_, depth, core);
+    info.allowed_cores += hwloc_bitmap_intersects(object->cpuset, allowed.get());
+  }
+
+  info.allowed_cores = static_cast<int>(std::max(std::min<double>(info.allowed_cores, core_limit()), 1.0));
+}
+
+std::vector<int> Topology::place(GpuInfo& gpu) const {
+  hwloc_obj_t device = hwloc_get_pcidev_by_busidstring(topology_, gpu.pci_address.c_str());
+  if (device == nullptr) return {};
+  hwloc_obj_t near = hwloc_get_non_io_ancestor_obj(topology_, device);
+  std::array<char, 256> list{};
+  hwloc_bitmap_list_snprintf(list.data(), list.size(), near->cpuset);
+  gpu.near_cpus = list.data();
+  hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology_, hwloc_bitmap_first(near->nodeset));
+  if (node != nullptr) gpu.numa_node = static_cast<int>(node->logical_index);
+
+  const Bitmap usable = allowed_cpus(topology_);
+  hwloc_bitmap_and(usable.get(), usable.get(), near->cpuset);
+  std::vector<int> cpus;
+  for (int cpu = hwloc_bitmap_first(usable.get()); cpu >= 0;
+       cpu = hwloc_bitmap_next(usable.get(), cpu)) {
+    cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
+std::optional<double> link_speed(const GpuInfo& gpu) {
+  // The largest speed, since an idle card slows its link down.
+  const std::string folder = "/sys/bus/pci/devices/" + gpu.pci_address;
+  double gigatransfers = 0;
+  double lanes = 0;
+  if (std::ifstream(folder + "/max_link_speed") >> gigatransfers &&
+      std::ifstream(folder + "/max_link_width") >> lanes && gigatransfers * lanes > 0) {
+    return 1e9 * gigatransfers * lanes / 8;
+  }
+  return std::nullopt;
+}
+
+LibraryInfo Topology::library() { return {"hwloc", HWLOC_VERSION}; }
+
+}  // namespace starling::runtime

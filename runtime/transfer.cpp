@@ -1,0 +1,55 @@
+#include "runtime/transfer.hpp"
+
+#include "runtime/engine.hpp"
+
+namespace starling::runtime {
+
+Transfer::Transfer(TileData& tile, const Ends& ends, cudaStream_t stream) noexcept
+    : tile_(tile), ends_(ends) {
+  try {
+    if (ends.host_kind == MemoryKind::pageable || !start_directly(stream)) {
+      tile.engine().staging(ends.device).start(ends.host, ends.gpu, ends.to_gpu, staged_);
+    }
+  } catch (...) {
+    staged_.failure = std::current_exception();
+  }
+}
+
+// CUDA refuses a pitch beyond 32 bits, and memory that is only partly pinned.
+bool Transfer::start_directly(cudaStream_t stream) {
+  const Bytes& source = ends_.to_gpu ? ends_.host : ends_.gpu;
+  const Bytes& target = ends_.to_gpu ? ends_.gpu : ends_.host;
+  start_ = make_event();
+  Event end = make_event();
+  check(cudaEventRecord(start_.get(), stream));
+  const bool contiguous = source.pitch == source.height && target.pitch == target.height;
+  if (!succeeded(contiguous ? cudaMemcpyAsync(target.data, source.data, source.size(),
+                                              cudaMemcpyDefault, stream)
+                            : cudaMemcpy2DAsync(target.data, target.pitch, source.data,
+                                                source.pitch, source.height, source.columns,
+                                                cudaMemcpyDefault, stream))) {
+    return false;
+  }
+  check(cudaEventRecord(end.get(), stream));
+  end_ = std::move(end);
+  return true;
+}
+
+bool Transfer::has_ended() noexcept {
+  if (end_ ? cudaEventQuery(end_.get()) == cudaErrorNotReady : staged_.pieces_left > 0) return false;
+  const std::shared_ptr<Ledger> ledger = tile_.ledger();
+  if (staged_.failure) {
+    tile_.set_failure(staged_.failure);
+    ledger->fail(staged_.failure);
+    return true;
+  }
+  const double seconds = end_ ? seconds_between(start_, end_) : now() - staged_.started;
+  ledger->add_transfer(ends_.to_gpu, ends_.host.size());
+  if (ends_.host_kind != MemoryKind::managed) {  // Its speed depends on where its pages lie.
+    tile_.engine().models().learn(link_for(ends_.host_kind, ends_.to_gpu),
+                                  real_of(ends_.host.size()), seconds);
+  }
+  return true;
+}
+
+}  // namespace starling::runtime

@@ -1,0 +1,36 @@
+find_package(GTest REQUIRED)
+if(STARLING_CUDA)
+  set(cuda_runtime CUDA::cudart)
+endif()
+
+starling_test(layers_test INTERNAL
+  SOURCES perfmodels/models_test.cpp runtime/graph_test.cpp runtime/quota_test.cpp
+          codelets/dense_test.cpp codelets/sparse_test.cpp algorithms/box_order_test.cpp
+  LIBRARIES StarPU::StarPU)
+starling_test(api_test
+  SOURCES api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp api/sparse_test.cpp
+  LIBRARIES system_blas ${cuda_runtime})
+starling_test(process_test SOURCES api/process_test.cpp LIBRARIES ${cuda_runtime})
+add_subdirectory(io)
+add_subdirectory(tools)
+add_dependencies(command_test starling_command)
+
+# With two memory nodes, tiles are really copied, so a wrong access mode fails without a GPU.
+set(two_nodes "HWLOC_SYNTHETIC=pack:2 numa:1(memory=4GB) core:1 pu:1" STARPU_USE_NUMA=1
+              STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 STARPU_NCPU=2 STARPU_NCUDA=0)
+foreach(test layers_test api_test)
+  starling_run(${test}_two_nodes COMMAND ${test} ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
+endforeach()
+starling_run(api_test_two_nodes_dmda COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=dmda)
+
+foreach(scheduler dmda dmdas lws eager)
+  foreach(example "gemm;700" "lu;900" "cg;40" "heat;7")
+    list(GET example 0 name)
+    starling_run(example_${name}_${scheduler} COMMAND example_${example}
+                 ENVIRONMENT STARPU_SCHED=${scheduler})
+  endforeach()
+endforeach()
+foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20")
+  list(GET benchmark 0 name)
+  starling_run(bench_${name} COMMAND starling_command bench ${benchmark} --repeat 1)
+endforeach()

@@ -1,0 +1,184 @@
+// Starling in someone else's process. Each test needs a process in which nothing has started yet.
+#include <sched.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <ctime>
+#include <thread>
+
+#include "tests/api/placed.hpp"
+
+namespace starling::tests {
+namespace {
+
+template <class Body>
+void in_new_process(Body body) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto run = [&] {
+    body();
+    const testing::TestResult& result =
+        *testing::UnitTest::GetInstance()->current_test_info()->result();
+    for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
+    std::exit(result.Failed() ? 1 : 0);
+  };
+  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^$");  // The library prints nothing.
+}
+
+bool multiplies(Index tile = 20) {
+  Dense<double> a(50, 50, 1.0);
+  Dense<double> c(50, 50);
+  gemm(1, a.view(), a.view(), 0, c.view(), {.tile = tile});
+  return is_near(c, Dense<double>(50, 50, 50.0), 0);
+}
+
+TEST(Process, ThreadsRaceToTheFirstCallAndKeepCalling) {
+  in_new_process([] {
+    std::vector<std::jthread> threads(8);
+    for (std::jthread& thread : threads) {
+      thread = std::jthread([] {
+        for (int call = 0; call < 20; ++call) EXPECT_TRUE(multiplies(call % 2 * Index{20}));
+      });
+    }
+  });
+}
+
+TEST(Process, IdleWorkersTakeNoCpuTime) {
+  in_new_process([] {
+    ASSERT_TRUE(multiplies());
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 10);
+  });
+}
+
+TEST(Process, ParentAndChildBothWorkAfterAFork) {
+  in_new_process([] {
+    ASSERT_TRUE(multiplies());
+    const pid_t child = fork();
+    if (child == 0) _exit(multiplies() && Matrix<float>(2, 2).to_vector()[3] == 0 ? 0 : 1);
+    EXPECT_TRUE(multiplies());
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  });
+}
+
+TEST(Process, KeepsSignalHandlersAndAffinityAndNeedsNoHome) {
+  in_new_process([] {
+    for (const char* variable : {"HOME", "XDG_CACHE_HOME", "STARLING_HOME"})
+      setenv(variable, "/dev/null/none", 1);
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    ASSERT_EQ(sched_setaffinity(0, sizeof one, &one), 0);
+    const auto handler = +[](int) {};
+    std::signal(SIGINT, handler);
+    EXPECT_TRUE(multiplies());
+    EXPECT_EQ(system_info().allowed_cores, 1);
+    EXPECT_LE(system_info().cpu_workers, 1);
+    EXPECT_EQ(std::signal(SIGINT, SIG_DFL), handler);
+    cpu_set_t after;
+    sched_getaffinity(0, sizeof after, &after);
+    EXPECT_TRUE(CPU_EQUAL(&one, &after));
+  });
+}
+
+TEST(Process, RuntimeObjectStartsStopsAndStartsAgain) {
+  in_new_process([] {
+    for (const char* variable : {"STARPU_SCHED", "STARPU_NCPU", "STARPU_NCUDA"}) unsetenv(variable);
+    for (const char* scheduler : {"eager", "dmda"}) {
+      const Runtime runtime({.cpu_workers = 1, .scheduler = scheduler});
+      EXPECT_EQ(system_info().scheduler, scheduler);
+      EXPECT_EQ(system_info().cpu_workers, 1);
+      EXPECT_TRUE(multiplies());
+      expect_refusal("running already", [] { const Runtime second; });
+    }
+    setenv("STARPU_SCHED", "lws", 1);
+    const Runtime runtime({.scheduler = "eager"});
+    EXPECT_EQ(system_info().scheduler, "lws");
+  });
+}
+
+TEST(Process, BadVariablesAreRefusedAndALaterStartWorks) {
+  in_new_process([] {
+    for (const char* variable :
+         {"STARPU_NCPU", "STARPU_NCUDA", "STARPU_SCHED", "STARPU_LIMIT_CUDA_MEM"}) {
+      setenv(variable, "many", 1);
+      expect_refusal(variable, [] { system_info(); });
+      unsetenv(variable);
+    }
+    expect_refusal("no GPU to use", [] { const Runtime none({.cpu_workers = 0, .gpus = 0}); });
+    const Runtime runtime({.gpus = 0});
+    EXPECT_FALSE(system_info().no_gpu_why.empty());
+    EXPECT_TRUE(multiplies());
+    Dense<double> a(1, 1, 1.0);
+    expect_refusal("asks for a GPU", [&] { lu(a.view(), {.placement = Placement::gpu}); });
+  });
+}
+
+#if STARLING_CUDA
+class CudaProcess : public testing::Test {
+  void SetUp() override {
+    int count = 0;
+    if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) GTEST_SKIP() << "no GPU";
+  }
+};
+
+TEST_F(CudaProcess, BuffersFromBeforeTheFirstStartSurvive) {
+  in_new_process([] {
+    Dense<double> held(100, 100, 3.0);
+    {
+      const PlacedDense on_gpu(held, Memory::device);
+      held.for_each([](double& entry) { entry = 0; });
+      EXPECT_TRUE(multiplies());
+      EXPECT_GT(system_info().cuda_workers, 0);
+      EXPECT_EQ(cudaGetLastError(), cudaSuccess);
+    }
+    EXPECT_TRUE(is_near(held, Dense<double>(100, 100, 3.0), 0));
+  });
+}
+
+TEST_F(CudaProcess, CallWaitsForWorkThatIsStillWritingItsInput) {
+  in_new_process([] {
+    cudaStream_t stream = nullptr;
+    ASSERT_EQ(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), cudaSuccess);
+    const PinnedVector<double> ones(400, 1.0);
+    for (cudaStream_t named : {cudaStream_t{}, stream}) {
+      Dense<double> a(20, 20);
+      Dense<double> c(20, 20);
+      const PlacedDense input(a, Memory::device);
+      system_info();
+      cudaLaunchHostFunc(
+          stream, [](void*) { std::this_thread::sleep_for(std::chrono::milliseconds(200)); },
+          nullptr);
+      cudaMemcpyAsync(input.view.data, ones.data(), ones.size() * sizeof(double), cudaMemcpyDefault,
+                      stream);
+      gemm(1, input.view, input.view, 0, c.view(), {.stream = named});
+      EXPECT_TRUE(is_near(c, Dense<double>(20, 20, 20.0), 0));
+    }
+  });
+}
+
+TEST_F(CudaProcess, DataLargerThanTheMemoryCapStillWorks) {
+  in_new_process([] {
+    setenv("STARPU_LIMIT_CUDA_MEM", "128", 1);
+    constexpr Index n = 4500;  // 154 MiB a matrix.
+    std::vector<double> a(n * n, 1.0);
+    std::vector<double> c(n * n, 1.0);
+    gemm(1, view(a, n, n), view(a, n, n), 1, view(c, n, n), {.placement = Placement::gpu});
+    EXPECT_EQ(std::count(c.begin(), c.end(), n + 1.0), n * n);
+
+    std::vector<double> x(n, 2.0 * n);
+    for (Index i = 0; i < n; ++i) a[(i + 7) % n + i * n] += n;
+    lu(view(a, n, n), {.placement = Placement::gpu})
+        .solve(view(x, n, 1), {.placement = Placement::gpu});
+    EXPECT_THAT(x, testing::Each(testing::DoubleNear(1, 1e-10)));
+    EXPECT_THROW(gemm(1, view(a, n, n), view(a, n, n), 1, view(c, n, n),
+                      {.tile = n, .placement = Placement::gpu}),
+                 Error);
+  });
+}
+#endif
+
+}  // namespace
+}  // namespace starling::tests
