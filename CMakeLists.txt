@@ -46,6 +46,7 @@ foreach(layer perfmodels runtime codelets algorithms api io)
   add_subdirectory(${layer})
 endforeach()
 
+add_custom_target(programs DEPENDS starling)  # All but the tests.
 if(STARLING_PROGRAMS)
   find_package(CLI11 REQUIRED)
   add_subdirectory(bench)

@@ -14,8 +14,8 @@ using runtime::Range;
 using runtime::Tile;
 using runtime::TiledMatrix;
 
-/// Whether a result's tiles go back to their owner's memory as they are finished, or stay where they
-/// were made.
+/// Whether a result's tiles go back to their owner's memory as they are finished, or stay where
+/// they were made.
 enum class Result { stays, goes_home };
 
 }  // namespace starling::algorithms

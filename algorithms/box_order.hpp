@@ -14,8 +14,9 @@ struct Box {
   Index k = 0;
 };
 
-/// Visits every point of `all`, with k rising for each (i, j). A box grows from one corner a face at
-/// a time, so s³ products need only 3s² tiles, and work starts long before the last tile arrives.
+/// Visits every point of `all`, with k rising for each (i, j). A box grows from one corner a face
+/// at a time, so s³ products need only 3s² tiles, and work starts long before the last tile
+/// arrives.
 ///
 /// `resident` is the most that should be in memory together. C is taken a block of that size at a
 /// time, and once the box has that depth it widens to the whole block before it deepens further.

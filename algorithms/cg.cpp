@@ -31,7 +31,9 @@ class ConjugateGradients {
     double previous = std::numeric_limits<double>::infinity();
     for (;;) {
       const double residual = state.bb == 0 ? 0 : std::sqrt(state.rr / state.bb);
-      const auto result = [&](Status status) { return KrylovResult{status, state.iterations, residual}; };
+      const auto result = [&](Status status) {
+        return KrylovResult{status, state.iterations, residual};
+      };
       if (residual <= settings_.tolerance) return result(Status::success);
       if (ending != Status::success) return result(ending);
       if (!state.running && state.status != Status::success) return result(state.status);
@@ -66,8 +68,9 @@ class ConjugateGradients {
     }
     while (state.running) {
       // A look at the state stalls the workers, and a step past the end costs its launch.
-      const Index batch = std::min(settings_.fused ? std::clamp<Index>(state.iterations / 2, 24, 96) : 6,
-                                   state.iteration_limit - state.iterations);
+      const Index batch =
+          std::min(settings_.fused ? std::clamp<Index>(state.iterations / 2, 24, 96) : 6,
+                   state.iteration_limit - state.iterations);
       if (settings_.fused) {
         graph_.fuse(on(0), batch, [&] { iteration(); });
       } else {
@@ -108,7 +111,8 @@ class ConjugateGradients {
     const Range columns = a_.blocks[i].columns;
     const bool has_entries = columns.size > 0;
     const Index first = has_entries ? std::min(i, a_.cuts.piece_of(columns.first)) : i;
-    const Index last = has_entries ? std::max(i, a_.cuts.piece_of(columns.first + columns.size - 1)) : i;
+    const Index last =
+        has_entries ? std::max(i, a_.cuts.piece_of(columns.first + columns.size - 1)) : i;
     multiply_vector(graph_, on(i), a_.blocks[i].rows,
                     std::span(v.tiles()).subspan(first, last + 1 - first),
                     {a_.cuts[first].first, a_.cuts[i].first}, gate, q_.tile(i), sums_[i]);
@@ -130,9 +134,13 @@ class ConjugateGradients {
   }
 
   [[nodiscard]] Index blocks() const { return a_.cuts.count(); }
-  [[nodiscard]] const Tile<Real<T>>& inverse(Index i) const { return a_.blocks[i].inverse_diagonal; }
+  [[nodiscard]] const Tile<Real<T>>& inverse(Index i) const {
+    return a_.blocks[i].inverse_diagonal;
+  }
   /// A step past the end returns at once, so its time would mislead the models.
-  [[nodiscard]] Hints on(Index i) const { return {.placement = a_.blocks[i].placement, .measured = false}; }
+  [[nodiscard]] Hints on(Index i) const {
+    return {.placement = a_.blocks[i].placement, .measured = false};
+  }
   [[nodiscard]] TiledMatrix<T> new_vector() const {
     return TiledMatrix<T>::zeros(b_.rows(), 1, {.rows = a_.cuts[0].size});
   }
@@ -152,8 +160,8 @@ class ConjugateGradients {
 }  // namespace
 
 template <Scalar T>
-KrylovResult cg(Graph& graph, const RowBlocks<T>& a, const TiledMatrix<T>& b, const TiledMatrix<T>& x,
-                const CgSettings& settings) {
+KrylovResult cg(Graph& graph, const RowBlocks<T>& a, const TiledMatrix<T>& b,
+                const TiledMatrix<T>& x, const CgSettings& settings) {
   ConjugateGradients<T> solver(graph, a, b, x, settings);
   KrylovResult result = solver.solve();
   for (const Tile<T>& block : x.tiles()) graph.send_home(block);

@@ -16,7 +16,7 @@ struct CgSettings {
 /// `b` and `x` are cut like the rows of `a`, which is preconditioned if it has inverse diagonals.
 /// Waits for the iterations, and sends x home.
 template <Scalar T>
-KrylovResult cg(Graph& graph, const RowBlocks<T>& a, const TiledMatrix<T>& b, const TiledMatrix<T>& x,
-                const CgSettings& settings);
+KrylovResult cg(Graph& graph, const RowBlocks<T>& a, const TiledMatrix<T>& b,
+                const TiledMatrix<T>& x, const CgSettings& settings);
 
 }  // namespace starling::algorithms

@@ -10,7 +10,8 @@ void copy(Graph& graph, const TiledMatrix<T>& source, const TiledMatrix<T>& targ
   const Cuts columns(source.column_cuts(), target.column_cuts());
   for (Index j = 0; j < columns.count(); ++j) {
     for (Index i = 0; i < rows.count(); ++i) {
-      codelets::copy(graph, {}, source.block(rows[i], columns[j]), target.block(rows[i], columns[j]));
+      codelets::copy(graph, {}, source.block(rows[i], columns[j]),
+                     target.block(rows[i], columns[j]));
     }
   }
   if (result == Result::stays) return;

@@ -32,7 +32,7 @@ void scale(Graph& graph, T beta, const TiledMatrix<T>& c, Result result) {
   }
 }
 
-#define INSTANTIATE(T)                 \
+#define INSTANTIATE(T)                \
   template decltype(gemm<T>) gemm<T>; \
   template decltype(scale<T>) scale<T>;
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)

@@ -14,7 +14,11 @@ class Factorization {
  public:
   Factorization(Graph& graph, const TiledMatrix<T>& a, std::span<const Tile<Pivot>> pivots,
                 const LuSchedule& schedule)
-      : graph_(graph), a_(a), pivots_(pivots), schedule_(schedule), next_panel_(a.block_columns()) {}
+      : graph_(graph),
+        a_(a),
+        pivots_(pivots),
+        schedule_(schedule),
+        next_panel_(a.block_columns()) {}
 
   void run() {
     const Index panels = std::ssize(pivots_);
@@ -55,7 +59,8 @@ class Factorization {
   void swap_left(Index k, Index j) {
     const Index first = std::exchange(next_panel_[j], k + 1);
     const Hints how{.placement = schedule_.swap_at_home ? Placement::cpu : Placement::automatic};
-    codelets::swap_rows(graph_, how, pivots_.subspan(first, k + 1 - first), below_diagonal(first, j));
+    codelets::swap_rows(graph_, how, pivots_.subspan(first, k + 1 - first),
+                        below_diagonal(first, j));
   }
 
   /// Column j, from the first row of panel k down.

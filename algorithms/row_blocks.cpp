@@ -65,7 +65,8 @@ Index CsrSource<T>::start_of(Index row) const {
     return start;
   };
   const auto base = static_cast<Index>(view.base);
-  return std::max(std::visit(fetch, view.row_start), std::numeric_limits<Index>::min() + base) - base;
+  return std::max(std::visit(fetch, view.row_start), std::numeric_limits<Index>::min() + base) -
+         base;
 }
 
 template <Scalar T>
@@ -82,8 +83,10 @@ RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayou
     const Placement side = rows.first < layout.gpu_rows ? Placement::gpu : Placement::cpu;
     const RowBlock<T>& block = blocks.emplace_back(RowBlock<T>{
         .rows = {make_scratch<std::int32_t>(rows.size + 1),
-                 make_tile(view(a.column_index.data + entries.first, entries.size, 1), source.columns),
-                 make_tile(view(a.values.data + entries.first, entries.size, 1), source.values), base},
+                 make_tile(view(a.column_index.data + entries.first, entries.size, 1),
+                           source.columns),
+                 make_tile(view(a.values.data + entries.first, entries.size, 1), source.values),
+                 base},
         .inverse_diagonal = invert_diagonal ? make_scratch<Real<T>>(rows.size) : Tile<Real<T>>{},
         .placement = layout.gpu_rows < 0 ? Placement::automatic : side});
     findings.push_back(make_scratch<Findings>());
@@ -101,7 +104,8 @@ RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayou
     const Findings found = graph.value_of(findings[b]);
     refuse_if_bad(source, cuts[b].first, found);
     if (found.first_column == Findings::none) continue;
-    blocks[b].columns = {found.first_column, 1 - Index{found.negated_last_column} - found.first_column};
+    blocks[b].columns = {found.first_column,
+                         1 - Index{found.negated_last_column} - found.first_column};
   }
 }
 

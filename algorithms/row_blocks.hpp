@@ -39,7 +39,8 @@ struct RowBlock {
 template <Scalar T>
 struct RowBlocks {
   /// Waits for the check, and throws an `ArgumentError` that names the first bad row.
-  RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& layout, bool invert_diagonal);
+  RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& layout,
+            bool invert_diagonal);
 
   Cuts cuts;
   std::vector<RowBlock<T>> blocks;

@@ -10,8 +10,8 @@ void spmm(Graph& graph, T alpha, const RowBlocks<T>& a, const TiledMatrix<T>& x,
   for (Index j = 0; j < x.block_columns(); ++j) {
     for (Index i = 0; i < a.cuts.count(); ++i) {
       const RowBlock<T>& block = a.blocks[i];
-      codelets::multiply_sparse(graph, {.placement = block.placement}, alpha, block.rows, x.column(j),
-                                beta, y.tile(i, j));
+      codelets::multiply_sparse(graph, {.placement = block.placement}, alpha, block.rows,
+                                x.column(j), beta, y.tile(i, j));
       graph.send_home(y.tile(i, j));
     }
   }

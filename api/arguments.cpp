@@ -28,7 +28,8 @@ void check_storage(Name name, const void* data, Shape shape, Index ld, Index ele
 }
 
 void check_shape(Name name, Shape given, Shape needed) {
-  if (given != needed) name.refuse(fmt::format("is {}, and must be {}", given.text(), needed.text()));
+  if (given != needed)
+    name.refuse(fmt::format("is {}, and must be {}", given.text(), needed.text()));
 }
 
 bool overlap(const runtime::Bytes& a, const runtime::Bytes& b) {

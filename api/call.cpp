@@ -9,7 +9,11 @@ namespace starling::api {
 using runtime::MemoryKind;
 
 Call::Call(std::string_view name, Placement placement, void* stream)
-    : name_(name), placement_(placement), stream_(stream), engine_(current_engine()), started_(now()) {
+    : name_(name),
+      placement_(placement),
+      stream_(stream),
+      engine_(current_engine()),
+      started_(now()) {
   if (placement == Placement::gpu && !engine_->allows(Processor::cuda, placement)) {
     Name{name, "options.placement"}.refuse("asks for a GPU, and none is in use: " +
                                            engine_->info().no_gpu_why);
@@ -38,7 +42,8 @@ runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& 
       name.refuse("reaches beyond its GPU allocation");
     }
   }
-  if (stream_ == nullptr && std::count(waited_for_.begin(), waited_for_.end(), location.device) == 0) {
+  if (stream_ == nullptr &&
+      std::count(waited_for_.begin(), waited_for_.end(), location.device) == 0) {
     runtime::wait_for_producer(location, nullptr);
     waited_for_.push_back(location.device);
   }

@@ -54,7 +54,9 @@ class Term {
 
  private:
   [[nodiscard]] bool is_turned() const { return operand_.operation != Operation::none; }
-  [[nodiscard]] Shape stored_shape() const { return is_view() ? shape_of(operand_.view) : shape_of(*tiles_); }
+  [[nodiscard]] Shape stored_shape() const {
+    return is_view() ? shape_of(operand_.view) : shape_of(*tiles_);
+  }
 
   Name name_;
   Operand<T> operand_;
@@ -68,7 +70,8 @@ Report multiply(T alpha, Term<T> a, Term<T> b, T beta, Term<T> c, MatrixState<T>
   const GemmOptions options = understood("gemm", given);
   const Index depth = a.shape().columns;
   if (b.shape().rows != depth) {
-    Name{"gemm", "b"}.refuse("is " + b.shape().text() + ", and cannot follow a of " + a.shape().text());
+    Name{"gemm", "b"}.refuse("is " + b.shape().text() + ", and cannot follow a of " +
+                             a.shape().text());
   }
   check_shape({"gemm", "c"}, c.shape(), {a.shape().rows, b.shape().columns});
   const bool only_scales = alpha == T{0} || depth == 0;
@@ -80,9 +83,15 @@ Report multiply(T alpha, Term<T> a, Term<T> b, T beta, Term<T> c, MatrixState<T>
 
   Call call("gemm", options);
   const Result result = c.is_view() ? Result::goes_home : Result::stays;
-  const auto like_a_matrix = [&](const Term<T>& term) { return matrix_tiles<T>(call, term.shape(), options.tile); };
+  const auto like_a_matrix = [&](const Term<T>& term) {
+    return matrix_tiles<T>(call, term.shape(), options.tile);
+  };
   const GemmProblem problem{{c.shape().rows, c.shape().columns, std::max<Index>(depth, 1)},
-                            a.locate(call), b.locate(call), c.locate(call), beta != T{0}, options.tile};
+                            a.locate(call),
+                            b.locate(call),
+                            c.locate(call),
+                            beta != T{0},
+                            options.tile};
   GemmPlan plan = plan_gemm<T>(call.planner(), problem);
   const bool all_views = a.is_view() && b.is_view() && c.is_view();
   // A Matrix has its tiles already, and the scheduler knows where they are.
@@ -122,11 +131,9 @@ Report gemm(std::type_identity_t<T> alpha, std::type_identity_t<Operand<T>> a,
   return api::multiply<T>(alpha, {"a", a}, {"b", b}, beta, {"c", c}, &state, options);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define INSTANTIATE(T)                                                                \
   template Report gemm<T>(T, Operand<T>, Operand<T>, T, View<T>, const GemmOptions&); \
   template Report gemm<T>(T, Operand<T>, Operand<T>, T, Matrix<T>&, const GemmOptions&);
-// NOLINTEND(bugprone-macro-parentheses)
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling

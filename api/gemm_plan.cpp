@@ -22,7 +22,8 @@ class GemmPlanner {
 
   [[nodiscard]] GemmPlan best() const {
     std::optional<GemmPlan> best;
-    if (planner_.may_run_directly() && !on_device() && (problem_.tile == 0 || !planner_.has_workers())) {
+    if (planner_.may_run_directly() && !on_device() &&
+        (problem_.tile == 0 || !planner_.has_workers())) {
       best = direct();
       if (best->route.estimate < Planner::wake_up || !planner_.has_workers()) return *best;
     }
@@ -38,7 +39,8 @@ class GemmPlanner {
 
  private:
   [[nodiscard]] GemmPlan direct() const {
-    return plan("direct", size_, planner_.body(kernel_, Processor::cpu, cost(size_)), {.direct = true});
+    return plan("direct", size_, planner_.body(kernel_, Processor::cpu, cost(size_)),
+                {.direct = true});
   }
 
   /// Independent tiles of C over the whole depth, which OpenBLAS blocks for the cache by itself.
@@ -64,7 +66,8 @@ class GemmPlanner {
     for (Index side = 256; side / 2 < std::max({size_.i, size_.j, size_.k}); side *= 2) {
       const Box tile = cube_of(side);
       // Room for the tasks in flight and the tiles on their way.
-      if (footprint(tile, {1, 1, 1}) * (volume(counts(tile)) > 1 ? 6 : 1) > planner_.gpu_capacity()) break;
+      if (footprint(tile, {1, 1, 1}) * (volume(counts(tile)) > 1 ? 6 : 1) > planner_.gpu_capacity())
+        break;
       const GemmPlan next = streamed(tile);
       if (next.route.estimate < best.route.estimate) best = next;
     }
@@ -75,7 +78,8 @@ class GemmPlanner {
   [[nodiscard]] GemmPlan streamed(Box tile) const {
     const Box count = counts(tile);
     const Box resident = resident_box(tile);
-    const double product = planner_.task(kernel_, Processor::cuda, cost(tile)) / real_of(planner_.gpus());
+    const double product =
+        planner_.task(kernel_, Processor::cuda, cost(tile)) / real_of(planner_.gpus());
     const double home = planner_.give_back(problem_.c, Processor::cuda, bytes(tile.i, tile.j));
     // Whatever box has arrived, all products outside it are still to come.
     double seconds = real_of(count.i * count.j) * home;
@@ -86,15 +90,17 @@ class GemmPlanner {
       if (volume(box) == volume(count)) break;
     }
     if (resident.k != algorithms::GemmSchedule::all) {
-      const double blocks = real_of(divide_up(count.i, resident.i) * divide_up(count.j, resident.j));
+      const double blocks =
+          real_of(divide_up(count.i, resident.i) * divide_up(count.j, resident.j));
       const Box block{resident.i, resident.j, count.k};
       seconds = std::max(seconds, blocks * loads(tile, block, Processor::cuda));
     }
     seconds += Planner::wake_up + home;
     // Enough tasks ahead to keep the bus busy, and to outlast the submitter's waking.
-    const auto window = static_cast<Index>(std::max(8.0 * real_of(planner_.gpus()), 2e-3 / product));
-    GemmPlan result =
-        plan("gpu", tile, seconds, {.longest_task = seconds / 2, .prefetch = true, .window = window});
+    const auto window =
+        static_cast<Index>(std::max(8.0 * real_of(planner_.gpus()), 2e-3 / product));
+    GemmPlan result = plan("gpu", tile, seconds,
+                           {.longest_task = seconds / 2, .prefetch = true, .window = window});
     result.schedule.resident = resident;
     return result;
   }
@@ -113,10 +119,12 @@ class GemmPlanner {
   /// The square block of C, two steps of A and B, and a margin for the tiles on their way.
   [[nodiscard]] Box resident_box(Box tile) const {
     const Box count = counts(tile);
-    if (footprint(tile, count) <= planner_.gpu_capacity()) return algorithms::GemmSchedule{}.resident;
+    if (footprint(tile, count) <= planner_.gpu_capacity())
+      return algorithms::GemmSchedule{}.resident;
     Index side = 1;
     const auto block = [&](Index wanted, Index depth) {
-      return Box{even_piece(count.i, wanted, 1), even_piece(count.j, wanted, 1), std::min(depth, count.k)};
+      return Box{even_piece(count.i, wanted, 1), even_piece(count.j, wanted, 1),
+                 std::min(depth, count.k)};
     };
     while (side < std::max(count.i, count.j) &&
            footprint(tile, block(side + 1, 3)) <= 0.95 * planner_.gpu_capacity()) {
@@ -157,7 +165,8 @@ class GemmPlanner {
     const auto load = [&](MemoryKind kind, Index rows, Index columns, Index count) {
       return real_of(count) * planner_.fetch(kind, processor, bytes(rows, columns));
     };
-    return load(problem_.a, tile.i, tile.k, box.i * box.k) + load(problem_.b, tile.k, tile.j, box.k * box.j) +
+    return load(problem_.a, tile.i, tile.k, box.i * box.k) +
+           load(problem_.b, tile.k, tile.j, box.k * box.j) +
            (problem_.reads_c ? load(problem_.c, tile.i, tile.j, box.i * box.j) : 0);
   }
 
@@ -167,10 +176,12 @@ class GemmPlanner {
       return kind == MemoryKind::device ? 0 : bytes(rows, columns);
     };
     const Box all{tile.i * box.i, tile.j * box.j, tile.k * box.k};
-    return copies(problem_.a, all.i, all.k) + copies(problem_.b, all.k, all.j) + copies(problem_.c, all.i, all.j);
+    return copies(problem_.a, all.i, all.k) + copies(problem_.b, all.k, all.j) +
+           copies(problem_.c, all.i, all.j);
   }
 
-  [[nodiscard]] GemmPlan plan(std::string_view way, Box tile, double seconds, runtime::Policy policy) const {
+  [[nodiscard]] GemmPlan plan(std::string_view way, Box tile, double seconds,
+                              runtime::Policy policy) const {
     const MemoryKind slowest = std::min({problem_.a, problem_.b, problem_.c});
     return {{policy, {route_name(kernel_, way, slowest), cost(size_).work(), seconds}}, tile};
   }

@@ -15,12 +15,14 @@ using runtime::TiledMatrix;
 template <class T>
 struct LuState {
   explicit LuState(Shape size)
-      : shape(size), records(std::make_shared<std::vector<Pivot>>(std::min(size.rows, size.columns))) {}
+      : shape(size),
+        records(std::make_shared<std::vector<Pivot>>(std::min(size.rows, size.columns))) {}
 
   /// New tiles over the records for each call, so that calls on several threads share no tile.
   [[nodiscard]] std::shared_ptr<const TiledMatrix<Pivot>> pivot_tiles() const {
     return std::make_shared<const TiledMatrix<Pivot>>(view(*records, std::ssize(*records), 1),
-                                                      runtime::Location{}, runtime::TileShape{.rows = width}, records);
+                                                      runtime::Location{},
+                                                      runtime::TileShape{.rows = width}, records);
   }
 
   /// Waits for the factorization, and puts its pivots in LAPACK's form.
@@ -53,7 +55,8 @@ namespace {
 // The cores and the GPU's BLAS both index a column with 32 bits.
 void check_height(Shape shape) {
   if (shape.rows > runtime::TileShape::largest) {
-    Name{"lu", "a"}.refuse(fmt::format("has {} rows; the most is {}", shape.rows, runtime::TileShape::largest));
+    Name{"lu", "a"}.refuse(
+        fmt::format("has {} rows; the most is {}", shape.rows, runtime::TileShape::largest));
   }
 }
 
@@ -62,7 +65,9 @@ template <Scalar T>
 class Solve {
  public:
   Solve(LuState<T>& state, Shape b, const Options& given)
-      : options_(understood("solve", given)), factors_(checked(state, b)), call_("solve", options_) {}
+      : options_(understood("solve", given)),
+        factors_(checked(state, b)),
+        call_("solve", options_) {}
 
   Report of_view(View<T> b) {
     check_apart({"solve", "b"}, b, "the factors", factors_.borrowed);
@@ -76,7 +81,8 @@ class Solve {
 
   Report of_matrix(MatrixState<T>& b) {
     if (b.tiles() == factors_.tiles) Name{"solve", "b"}.refuse("is the factored matrix");
-    const LuPlan plan = prepare({b.tiles()->rows(), b.tiles()->columns(), matrix_memory(), false, options_.tile});
+    const LuPlan plan =
+        prepare({b.tiles()->rows(), b.tiles()->columns(), matrix_memory(), false, options_.tile});
     runtime::Graph graph = call_.graph(plan.policy);
     b.to_block_columns(graph, plan.width);
     b.written_by(graph, pivots_);
@@ -99,19 +105,22 @@ class Solve {
 
   /// A `Matrix` is taken to lie where it was last worked on.
   [[nodiscard]] MemoryKind matrix_memory() const {
-    return factors_.report.cuda().flops > factors_.report.cpu().flops ? MemoryKind::device : MemoryKind::pageable;
+    return factors_.report.cuda().flops > factors_.report.cpu().flops ? MemoryKind::device
+                                                                      : MemoryKind::pageable;
   }
 
   LuPlan prepare(const LuProblem& right_sides) {
     const runtime::Location location = call_.locate("the factored matrix", factors_.borrowed);
     const bool is_view = !factors_.tiles;
-    columns_ = is_view ? std::make_shared<const TiledMatrix<T>>(factors_.borrowed, location,
-                                                                runtime::TileShape{.columns = factors_.width})
-                       : factors_.tiles;
+    columns_ = is_view
+                   ? std::make_shared<const TiledMatrix<T>>(
+                         factors_.borrowed, location, runtime::TileShape{.columns = factors_.width})
+                   : factors_.tiles;
     pivots_ = factors_.pivot_tiles();
     const Index n = factors_.shape.rows;
-    return plan_lu_solve<T>(call_.planner(), {n, n, is_view ? location.kind : matrix_memory(), is_view, factors_.width},
-                            right_sides);
+    return plan_lu_solve<T>(
+        call_.planner(), {n, n, is_view ? location.kind : matrix_memory(), is_view, factors_.width},
+        right_sides);
   }
 
   Options options_;
@@ -140,7 +149,8 @@ LuFactors<T> lu(View<T> a, const LuOptions& options) {
 
   api::Call call("lu", settings);
   const runtime::Location location = call.locate("a", a);
-  api::LuPlan plan = api::plan_lu<T>(call.planner(), {a.rows, a.columns, location.kind, true, settings.tile});
+  api::LuPlan plan =
+      api::plan_lu<T>(call.planner(), {a.rows, a.columns, location.kind, true, settings.tile});
   plan.schedule.result = api::Result::goes_home;
   const api::TiledMatrix<T> columns(a, location, {.columns = plan.width});
   state->borrowed = a;
@@ -209,12 +219,10 @@ Report LuFactors<T>::solve(Matrix<T>& b, const Options& options) const {
   return api::shape_of(b).empty() ? Report() : solve.of_matrix(matrix);
 }
 
-// NOLINTBEGIN(bugprone-macro-parentheses)
 #define INSTANTIATE(T)                                    \
   template class LuFactors<T>;                            \
   template LuFactors<T> lu<T>(View<T>, const LuOptions&); \
   template LuFactors<T> lu<T>(Matrix<T>&, const LuOptions&);
-// NOLINTEND(bugprone-macro-parentheses)
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling

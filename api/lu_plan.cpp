@@ -31,7 +31,8 @@ class LuPlanner {
     std::optional<LuPlan> cores;
     std::optional<LuPlan> gpu;
     if (planner_.cores() > 0) {
-      planner_.consider(best, *(cores = best_width(32, [&](Index width) { return on_cores(width); })));
+      planner_.consider(best,
+                        *(cores = best_width(32, [&](Index width) { return on_cores(width); })));
     }
     if (planner_.gpus() > 0) {
       planner_.consider(best, *(gpu = best_width(128, [&](Index width) { return on_gpu(width); })));
@@ -57,16 +58,19 @@ class LuPlanner {
   [[nodiscard]] LuPlan direct() const {
     const Index width = std::min(problem_.columns, codelets::widest_panel);
     const Sums sums = add_up(width, Processor::cpu);
-    return plan("direct", width, sums.all() - sums.tasks * runtime::task_overhead.cpu, {.direct = true});
+    return plan("direct", width, sums.all() - sums.tasks * runtime::task_overhead.cpu,
+                {.direct = true});
   }
 
   [[nodiscard]] LuPlan on_cores(Index width) const {
     const Sums sums = add_up(width, Processor::cpu);
     // The first panel and the last few have no other work beside them.
     const double spread = sums.all() / real_of(planner_.cores());
-    const double seconds = std::max(sums.critical_path(), spread) + 0.2 * std::min(sums.critical_path(), spread);
-    const double moves = planner_.fetch(problem_.memory, Processor::cpu, bytes(problem_.columns)) +
-                         planner_.give_back(problem_.memory, Processor::cpu, bytes(problem_.columns));
+    const double seconds =
+        std::max(sums.critical_path(), spread) + 0.2 * std::min(sums.critical_path(), spread);
+    const double moves =
+        planner_.fetch(problem_.memory, Processor::cpu, bytes(problem_.columns)) +
+        planner_.give_back(problem_.memory, Processor::cpu, bytes(problem_.columns));
     return plan("cpu", width, Planner::wake_up + seconds + moves + swaps_on_cores(),
                 {.placement = Placement::cpu});
   }
@@ -76,7 +80,8 @@ class LuPlanner {
     const double count = real_of(divide_up(problem_.columns, width));
     const double arrival = planner_.fetch(problem_.memory, Processor::cuda, bytes(width));
     const double departure = planner_.give_back(problem_.memory, Processor::cuda, bytes(width));
-    const bool fits = problem_.memory == MemoryKind::device || bytes(problem_.columns) <= planner_.gpu_capacity();
+    const bool fits =
+        problem_.memory == MemoryKind::device || bytes(problem_.columns) <= planner_.gpu_capacity();
     // Most of the cores' exchanges hide behind the factorization.
     const bool swap_at_home = problem_.is_view && planner_.cores() > 0 &&
                               Planner::wake_up + swaps_on_cores() / 4 < (count - 1) * departure;
@@ -88,7 +93,8 @@ class LuPlanner {
     // A task holds two columns, and several tasks are in flight.
     if (!fits && 8 * bytes(width) > planner_.gpu_capacity()) seconds *= real_of(width);
 
-    LuPlan result = plan("gpu", width, seconds, {.longest_task = seconds / count / 2, .prefetch = fits});
+    LuPlan result =
+        plan("gpu", width, seconds, {.longest_task = seconds / count / 2, .prefetch = fits});
     result.schedule.swap_at_home = swap_at_home;
     if (problem_.is_view && arrival > 0) {
       result.schedule.arrivals_per_panel = sums.critical_path() / count / arrival;
@@ -99,18 +105,22 @@ class LuPlanner {
   /// The cores' columns, with the scheduler free to give any task to the GPU.
   [[nodiscard]] LuPlan shared(const LuPlan& cores, double on_gpu) const {
     const double together = 1 / (1 / cores.route.estimate + 1 / on_gpu);
-    const double moves = planner_.fetch(problem_.memory, Processor::cuda, bytes(problem_.columns)) +
-                         planner_.give_back(problem_.memory, Processor::cuda, bytes(problem_.columns));
+    const double moves =
+        planner_.fetch(problem_.memory, Processor::cuda, bytes(problem_.columns)) +
+        planner_.give_back(problem_.memory, Processor::cuda, bytes(problem_.columns));
     const Sums gpu = add_up(cores.width, Processor::cuda);
-    const double path = std::min(gpu.critical_path(), add_up(cores.width, Processor::cpu).critical_path());
+    const double path =
+        std::min(gpu.critical_path(), add_up(cores.width, Processor::cpu).critical_path());
     return plan("shared", cores.width, std::max(together, path) * 1.2 + moves, {});
   }
 
   template <class PlanFor>
   [[nodiscard]] LuPlan best_width(Index narrowest, PlanFor plan_for) const {
-    if (problem_.tile > 0) return plan_for(std::min({problem_.tile, problem_.columns, codelets::widest_panel}));
+    if (problem_.tile > 0)
+      return plan_for(std::min({problem_.tile, problem_.columns, codelets::widest_panel}));
     LuPlan best = plan_for(std::min(narrowest, problem_.columns));
-    for (Index width = 2 * narrowest; width <= codelets::widest_panel && width / 2 < problem_.columns; width *= 2) {
+    for (Index width = 2 * narrowest;
+         width <= codelets::widest_panel && width / 2 < problem_.columns; width *= 2) {
       const LuPlan next = plan_for(std::min(width, problem_.columns));
       if (next.route.estimate < best.route.estimate) best = next;
     }
@@ -134,7 +144,8 @@ class LuPlanner {
       sums.tasks += weight * (1 + later);
       if (later == 0) continue;
       const double update =
-          weight * planner_.task(Update::kernel, processor, Update::cost(panel, pivots, shape<T>(rows, width)));
+          weight * planner_.task(Update::kernel, processor,
+                                 Update::cost(panel, pivots, shape<T>(rows, width)));
       sums.next_updates += std::min(later, 1.0) * update;
       sums.other_updates += std::max(later - 1, 0.0) * update;
     }
@@ -147,13 +158,17 @@ class LuPlanner {
            real_of(planner_.cores());
   }
 
-  [[nodiscard]] LuPlan plan(std::string_view way, Index width, double seconds, runtime::Policy policy) const {
+  [[nodiscard]] LuPlan plan(std::string_view way, Index width, double seconds,
+                            runtime::Policy policy) const {
     constexpr Kernel whole{"lu", perfmodels::precision_of<T>};
-    const double work = Panel::cost(shape<T>(problem_.rows, problem_.columns), shape<Pivot>(order_, 1)).work();
+    const double work =
+        Panel::cost(shape<T>(problem_.rows, problem_.columns), shape<Pivot>(order_, 1)).work();
     return {{policy, {route_name(whole, way, problem_.memory), work, seconds}}, width};
   }
 
-  [[nodiscard]] double bytes(Index columns) const { return bytes_of(shape<T>(problem_.rows, columns)); }
+  [[nodiscard]] double bytes(Index columns) const {
+    return bytes_of(shape<T>(problem_.rows, columns));
+  }
 
   using Panel = codelets::FactorPanel<T>;
   using Update = codelets::UpdateColumn<T>;
@@ -171,21 +186,25 @@ LuPlan plan_lu(const Planner& planner, const LuProblem& problem) {
 }
 
 template <Scalar T>
-LuPlan plan_lu_solve(const Planner& planner, const LuProblem& factors, const LuProblem& right_sides) {
+LuPlan plan_lu_solve(const Planner& planner, const LuProblem& factors,
+                     const LuProblem& right_sides) {
   using Step = codelets::Substitute<T>;
   const Index n = factors.rows;
   const double steps = 2 * real_of(divide_up(n, factors.tile));
   const auto plan_for = [&](Processor processor, Index width, Index workers) {
     if (right_sides.tile > 0) width = std::min(right_sides.tile, right_sides.columns);
     const Index rows = (n + factors.tile) / 2;
-    const Cost step = Step::cost(shape<T>(rows, factors.tile), shape<T>(rows, width), codelets::Triangle::upper);
+    const Cost step =
+        Step::cost(shape<T>(rows, factors.tile), shape<T>(rows, width), codelets::Triangle::upper);
     const double waves = real_of(divide_up(divide_up(right_sides.columns, width), workers));
     const double right_bytes = bytes_of(shape<T>(n, right_sides.columns));
-    const double seconds = Planner::wake_up + waves * steps * planner.task(Step::kernel, processor, step) +
+    const double seconds = Planner::wake_up +
+                           waves * steps * planner.task(Step::kernel, processor, step) +
                            planner.fetch(factors.memory, processor, bytes_of(shape<T>(n, n))) +
                            2 * planner.fetch(right_sides.memory, processor, right_bytes);
     const bool on_gpu = processor == Processor::cuda;
-    return LuPlan{{{.placement = on_gpu ? Placement::gpu : Placement::cpu}, {.estimate = seconds}}, width};
+    return LuPlan{{{.placement = on_gpu ? Placement::gpu : Placement::cpu}, {.estimate = seconds}},
+                  width};
   };
 
   std::optional<LuPlan> best;
@@ -193,12 +212,14 @@ LuPlan plan_lu_solve(const Planner& planner, const LuProblem& factors, const LuP
     const Index share = std::max<Index>(divide_up(right_sides.columns, planner.cores()), 16);
     best = plan_for(Processor::cpu, std::min(share, right_sides.columns), planner.cores());
     // One block of right-hand sides is one chain of tasks, which the calling thread runs as fast.
-    best->policy.direct = best->width == right_sides.columns && right_sides.tile == 0 && factors.is_view &&
-                          right_sides.is_view && std::max(factors.memory, right_sides.memory) != MemoryKind::device;
+    best->policy.direct = best->width == right_sides.columns && right_sides.tile == 0 &&
+                          factors.is_view && right_sides.is_view &&
+                          std::max(factors.memory, right_sides.memory) != MemoryKind::device;
   }
   if (planner.gpus() > 0) {
     const auto room = static_cast<Index>(planner.gpu_capacity() / 8 / bytes_of(shape<T>(n, 1)));
-    LuPlan gpu = plan_for(Processor::cuda, std::clamp<Index>(room, 1, right_sides.columns), planner.gpus());
+    LuPlan gpu =
+        plan_for(Processor::cuda, std::clamp<Index>(room, 1, right_sides.columns), planner.gpus());
     gpu.policy.prefetch = bytes_of(shape<T>(n, n + right_sides.columns)) <= planner.gpu_capacity();
     const bool fits = 4 * bytes_of(shape<T>(n, factors.tile)) <= planner.gpu_capacity();
     if (!best || (fits && gpu.route.estimate < best->route.estimate)) best = gpu;
@@ -206,7 +227,7 @@ LuPlan plan_lu_solve(const Planner& planner, const LuProblem& factors, const LuP
   return *best;
 }
 
-#define INSTANTIATE(T)                       \
+#define INSTANTIATE(T)                      \
   template decltype(plan_lu<T>) plan_lu<T>; \
   template decltype(plan_lu_solve<T>) plan_lu_solve<T>;
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)

@@ -24,6 +24,7 @@ LuPlan plan_lu(const Planner& planner, const LuProblem& problem);
 
 /// `right_sides` describes B, and `factors` has block columns of `factors.tile`.
 template <Scalar T>
-LuPlan plan_lu_solve(const Planner& planner, const LuProblem& factors, const LuProblem& right_sides);
+LuPlan plan_lu_solve(const Planner& planner, const LuProblem& factors,
+                     const LuProblem& right_sides);
 
 }  // namespace starling::api

@@ -13,14 +13,17 @@ using runtime::TiledMatrix;
 template <Scalar T>
 runtime::TileShape matrix_tiles(const Call& call, Shape shape, Index tile) {
   if (tile > 0) return {tile, tile};
-  return call.planner().matrix_tiles(shape.rows, shape.columns, codelets::Gemm<T>::kernel, sizeof(T));
+  return call.planner().matrix_tiles(shape.rows, shape.columns, codelets::Gemm<T>::kernel,
+                                     sizeof(T));
 }
 
 template <class T>
 void MatrixState<T>::to_block_columns(runtime::Graph& graph, Index width) {
   const Tiles& old = *tiles_;
-  if (old.row_cuts().count() == 1 && old.column_cuts()[0].size == std::min(width, old.columns())) return;
-  auto columns = std::make_shared<const Tiles>(Tiles::zeros(old.rows(), old.columns(), {.columns = width}));
+  if (old.row_cuts().count() == 1 && old.column_cuts()[0].size == std::min(width, old.columns()))
+    return;
+  auto columns =
+      std::make_shared<const Tiles>(Tiles::zeros(old.rows(), old.columns(), {.columns = width}));
   algorithms::copy(graph, old, *columns, Result::stays);
   written_by(graph, std::exchange(tiles_, columns));
 }
@@ -34,8 +37,8 @@ std::unique_ptr<MatrixState<T>> new_state(Shape shape, const Options& options) {
   const Call call("Matrix", options);
   if (const Index bytes = shape.rows * shape.columns * Index{sizeof(T)};
       bytes > call.engine()->info().memory_bytes) {
-    throw Error(fmt::format("Matrix: {} takes {} MiB, more than this machine's memory", shape.text(),
-                            bytes >> 20));
+    throw Error(fmt::format("Matrix: {} takes {} MiB, more than this machine's memory",
+                            shape.text(), bytes >> 20));
   }
   return std::make_unique<MatrixState<T>>(
       call.engine(),
@@ -48,7 +51,9 @@ TiledMatrix<T> tiles_like(Call& call, Name name, View<U> other, const TiledMatri
   check(name, other);
   check_shape(name, shape_of(other), shape_of(own));
   if (shape_of(own).empty()) return {other, {}, {}};
-  return {other, call.locate(name.argument, other), {own.row_cuts()[0].size, own.column_cuts()[0].size}};
+  return {other,
+          call.locate(name.argument, other),
+          {own.row_cuts()[0].size, own.column_cuts()[0].size}};
 }
 
 }  // namespace

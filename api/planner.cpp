@@ -25,25 +25,27 @@ double Planner::task(const Kernel& kernel, Processor processor, const Cost& cost
 double Planner::fetch(MemoryKind kind, Processor processor, double bytes) const {
   const bool to_gpu = processor == Processor::cuda;
   if (to_gpu == (kind == MemoryKind::device)) return 0;
-  return engine_.models().predict(runtime::link_for(to_gpu ? kind : MemoryKind::pinned, to_gpu), bytes);
+  return engine_.models().predict(runtime::link_for(to_gpu ? kind : MemoryKind::pinned, to_gpu),
+                                  bytes);
 }
 
 double Planner::give_back(MemoryKind kind, Processor processor, double bytes) const {
   const bool from_gpu = processor == Processor::cuda;
   if (from_gpu == (kind == MemoryKind::device)) return 0;
-  return engine_.models().predict(runtime::link_for(from_gpu ? kind : MemoryKind::pinned, !from_gpu),
-                                  bytes);
+  return engine_.models().predict(
+      runtime::link_for(from_gpu ? kind : MemoryKind::pinned, !from_gpu), bytes);
 }
 
 runtime::TileShape Planner::matrix_tiles(Index rows, Index columns, const Kernel& gemm,
                                          Index element_bytes) const {
   const auto cube = [&](Processor processor) { return body(gemm, processor, {2e10}); };
   const double entries = real_of(rows) * real_of(columns);
-  const bool gpu_alone =
-      gpus() > 0 && (cores() == 0 || cube(Processor::cpu) / real_of(cores()) > 8 * cube(Processor::cuda));
+  const bool gpu_alone = gpus() > 0 && (cores() == 0 || cube(Processor::cpu) / real_of(cores()) >
+                                                            8 * cube(Processor::cuda));
   // A GPU wants few tiles, of which it can hold a good many; cores want a few tiles each.
-  const double area = gpu_alone ? std::clamp(gpu_capacity() / 32 / real_of(element_bytes), 0x1p12, 0x1p24)
-                                : std::clamp(entries / (4 * real_of(cores())), 0x1p14, 0x1p20);
+  const double area = gpu_alone
+                          ? std::clamp(gpu_capacity() / 32 / real_of(element_bytes), 0x1p12, 0x1p24)
+                          : std::clamp(entries / (4 * real_of(cores())), 0x1p14, 0x1p20);
   const auto power_of_two = [](double value) {
     return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(value)));
   };

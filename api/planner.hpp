@@ -51,8 +51,8 @@ class Planner {
     }
   }
 
-  /// Whether the cores, at `cpu` seconds for the whole call, would shorten the GPU's `gpu` by enough
-  /// to pay for the smaller tiles that sharing needs.
+  /// Whether the cores, at `cpu` seconds for the whole call, would shorten the GPU's `gpu` by
+  /// enough to pay for the smaller tiles that sharing needs.
   static bool worth_sharing(double cpu, double gpu) { return cpu < 8 * gpu && gpu < 8 * cpu; }
 
   /// Tiles for a `Matrix`, whose uses are not known yet. Their sizes are powers of two, so that the

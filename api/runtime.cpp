@@ -83,7 +83,8 @@ Runtime::Runtime(const RuntimeOptions& options) {
   std::unique_lock lock(state.mutex);
   running = api::running_engine(state, lock);
   if (running) {
-    throw ArgumentError("Runtime: the runtime is running already; make the Runtime before any other call");
+    throw ArgumentError(
+        "Runtime: the runtime is running already; make the Runtime before any other call");
   }
   engine_ = api::start_engine(state, settings);
 }

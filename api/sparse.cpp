@@ -31,7 +31,8 @@ View<T> column_of(Name name, VectorView<T> vector, Index length) {
 template <Scalar T>
 void check_csr(std::string_view call, const CsrView<T>& a) {
   check_enum({call, "a.base"}, a.base, IndexBase::one);
-  if (std::min(a.rows, a.columns) < 0 || std::max(a.rows, a.columns) > runtime::TileShape::largest) {
+  if (std::min(a.rows, a.columns) < 0 ||
+      std::max(a.rows, a.columns) > runtime::TileShape::largest) {
     Name{call, "a"}.refuse(fmt::format("is {}; each size must be from 0 to {}", shape_of(a).text(),
                                        runtime::TileShape::largest));
   }
@@ -46,17 +47,19 @@ CsrSource<T> locate_csr(Call& call, const CsrView<T>& a, Name output, View<T> wr
     return call.locate(argument, column);
   };
   CsrSource<T> source{a};
-  source.starts = std::visit([&](auto starts) { return locate("a.row_start", starts, a.rows + 1); }, a.row_start);
+  source.starts = std::visit([&](auto starts) { return locate("a.row_start", starts, a.rows + 1); },
+                             a.row_start);
   const auto base = static_cast<Index>(a.base);
   const Name starts{output.call, "a.row_start"};
   if (source.start_of(0) != 0) starts.refuse(fmt::format("must begin with {}", base));
   source.entries = source.start_of(a.rows);
   for (const Index length : {a.column_index.size, a.values.size}) {
     if (source.entries < 0 || (length != VectorView<T>::unknown && length != source.entries)) {
-      starts.refuse(fmt::format("ends row {} (counting from {}) after {} entries, but a.column_index and "
-                                "a.values must have just as many{}",
-                                a.rows - 1 + base, base, source.entries,
-                                length >= 0 ? fmt::format(", and one has {}", length) : ""));
+      starts.refuse(
+          fmt::format("ends row {} (counting from {}) after {} entries, but a.column_index and "
+                      "a.values must have just as many{}",
+                      a.rows - 1 + base, base, source.entries,
+                      length >= 0 ? fmt::format(", and one has {}", length) : ""));
     }
   }
   source.columns = locate("a.column_index", a.column_index, source.entries);
@@ -66,23 +69,27 @@ CsrSource<T> locate_csr(Call& call, const CsrView<T>& a, Name output, View<T> wr
 
 template <Scalar T>
 double bytes_of(const CsrSource<T>& a) {
-  return real_of(a.entries) * (sizeof(T) + sizeof(std::int32_t)) + real_of(a.view.rows) * sizeof(std::int32_t);
+  return real_of(a.entries) * (sizeof(T) + sizeof(std::int32_t)) +
+         real_of(a.view.rows) * sizeof(std::int32_t);
 }
 
 template <Scalar T>
 bool any_on_device(const CsrSource<T>& a, runtime::Location in, runtime::Location out) {
-  return std::max({a.starts.kind, a.columns.kind, a.values.kind, in.kind, out.kind}) == MemoryKind::device;
+  return std::max({a.starts.kind, a.columns.kind, a.values.kind, in.kind, out.kind}) ==
+         MemoryKind::device;
 }
 
 template <Scalar T>
 algorithms::CgSettings cg_settings(const KrylovOptions& options, Index n) {
   check_enum({"cg", "options.preconditioner"}, options.preconditioner, Preconditioner::jacobi);
   if (!std::isfinite(options.tolerance) || options.tolerance < 0) {
-    Name{"cg", "options.tolerance"}.refuse(fmt::format("is {}, and must be positive", options.tolerance));
+    Name{"cg", "options.tolerance"}.refuse(
+        fmt::format("is {}, and must be positive", options.tolerance));
   }
   const double usual = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
   return {.tolerance = options.tolerance > 0 ? options.tolerance : usual,
-          .max_iterations = options.max_iterations >= 0 ? options.max_iterations : std::max<Index>(10 * n, 1000),
+          .max_iterations =
+              options.max_iterations >= 0 ? options.max_iterations : std::max<Index>(10 * n, 1000),
           .first_guess = options.first_guess};
 }
 
@@ -90,8 +97,9 @@ algorithms::CgSettings cg_settings(const KrylovOptions& options, Index n) {
 }  // namespace api
 
 template <Scalar T>
-Report spmm(std::type_identity_t<T> alpha, const CsrView<T>& a, std::type_identity_t<View<const T>> x,
-            std::type_identity_t<T> beta, std::type_identity_t<View<T>> y, const Options& options) {
+Report spmm(std::type_identity_t<T> alpha, const CsrView<T>& a,
+            std::type_identity_t<View<const T>> x, std::type_identity_t<T> beta,
+            std::type_identity_t<View<T>> y, const Options& options) {
   const Options settings = api::understood("spmm", options);
   api::check_csr("spmm", a);
   api::check({"spmm", "x"}, x);
@@ -106,16 +114,25 @@ Report spmm(std::type_identity_t<T> alpha, const CsrView<T>& a, std::type_identi
   const runtime::Location x_at = call.locate("x", x);
   const runtime::Location y_at = call.locate("y", y);
   const double bytes = api::bytes_of(source) + bytes_of(x) + bytes_of(y);
-  const double flops = perfmodels::flops_per_product<T> * real_of(source.entries) * real_of(x.columns);
-  const api::SparsePlan plan = api::plan_sparse(
-      call.planner(), {.kernel = codelets::Spmm<T>::kernel, .name = "spmm", .rows = a.rows,
-                       .entries = source.entries, .pass = {flops, bytes}, .steps = 1, .passes = 1,
-                       .input_bytes = bytes + bytes_of(y), .total_bytes = bytes,
-                       .memory = std::min(source.values.kind, x_at.kind),
-                       .any_on_device = api::any_on_device(source, x_at, y_at), .tile = settings.tile});
+  const double flops =
+      perfmodels::flops_per_product<T> * real_of(source.entries) * real_of(x.columns);
+  const api::SparsePlan plan =
+      api::plan_sparse(call.planner(), {.kernel = codelets::Spmm<T>::kernel,
+                                        .name = "spmm",
+                                        .rows = a.rows,
+                                        .entries = source.entries,
+                                        .pass = {flops, bytes},
+                                        .steps = 1,
+                                        .passes = 1,
+                                        .input_bytes = bytes + bytes_of(y),
+                                        .total_bytes = bytes,
+                                        .memory = std::min(source.values.kind, x_at.kind),
+                                        .any_on_device = api::any_on_device(source, x_at, y_at),
+                                        .tile = settings.tile});
 
   // Blocks of X small enough that the first task starts soon, and the same for X and Y.
-  Index width = settings.tile > 0 ? settings.tile : divide_up(Index{1} << 24, std::max(a.rows, a.columns));
+  Index width =
+      settings.tile > 0 ? settings.tile : divide_up(Index{1} << 24, std::max(a.rows, a.columns));
   if (std::max(x.ld, y.ld) > std::numeric_limits<int>::max()) width = 1;
   const api::TiledMatrix<T> x_tiles(x, x_at, {.columns = width});
   const api::TiledMatrix<T> y_tiles(y, y_at, {plan.layout.block_rows, width});
@@ -148,17 +165,26 @@ KrylovResult cg(const CsrView<T>& a, std::type_identity_t<VectorView<const T>> b
   const bool jacobi = given.preconditioner == Preconditioner::jacobi;
   const double matrix = api::bytes_of(source);
   const double vector = bytes_of(x_column);
-  // Set-up and the true residual cost about three iterations. A 3-D mesh takes a few times its side.
+  // Set-up and the true residual cost about three iterations. A 3-D mesh takes a few times its
+  // side.
   constexpr double extra_passes = 3;
-  const double guess = std::min(20 + 2 * std::cbrt(real_of(a.rows)), real_of(settings.max_iterations));
+  const double guess =
+      std::min(20 + 2 * std::cbrt(real_of(a.rows)), real_of(settings.max_iterations));
   api::SparsePlan plan = api::plan_sparse(
       call.planner(),
-      {.kernel = codelets::Spmv<T>::kernel, .name = "cg", .rows = a.rows, .entries = source.entries,
+      {.kernel = codelets::Spmv<T>::kernel,
+       .name = "cg",
+       .rows = a.rows,
+       .entries = source.entries,
        .pass = {perfmodels::flops_per_product<T> * real_of(source.entries + 5 * a.rows),
                 matrix + (jacobi ? 12 : 10) * vector},
-       .steps = 3, .passes = guess + extra_passes, .input_bytes = matrix + 2 * vector,
-       .total_bytes = matrix + 7 * vector, .memory = source.values.kind,
-       .any_on_device = api::any_on_device(source, b_at, x_at), .tile = given.tile});
+       .steps = 3,
+       .passes = guess + extra_passes,
+       .input_bytes = matrix + 2 * vector,
+       .total_bytes = matrix + 7 * vector,
+       .memory = source.values.kind,
+       .any_on_device = api::any_on_device(source, b_at, x_at),
+       .tile = given.tile});
   settings.fused = plan.fused || plan.policy.direct;
 
   const api::TiledMatrix<T> b_tiles(b_column, b_at, {.rows = plan.layout.block_rows});
@@ -171,7 +197,7 @@ KrylovResult cg(const CsrView<T>& a, std::type_identity_t<VectorView<const T>> b
   return result;
 }
 
-#define INSTANTIATE(T)                 \
+#define INSTANTIATE(T)                \
   template decltype(spmm<T>) spmm<T>; \
   template decltype(cg<T>) cg<T>;
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)

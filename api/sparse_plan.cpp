@@ -9,11 +9,13 @@ namespace {
 
 class SparsePlanner {
  public:
-  SparsePlanner(const Planner& planner, const SparseProblem& problem) : planner_(planner), problem_(problem) {}
+  SparsePlanner(const Planner& planner, const SparseProblem& problem)
+      : planner_(planner), problem_(problem) {}
 
   [[nodiscard]] SparsePlan best() const {
     std::optional<SparsePlan> best;
-    if (!planner_.has_workers() || (planner_.may_run_directly() && !problem_.any_on_device && problem_.tile == 0)) {
+    if (!planner_.has_workers() ||
+        (planner_.may_run_directly() && !problem_.any_on_device && problem_.tile == 0)) {
       best = plan("direct", blocks_of(1), 0, pass(Processor::cpu, 1), Processor::cpu);
       best->policy.direct = true;
       if (!planner_.has_workers()) return *best;
@@ -28,18 +30,22 @@ class SparsePlanner {
     // One thread submits and releases every task, so a block must outlast all blocks' overhead.
     const double serial = pass(Processor::cpu, 1);
     const double overhead = problem_.steps * runtime::task_overhead.cpu;
-    const double worthwhile = std::clamp(std::sqrt(serial / overhead), 1.0, real_of(planner_.cores()));
+    const double worthwhile =
+        std::clamp(std::sqrt(serial / overhead), 1.0, real_of(planner_.cores()));
     const Index block_rows = blocks_of(static_cast<Index>(worthwhile));
     const Index blocks = divide_up(problem_.rows, block_rows);
     const double waves = real_of(divide_up(blocks, planner_.cores()));
-    return plan("cpu", block_rows, 0, waves * pass(Processor::cpu, blocks) + real_of(blocks + 2) * overhead,
+    return plan("cpu", block_rows, 0,
+                waves * pass(Processor::cpu, blocks) + real_of(blocks + 2) * overhead,
                 Processor::cpu);
   }
 
   [[nodiscard]] SparsePlan on_gpu() const {
-    const double resident = problem_.total_bytes - (problem_.memory == MemoryKind::device ? problem_.input_bytes : 0);
+    const double resident =
+        problem_.total_bytes - (problem_.memory == MemoryKind::device ? problem_.input_bytes : 0);
     const bool fits = resident <= planner_.gpu_capacity();
-    const Index block_rows = blocks_of(fits ? 1 : static_cast<Index>(8 * resident / planner_.gpu_capacity()));
+    const Index block_rows =
+        blocks_of(fits ? 1 : static_cast<Index>(8 * resident / planner_.gpu_capacity()));
     const Index blocks = divide_up(problem_.rows, block_rows);
     const bool fused = fits && problem_.tile == 0;
     double seconds = real_of(blocks) * pass(Processor::cuda, blocks);
@@ -47,14 +53,16 @@ class SparsePlanner {
     if (!fits) seconds += planner_.fetch(problem_.memory, Processor::cuda, problem_.pass.bytes);
     SparsePlan result = plan("gpu", block_rows, problem_.rows, seconds, Processor::cuda);
     result.fused = fused;
-    result.route.estimate += 10 * Planner::wake_up;  // The host's looks at the check and the scalars.
+    result.route.estimate +=
+        10 * Planner::wake_up;  // The host's looks at the check and the scalars.
     return result;
   }
 
   /// The rows of a block, for `wanted` blocks or the caller's size, within what the tasks can take.
   [[nodiscard]] Index blocks_of(Index wanted) const {
     const Index for_32_bits = divide_up(problem_.entries, runtime::TileShape::largest / 2);
-    const Index rows = problem_.tile > 0 ? problem_.tile : divide_up(problem_.rows, std::max(wanted, for_32_bits));
+    const Index rows =
+        problem_.tile > 0 ? problem_.tile : divide_up(problem_.rows, std::max(wanted, for_32_bits));
     return std::max(rows, divide_up(problem_.rows, codelets::most_row_blocks));
   }
 
@@ -62,15 +70,20 @@ class SparsePlanner {
   [[nodiscard]] double pass(Processor processor, Index blocks) const {
     const double share = 1 / (real_of(blocks) * problem_.steps);
     return problem_.steps *
-           planner_.body(problem_.kernel, processor, {problem_.pass.flops * share, problem_.pass.bytes * share});
+           planner_.body(problem_.kernel, processor,
+                         {problem_.pass.flops * share, problem_.pass.bytes * share});
   }
 
-  [[nodiscard]] SparsePlan plan(std::string_view way, Index block_rows, Index gpu_rows, double per_pass,
-                                Processor processor) const {
+  [[nodiscard]] SparsePlan plan(std::string_view way, Index block_rows, Index gpu_rows,
+                                double per_pass, Processor processor) const {
     const double set_up = planner_.fetch(problem_.memory, processor, problem_.input_bytes);
     const Kernel whole{problem_.name, problem_.kernel.precision};
-    return {{{}, {route_name(whole, way, problem_.memory), problem_.pass.work(), set_up + problem_.passes * per_pass}},
-            {block_rows, gpu_rows}, false, per_pass};
+    return {{{},
+             {route_name(whole, way, problem_.memory), problem_.pass.work(),
+              set_up + problem_.passes * per_pass}},
+            {block_rows, gpu_rows},
+            false,
+            per_pass};
   }
 
   const Planner& planner_;

@@ -29,7 +29,8 @@ Where parse_where(const std::string& name, bool has_gpu) {
   for (const Where where : {Where::pageable, Where::pinned, Where::device}) {
     if (name != name_of(where)) continue;
     if (where != Where::pageable && !has_gpu) {
-      throw ArgumentError(fmt::format("--where {} needs a GPU: {}", name, system_info().no_gpu_why));
+      throw ArgumentError(
+          fmt::format("--where {} needs a GPU: {}", name, system_info().no_gpu_why));
     }
     return where;
   }
@@ -37,13 +38,13 @@ Where parse_where(const std::string& name, bool has_gpu) {
 }
 
 void print(const Race& race) {
-  fmt::print("\n{}\n  {:<34} {:>11} {:>11} {:>11} {:>9} {:>9}\n", race.title, "",
-             "s/" + race.unit, "first run", "GFLOP/s", "error", "speed-up");
+  fmt::print("\n{}\n  {:<34} {:>11} {:>11} {:>11} {:>9} {:>9}\n", race.title, "", "s/" + race.unit,
+             "first run", "GFLOP/s", "error", "speed-up");
   for (const Timing& timing : race.timings) {
     fmt::print("  {:<34} {:>11.6f} {:>11.6f} {:>11.1f} {:>9.1e} {:>8.2f}x{}{}\n", timing.name,
-               timing.seconds, timing.first_seconds, 1e-9 * race.flops / timing.seconds, timing.error,
-               timing.seconds / race.timings.front().seconds, timing.right ? "" : "  WRONG",
-               timing.note.empty() ? "" : "  " + timing.note);
+               timing.seconds, timing.first_seconds, 1e-9 * race.flops / timing.seconds,
+               timing.error, timing.seconds / race.timings.front().seconds,
+               timing.right ? "" : "  WRONG", timing.note.empty() ? "" : "  " + timing.note);
   }
   std::fflush(stdout);
 }
@@ -102,7 +103,9 @@ int run(const Request& request) {
     if (!request.json) print(race);
   }
   if (request.json) {
-    fmt::print("{}\n", nlohmann::json{{"machine", machine_name(system_info())}, {"results", results}}.dump(2));
+    fmt::print(
+        "{}\n",
+        nlohmann::json{{"machine", machine_name(system_info())}, {"results", results}}.dump(2));
   }
   return right ? 0 : 1;
 }

@@ -44,15 +44,17 @@ void copy_bytes(const void* source, [[maybe_unused]] Where from, void* target,
   }
 #endif
   in_parallel(bytes, [&](Index begin, Index end) {
-    std::memcpy(static_cast<char*>(target) + begin, static_cast<const char*>(source) + begin, end - begin);
+    std::memcpy(static_cast<char*>(target) + begin, static_cast<const char*>(source) + begin,
+                end - begin);
   });
 }
 
 void check_fits(double bytes) {
   const auto memory = static_cast<double>(system_info().memory_bytes);
   if (bytes > memory) {
-    throw ArgumentError(fmt::format("--n: the benchmark needs {:.1f} GiB, and this machine has {:.1f}",
-                                    bytes * 0x1p-30, memory * 0x1p-30));
+    throw ArgumentError(
+        fmt::format("--n: the benchmark needs {:.1f} GiB, and this machine has {:.1f}",
+                    bytes * 0x1p-30, memory * 0x1p-30));
   }
 }
 

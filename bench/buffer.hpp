@@ -47,7 +47,9 @@ class Buffer {
     copy.assign(*this);
     return copy;
   }
-  [[nodiscard]] Buffer on_host() const { return where_ == Where::device ? in(Where::pageable) : *this; }
+  [[nodiscard]] Buffer on_host() const {
+    return where_ == Where::device ? in(Where::pageable) : *this;
+  }
 
   /// Uniform in [-1, 1), and the same for the same seed.
   static Buffer random(Where where, Index size, std::uint64_t seed) {

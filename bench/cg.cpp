@@ -26,8 +26,8 @@ Race race_cg(const Setting& setting) {
   const std::vector<double> b = example::times(a, example::random_vector(n, 1));
   const SparseSystem<T> system{converted<std::int32_t>(setting.where, a.row_start),
                                converted<std::int32_t>(setting.where, a.column_index),
-                               converted<T>(setting.where, a.values), converted<T>(setting.where, b),
-                               Buffer<T>(setting.where, n)};
+                               converted<T>(setting.where, a.values),
+                               converted<T>(setting.where, b), Buffer<T>(setting.where, n)};
 
   const double tolerance = by_precision<T>(1e-5, 1e-8);
   Index iterations = 0;
@@ -51,8 +51,9 @@ Race race_cg(const Setting& setting) {
   };
   Report report;
   const auto starling = [&] {
-    const KrylovResult result = cg(csr(n, n, system.row_start, system.columns, system.values), system.b, system.x,
-                                   {.tolerance = tolerance, .preconditioner = Preconditioner::none, .tile = setting.tile});
+    const KrylovResult result =
+        cg(csr(n, n, system.row_start, system.columns, system.values), system.b, system.x,
+           {.tolerance = tolerance, .preconditioner = Preconditioner::none, .tile = setting.tile});
     iterations = result.iterations;
     report = result.report;
   };
@@ -62,9 +63,9 @@ Race race_cg(const Setting& setting) {
 #if STARLING_CUDA
   if (setting.has_gpu) enter(referee.time(vendor_cg(system, tolerance, iterations)));
   if (setting.has_gpu && setting.where != Where::device) {
-    const SparseSystem<T> resident{system.row_start.in(Where::device), system.columns.in(Where::device),
-                                   system.values.in(Where::device), system.b.in(Where::device),
-                                   system.x.in(Where::device)};
+    const SparseSystem<T> resident{
+        system.row_start.in(Where::device), system.columns.in(Where::device),
+        system.values.in(Where::device), system.b.in(Where::device), system.x.in(Where::device)};
     enter(referee_of(resident.x).time(vendor_cg(resident, tolerance, iterations)));
   }
 #endif

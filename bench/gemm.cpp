@@ -30,22 +30,25 @@ Race race_gemm(const Setting& setting) {
       for (Index i = 0; i < n; ++i) expected[i] += gain[i];
       return distance(before, expected);
     };
-    return Referee{[] {}, error, 20 * std::sqrt(size) * std::numeric_limits<T>::epsilon(), setting.repeat};
+    return Referee{[] {}, error, 20 * std::sqrt(size) * std::numeric_limits<T>::epsilon(),
+                   setting.repeat};
   };
   const Referee referee = referee_of(c);
 
   Race race{.title = title("GEMM", setting, sizeof(T)), .flops = 2 * size * size * size};
   Report report;
   race.timings.push_back(referee.time({"Starling", [&] {
-                                         report = gemm(1, view(a.data(), n, n), view(b.data(), n, n), 1,
-                                                       view(c.data(), n, n), {.tile = setting.tile});
+                                         report =
+                                             gemm(1, view(a.data(), n, n), view(b.data(), n, n), 1,
+                                                  view(c.data(), n, n), {.tile = setting.tile});
                                        }}));
   race.timings.back().note = summary(report);
 
   if (!setting.has_gpu) {
     const auto threaded = [&, order = static_cast<int>(n)] {
-      by_precision<T>(cblas_sgemm, cblas_dgemm)(CblasColMajor, CblasNoTrans, CblasNoTrans, order, order, order,
-                                                1, a.data(), order, b.data(), order, 1, c.data(), order);
+      by_precision<T>(cblas_sgemm, cblas_dgemm)(CblasColMajor, CblasNoTrans, CblasNoTrans, order,
+                                                order, order, 1, a.data(), order, b.data(), order,
+                                                1, c.data(), order);
     };
     race.timings.push_back(referee.time({"OpenBLAS, threaded", threaded}));
   }

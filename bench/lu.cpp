@@ -49,8 +49,8 @@ Race race_lu(const Setting& setting) {
 
   if (!setting.has_gpu) {
     const auto threaded = [&, order = static_cast<int>(n)] {
-      by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work)(LAPACK_COL_MAJOR, order, order, a.data(),
-                                                                order, pivots.data());
+      by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work)(LAPACK_COL_MAJOR, order, order,
+                                                                a.data(), order, pivots.data());
     };
     race.timings.push_back(referee.time({"OpenBLAS, threaded", threaded}));
   }

@@ -49,8 +49,9 @@ std::string title(const std::string& operation, const Setting& setting, std::siz
 std::string summary(const Report& report) {
   const Work cpu = report.cpu();
   const Work cuda = report.cuda();
-  return fmt::format("tasks {} CPU + {} CUDA ({:.0f}% of flops), {:.2f} GB up, {:.2f} GB down", cpu.tasks,
-                     cuda.tasks, 100 * cuda.flops / std::max(cpu.flops + cuda.flops, 1.0),
+  return fmt::format("tasks {} CPU + {} CUDA ({:.0f}% of flops), {:.2f} GB up, {:.2f} GB down",
+                     cpu.tasks, cuda.tasks,
+                     100 * cuda.flops / std::max(cpu.flops + cuda.flops, 1.0),
                      1e-9 * static_cast<double>(report.bytes_to_gpu()),
                      1e-9 * static_cast<double>(report.bytes_from_gpu()));
 }
@@ -76,7 +77,8 @@ std::vector<double> times(const Buffer<T>& a, const std::vector<double>& x, Part
     for (Index j = begin / n; j < end / n; ++j) {
       const T* column = host.data() + j * n;
       const Index last = part == Part::upper ? j + 1 : n;
-      for (Index i = part == Part::unit_lower ? j + 1 : 0; i < last; ++i) sum[i] += column[i] * x[j];
+      for (Index i = part == Part::unit_lower ? j + 1 : 0; i < last; ++i)
+        sum[i] += column[i] * x[j];
     }
     const std::lock_guard lock(mutex);
     for (Index i = 0; i < n; ++i) y[i] += sum[i];

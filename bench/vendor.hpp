@@ -33,7 +33,8 @@ Buffer<T> room_for(const Buffer<T>& buffer) {
 
 /// C += A·B, one contender for each block size.
 template <class T>
-std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b, const Buffer<T>& c);
+std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b,
+                                 const Buffer<T>& c);
 /// Copies what lies on the host.
 template <class T>
 Contender cublas(Index n, const Buffer<T>& a, const Buffer<T>& b, const Buffer<T>& c);
@@ -41,7 +42,8 @@ Contender cublas(Index n, const Buffer<T>& a, const Buffer<T>& b, const Buffer<T
 template <class T>
 Contender cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots);
 
-/// CG without a preconditioner, from cuSPARSE's SpMV and cuBLAS's level 1, with scalars on the host.
+/// CG without a preconditioner, from cuSPARSE's SpMV and cuBLAS's level 1, with scalars on the
+/// host.
 template <class T>
 Contender vendor_cg(const SparseSystem<T>& system, double tolerance, Index& iterations);
 

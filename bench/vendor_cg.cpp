@@ -39,7 +39,8 @@ class VendorCg {
       axpy(-alpha, q_, r_);
       const T previous = std::exchange(rr, dot(r_, r_));
       const T beta = rr / previous;
-      require(by_precision<T>(cublasSscal, cublasDscal)(blas_.get(), n_, &beta, p_.data(), 1), "cublasscal");
+      require(by_precision<T>(cublasSscal, cublasDscal)(blas_.get(), n_, &beta, p_.data(), 1),
+              "cublasscal");
       axpy(1, r_, p_);
     }
     given_.x.assign(gpu_.x);
@@ -52,31 +53,38 @@ class VendorCg {
   void spmv(Routine routine, Last last) {
     const T one = 1;
     const T zero = 0;
-    require(routine(sparse_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), input_.get(), &zero,
-                    output_.get(), cuda_type<T>, CUSPARSE_SPMV_ALG_DEFAULT, last),
-            "cusparseSpMV");
+    require(
+        routine(sparse_.get(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), input_.get(),
+                &zero, output_.get(), cuda_type<T>, CUSPARSE_SPMV_ALG_DEFAULT, last),
+        "cusparseSpMV");
   }
 
   T dot(const Buffer<T>& x, const Buffer<T>& y) {
     T result = 0;
-    require(by_precision<T>(cublasSdot, cublasDdot)(blas_.get(), n_, x.data(), 1, y.data(), 1, &result), "cublasdot");
+    require(
+        by_precision<T>(cublasSdot, cublasDdot)(blas_.get(), n_, x.data(), 1, y.data(), 1, &result),
+        "cublasdot");
     return result;
   }
 
   void axpy(T alpha, const Buffer<T>& x, const Buffer<T>& y) {
-    require(by_precision<T>(cublasSaxpy, cublasDaxpy)(blas_.get(), n_, &alpha, x.data(), 1, y.data(), 1), "cublasaxpy");
+    require(by_precision<T>(cublasSaxpy, cublasDaxpy)(blas_.get(), n_, &alpha, x.data(), 1,
+                                                      y.data(), 1),
+            "cublasaxpy");
   }
 
   auto describe(const Buffer<T>& vector) {
-    const auto create = [&](auto* made) { return cusparseCreateDnVec(made, n_, vector.data(), cuda_type<T>); };
+    const auto create = [&](auto* made) {
+      return cusparseCreateDnVec(made, n_, vector.data(), cuda_type<T>);
+    };
     return make_handle<cusparseDnVecDescr_t>(create, cusparseDestroyDnVec);
   }
 
   auto describe_matrix() {
     const auto create = [&](auto* made) {
-      return cusparseCreateCsr(made, n_, n_, gpu_.values.size(), gpu_.row_start.data(), gpu_.columns.data(),
-                               gpu_.values.data(), CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                               CUSPARSE_INDEX_BASE_ZERO, cuda_type<T>);
+      return cusparseCreateCsr(made, n_, n_, gpu_.values.size(), gpu_.row_start.data(),
+                               gpu_.columns.data(), gpu_.values.data(), CUSPARSE_INDEX_32I,
+                               CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, cuda_type<T>);
     };
     return make_handle<cusparseSpMatDescr_t>(create, cusparseDestroySpMat);
   }
@@ -88,7 +96,8 @@ class VendorCg {
   Buffer<T> p_{Where::device, n_};
   Buffer<T> q_{Where::device, n_};
   std::shared_ptr<cublasContext> blas_ = make_handle<cublasHandle_t>(cublasCreate, cublasDestroy);
-  std::shared_ptr<cusparseContext> sparse_ = make_handle<cusparseHandle_t>(cusparseCreate, cusparseDestroy);
+  std::shared_ptr<cusparseContext> sparse_ =
+      make_handle<cusparseHandle_t>(cusparseCreate, cusparseDestroy);
   std::shared_ptr<cusparseSpMatDescr> matrix_ = describe_matrix();
   std::shared_ptr<cusparseDnVecDescr> input_ = describe(p_);
   std::shared_ptr<cusparseDnVecDescr> output_ = describe(q_);

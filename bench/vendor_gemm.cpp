@@ -6,7 +6,8 @@
 namespace starling::bench {
 
 template <class T>
-std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b, const Buffer<T>& c) {
+std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b,
+                                 const Buffer<T>& c) {
   const auto handle = make_handle<cublasXtHandle_t>(cublasXtCreate, cublasXtDestroy);
   std::vector<int> devices;
   for (const GpuInfo& gpu : system_info().gpus) {
@@ -21,7 +22,8 @@ std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b
     if (block > 16384 || (block < 2048 && parts > 1)) continue;
     contenders.push_back({"cuBLASXt, best block: " + std::to_string(block), [=] {
                             const T one = 1;
-                            require(cublasXtSetBlockDim(handle.get(), block), "cublasXtSetBlockDim");
+                            require(cublasXtSetBlockDim(handle.get(), block),
+                                    "cublasXtSetBlockDim");
                             require(by_precision<T>(cublasXtSgemm, cublasXtDgemm)(
                                         handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one,
                                         a.data(), n, b.data(), n, &one, c.data(), n),
@@ -34,14 +36,15 @@ std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b
 template <class T>
 Contender cublas(Index n, const Buffer<T>& a, const Buffer<T>& b, const Buffer<T>& c) {
   const auto handle = make_handle<cublasHandle_t>(cublasCreate, cublasDestroy);
-  const auto run = [=, size = static_cast<int>(n), gpu_a = room_for(a), gpu_b = room_for(b), gpu_c = room_for(c)] {
+  const auto run = [=, size = static_cast<int>(n), gpu_a = room_for(a), gpu_b = room_for(b),
+                    gpu_c = room_for(c)] {
     const T one = 1;
     gpu_a.assign(a);
     gpu_b.assign(b);
     gpu_c.assign(c);
-    require(by_precision<T>(cublasSgemm, cublasDgemm)(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, size, size,
-                                                      size, &one, gpu_a.data(), size, gpu_b.data(), size,
-                                                      &one, gpu_c.data(), size),
+    require(by_precision<T>(cublasSgemm, cublasDgemm)(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, size,
+                                                      size, size, &one, gpu_a.data(), size,
+                                                      gpu_b.data(), size, &one, gpu_c.data(), size),
             "cublasgemm");
     c.assign(gpu_c);
     require(cudaDeviceSynchronize(), "cublasgemm");

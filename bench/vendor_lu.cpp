@@ -7,12 +7,13 @@ namespace starling::bench {
 template <class T>
 Contender cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots) {
   const auto handle = make_handle<cusolverDnHandle_t>(cusolverDnCreate, cusolverDnDestroy);
-  const auto parameters = make_handle<cusolverDnParams_t>(cusolverDnCreateParams, cusolverDnDestroyParams);
+  const auto parameters =
+      make_handle<cusolverDnParams_t>(cusolverDnCreateParams, cusolverDnDestroyParams);
   const Buffer<T> gpu_a = room_for(a);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
-  require(cusolverDnXgetrf_bufferSize(handle.get(), parameters.get(), n, n, cuda_type<T>, gpu_a.data(), n,
-                                      cuda_type<T>, &device_bytes, &host_bytes),
+  require(cusolverDnXgetrf_bufferSize(handle.get(), parameters.get(), n, n, cuda_type<T>,
+                                      gpu_a.data(), n, cuda_type<T>, &device_bytes, &host_bytes),
           "cusolverDnXgetrf_bufferSize");
   const Buffer<char> on_device(Where::device, static_cast<Index>(device_bytes) + 1);
   const Buffer<char> on_host(Where::pageable, static_cast<Index>(host_bytes) + 1);

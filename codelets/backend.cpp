@@ -28,7 +28,8 @@ perfmodels::Peak probe_cpu() {
     best = std::min(best, now() - start);
   }
   const double rate = 2.0 * n * n * n / std::max(best, 1e-6);
-  return {.single_flops = 2 * rate, .double_flops = rate, .bytes_per_second = 10e9, .latency = 0.5e-6};
+  return {
+      .single_flops = 2 * rate, .double_flops = rate, .bytes_per_second = 10e9, .latency = 0.5e-6};
 }
 
 #if STARLING_CUDA
@@ -49,8 +50,8 @@ void warm_up(Cuda& cuda) {
 
   auto* indices = reinterpret_cast<std::int32_t*>(&all(0, 2 * n + 2));
   const std::array<std::int32_t, 2> starts{0, 1};
-  runtime::check(
-      cudaMemcpyAsync(indices, starts.data(), sizeof starts, cudaMemcpyHostToDevice, cuda.stream()));
+  runtime::check(cudaMemcpyAsync(indices, starts.data(), sizeof starts, cudaMemcpyHostToDevice,
+                                 cuda.stream()));
   const SparseView<double> one{view(indices, 2, 1), view(indices, 1, 1), all.block(0, 0, 1, 1)};
   Spmm<double>::cuda(cuda, one, all.block(0, 1, 1, 2), all.block(0, n, 1, 2), 1, 0);
   runtime::check(cudaStreamSynchronize(cuda.stream()));

@@ -11,7 +11,6 @@
 
 // The linker sends our OpenBLAS here for OPENBLAS_NUM_THREADS. It asks while it is being loaded, so
 // it never starts a pool of threads.
-// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" int __wrap_openblas_num_threads_env() { return 1; }
 
 namespace starling::codelets {
@@ -34,13 +33,13 @@ auto cblas_scalar(const T& value) {
 }  // namespace
 
 template <Scalar T>
-void Blas<T>::gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, View<const T> b, T beta,
-                   View<T> c) {
+void Blas<T>::gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, View<const T> b,
+                   T beta, View<T> c) {
   const Index depth = op_a == Operation::none ? a.columns : a.rows;
   by_precision<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
-      CblasColMajor, cblas_operation(op_a), cblas_operation(op_b), narrow(c.rows), narrow(c.columns),
-      narrow(depth), cblas_scalar(alpha), a.data, narrow(a.ld), b.data, narrow(b.ld),
-      cblas_scalar(beta), c.data, narrow(c.ld));
+      CblasColMajor, cblas_operation(op_a), cblas_operation(op_b), narrow(c.rows),
+      narrow(c.columns), narrow(depth), cblas_scalar(alpha), a.data, narrow(a.ld), b.data,
+      narrow(b.ld), cblas_scalar(beta), c.data, narrow(c.ld));
 }
 
 template <Scalar T>
@@ -50,7 +49,8 @@ void Blas<T>::trsm(Triangle triangle, View<const T> a, View<T> b) {
   const CBLAS_DIAG diagonal = upper ? CblasNonUnit : CblasUnit;
   if (b.columns == 1) {  // Reads A once, and does not pack it first.
     by_precision<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(
-        CblasColMajor, part, CblasNoTrans, diagonal, narrow(b.rows), a.data, narrow(a.ld), b.data, 1);
+        CblasColMajor, part, CblasNoTrans, diagonal, narrow(b.rows), a.data, narrow(a.ld), b.data,
+        1);
     return;
   }
   const T one{1};

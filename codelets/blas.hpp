@@ -12,8 +12,8 @@ enum class Triangle { unit_lower, upper };
 
 template <Scalar T>
 struct Blas {
-  static void gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, View<const T> b, T beta,
-                   View<T> c);
+  static void gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, View<const T> b,
+                   T beta, View<T> c);
   /// B = A⁻¹·B.
   static void trsm(Triangle triangle, View<const T> a, View<T> b);
   /// Leaves min(m, n) 1-based pivots.

@@ -30,8 +30,8 @@ template <Scalar T>
 void CgDirection<T>::cuda(Cuda& cuda, View<const T> r, View<const Real<T>> inverse_diagonal,
                           View<const CgState> state, View<T> p, View<T> x) {
   launch_strided<direction<Device<T>, Real<T>>>(cuda, r.rows, on_device(r).data,
-                                                inverse_diagonal.data, state.data, on_device(p).data,
-                                                on_device(x).data, r.rows);
+                                                inverse_diagonal.data, state.data,
+                                                on_device(p).data, on_device(x).data, r.rows);
 }
 
 #define INSTANTIATE(T) STARLING_CUDA_BODY(CgDirection<T>)

@@ -7,8 +7,9 @@ namespace {
 // The residual and its two sums, an entry to a thread. Bound by three or four passes over memory.
 template <class D, class R>
 __global__ void __launch_bounds__(block_threads)
-    residual(const D* __restrict__ b, const D* __restrict__ q, const R* __restrict__ inverse_diagonal,
-             const CgState* state, D* __restrict__ r, Index rows, PartialSums* partial) {
+    residual(const D* __restrict__ b, const D* __restrict__ q,
+             const R* __restrict__ inverse_diagonal, const CgState* state, D* __restrict__ r,
+             Index rows, PartialSums* partial) {
   if (b == nullptr && !state->stepping) return;
   const R scale = static_cast<R>(state->scale);
   const R alpha = static_cast<R>(state->alpha);

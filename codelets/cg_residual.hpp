@@ -15,16 +15,17 @@ struct CgResidual {
                    View<const CgState> state, View<T> r, View<PartialSums> sums);
   static void cpu(Cpu& cpu, View<const T> b, View<const T> q, View<const Real<T>> inverse_diagonal,
                   View<const CgState> state, View<T> r, View<PartialSums> sums);
-  static void cuda(Cuda& cuda, View<const T> b, View<const T> q, View<const Real<T>> inverse_diagonal,
-                   View<const CgState> state, View<T> r, View<PartialSums> sums);
+  static void cuda(Cuda& cuda, View<const T> b, View<const T> q,
+                   View<const Real<T>> inverse_diagonal, View<const CgState> state, View<T> r,
+                   View<PartialSums> sums);
 };
 
 template <Scalar T>
 void compute_residual(Graph& graph, const Hints& hints, const Tile<T>& b, const Tile<T>& ax,
                       const Tile<Real<T>>& inverse_diagonal, const Tile<CgState>& state,
                       const Tile<T>& r, const Tile<PartialSums>& sums) {
-  graph.submit<CgResidual<T>>(hints, read(b), read(ax), read(inverse_diagonal), read(state), write(r),
-                              write(sums));
+  graph.submit<CgResidual<T>>(hints, read(b), read(ax), read(inverse_diagonal), read(state),
+                              write(r), write(sums));
 }
 
 template <Scalar T>

@@ -62,8 +62,8 @@ struct CgState {
 
   STARLING_ANYWHERE void choose_scale(double largest) {
     if (largest == 0 || !std::isfinite(largest)) return;
-    scale = std::exp2(std::fmax(std::fmin(-std::logb(largest), 1.0 * largest_exponent),
-                                -1.0 * largest_exponent));
+    scale = std::exp2(
+        std::fmax(std::fmin(-std::logb(largest), 1.0 * largest_exponent), -1.0 * largest_exponent));
   }
 
   STARLING_ANYWHERE void choose_step(double curvature) {

@@ -30,8 +30,8 @@ void Copy<T>::cuda(Cuda& cuda, View<const T> a, View<T> b) {
     return;
   }
   for (Index j = 0; j < a.columns; ++j) {
-    runtime::check(
-        cudaMemcpyAsync(&b(0, j), &a(0, j), a.rows * size, cudaMemcpyDeviceToDevice, cuda.stream()));
+    runtime::check(cudaMemcpyAsync(&b(0, j), &a(0, j), a.rows * size, cudaMemcpyDeviceToDevice,
+                                   cuda.stream()));
   }
 }
 #endif

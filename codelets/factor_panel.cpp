@@ -11,7 +11,8 @@ template <Scalar T>
 Cost FactorPanel<T>::cost(View<T> panel, View<Pivot> pivots) {
   const double steps = real_of(pivots.rows);
   const double longer = real_of(std::max(panel.rows, panel.columns));
-  return {flops_per_product<T> * steps * steps * (longer - steps / 3) / 2, 2 * bytes_of(panel), steps};
+  return {flops_per_product<T> * steps * steps * (longer - steps / 3) / 2, 2 * bytes_of(panel),
+          steps};
 }
 
 template <Scalar T>

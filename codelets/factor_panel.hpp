@@ -19,7 +19,8 @@ struct FactorPanel {
 
 /// `pivots` has min(rows, columns) rows, and at most `widest_panel`.
 template <Scalar T>
-void factor_panel(Graph& graph, const Hints& hints, const Tile<T>& panel, const Tile<Pivot>& pivots) {
+void factor_panel(Graph& graph, const Hints& hints, const Tile<T>& panel,
+                  const Tile<Pivot>& pivots) {
   graph.submit<FactorPanel<T>>(hints, update(panel), write(pivots));
 }
 

@@ -28,8 +28,9 @@ struct BlockPlace {
 
 /// The rule for one row, which both bodies follow. Reads no entry that the block does not have.
 template <class Start, class Value, class R, class RealPart>
-STARLING_ANYWHERE void inspect_row(int row, View<const Start> given, View<const std::int32_t> columns,
-                                   const Value* values, const BlockPlace& place, std::int32_t* starts,
+STARLING_ANYWHERE void inspect_row(int row, View<const Start> given,
+                                   View<const std::int32_t> columns, const Value* values,
+                                   const BlockPlace& place, std::int32_t* starts,
                                    R* inverse_diagonal, Findings& found, RealPart real_part) {
   const auto note = [](int& least, int value) { least = value < least ? value : least; };
   const Index begin = given.data[row];
@@ -63,8 +64,8 @@ struct InspectRows {
   static constexpr Kernel kernel{"inspect_rows", precision_of<T>};
 
   static Cost cost(View<const Start> given, View<const std::int32_t> columns, View<const T> values,
-                   View<std::int32_t> starts, View<Real<T>> inverse_diagonal, View<Findings> findings,
-                   BlockPlace place);
+                   View<std::int32_t> starts, View<Real<T>> inverse_diagonal,
+                   View<Findings> findings, BlockPlace place);
   static void cpu(Cpu& cpu, View<const Start> given, View<const std::int32_t> columns,
                   View<const T> values, View<std::int32_t> starts, View<Real<T>> inverse_diagonal,
                   View<Findings> findings, BlockPlace place);

@@ -17,7 +17,8 @@ struct SparseRows {
   [[nodiscard]] constexpr Index rows() const { return starts.rows - 1; }
   [[nodiscard]] constexpr Index entries() const { return values.rows; }
   [[nodiscard]] constexpr double bytes() const {
-    return real_of(entries()) * (sizeof(Integer) + sizeof(Value)) + real_of(rows()) * sizeof(Integer);
+    return real_of(entries()) * (sizeof(Integer) + sizeof(Value)) +
+           real_of(rows()) * sizeof(Integer);
   }
 };
 

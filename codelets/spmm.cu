@@ -63,8 +63,8 @@ void Spmm<T>::cuda(Cuda& cuda, SparseView<T> a, View<const T> x, View<T> y, T al
     return;
   }
   const SparseView<Device<T>> rows{a.starts, a.columns, on_device(a.values), a.base};
-  launch_strided<multiply_rows<Device<T>>>(cuda, y.rows * y.columns, rows, on_device(x), on_device(y),
-                                           on_device(alpha), on_device(beta));
+  launch_strided<multiply_rows<Device<T>>>(cuda, y.rows * y.columns, rows, on_device(x),
+                                           on_device(y), on_device(alpha), on_device(beta));
 }
 
 #define INSTANTIATE(T) STARLING_CUDA_BODY(Spmm<T>)

@@ -9,8 +9,8 @@ constexpr int entries_per_thread = 8;
 constexpr int chunk = block_threads * entries_per_thread;
 
 // q = A·p and pᴴq. A thread block takes a group of rows and streams their entries through shared
-// memory, a chunk at a time, so that loads are coalesced whatever the rows' lengths. Then 2^log_lanes
-// threads add up each row's products. Bound by reading A once.
+// memory, a chunk at a time, so that loads are coalesced whatever the rows' lengths. Then
+// 2^log_lanes threads add up each row's products. Bound by reading A once.
 template <class D>
 __global__ void __launch_bounds__(block_threads)
     multiply(SparseView<D> a, const D* __restrict__ near, int shift, const D* __restrict__ own,

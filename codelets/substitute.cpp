@@ -42,7 +42,8 @@ void Substitute<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<T> b, Triangle trian
   const Parts<T> parts(a, b, triangle);
   Blas<T>::trsm(triangle, parts.diagonal, parts.solved);
   if (parts.rest.rows == 0) return;
-  Blas<T>::gemm(Operation::none, Operation::none, T{-1}, parts.others, parts.solved, T{1}, parts.rest);
+  Blas<T>::gemm(Operation::none, Operation::none, T{-1}, parts.others, parts.solved, T{1},
+                parts.rest);
 }
 
 #if STARLING_CUDA

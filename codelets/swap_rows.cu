@@ -4,8 +4,9 @@
 namespace starling::codelets {
 namespace {
 
-// One panel's exchanges, a column to a block. The new upper rows wait in shared memory while the old
-// ones move down; a row below them only ever receives an upper row. Bound by scattered accesses.
+// One panel's exchanges, a column to a block. The new upper rows wait in shared memory while the
+// old ones move down; a row below them only ever receives an upper row. Bound by scattered
+// accesses.
 template <class D>
 __global__ void move_rows(View<const Pivot> pivots, View<D> a) {
   extern __shared__ __align__(16) unsigned char shared[];

@@ -19,8 +19,8 @@ struct UpdateColumn {
 
 /// `panel` and `column` both start at the panel's diagonal.
 template <Scalar T>
-void update_column(Graph& graph, const Hints& hints, const Tile<T>& panel, const Tile<Pivot>& pivots,
-                   const Tile<T>& column) {
+void update_column(Graph& graph, const Hints& hints, const Tile<T>& panel,
+                   const Tile<Pivot>& pivots, const Tile<T>& column) {
   graph.submit<UpdateColumn<T>>(hints, read(panel), read(pivots), update(column));
 }
 

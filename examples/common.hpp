@@ -68,10 +68,11 @@ inline bool print(const char* name, sl::Index n, const sl::Report& report, doubl
   const sl::Work cuda = report.cuda();
   const double flops = cpu.flops + cuda.flops;
   const bool right = residual <= bound;
-  std::printf("%-4s n = %-9ld %8.3f s %9.1f GFLOP/s   residual %.1e %s   tasks: %ld CPU, %ld CUDA"
-              " (%.0f%% of the flops)\n",
-              name, n, report.seconds(), 1e-9 * flops / report.seconds(), residual,
-              right ? "ok" : "WRONG", cpu.tasks, cuda.tasks, 100 * cuda.flops / std::max(flops, 1.0));
+  std::printf(
+      "%-4s n = %-9ld %8.3f s %9.1f GFLOP/s   residual %.1e %s   tasks: %ld CPU, %ld CUDA"
+      " (%.0f%% of the flops)\n",
+      name, n, report.seconds(), 1e-9 * flops / report.seconds(), residual, right ? "ok" : "WRONG",
+      cpu.tasks, cuda.tasks, 100 * cuda.flops / std::max(flops, 1.0));
   return right;
 }
 

@@ -1,5 +1,5 @@
-// example_heat [side]: heat in a steel cube whose faces are held at 20 °C, on a coarse grid of side³
-// points and a finer one. Each result is checked against what the theory gives.
+// example_heat [side]: heat in a steel cube whose faces are held at 20 °C, on a coarse grid of
+// side³ points and a finer one. Each result is checked against what the theory gives.
 #include <numbers>
 
 #include "examples/common.hpp"

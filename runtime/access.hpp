@@ -1,4 +1,5 @@
-// How a task names its data: `read(a)`, `write(b)`, `update(c)`. Its body gets views in their place.
+// How a task names its data: `read(a)`, `write(b)`, `update(c)`. Its body gets views in their
+// place.
 #pragma once
 
 #include <span>

@@ -44,8 +44,8 @@ Stream make_stream(bool high_priority) {
   int highest = 0;
   check(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   cudaStream_t stream = nullptr;
-  check(
-      cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking, high_priority ? highest : lowest));
+  check(cudaStreamCreateWithPriority(&stream, cudaStreamNonBlocking,
+                                     high_priority ? highest : lowest));
   return Stream(stream);
 }
 

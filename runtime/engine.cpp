@@ -127,8 +127,9 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
 
   on_each_cuda_worker([&](int id) {
     Worker& worker = workers_[id];
-    worker.cuda = std::make_shared<Cuda>(starpu_cuda_get_local_stream(), worker.lane == Lane::urgent,
-                                         *find_gpu(starpu_worker_get_devid(id))->traffic);
+    worker.cuda =
+        std::make_shared<Cuda>(starpu_cuda_get_local_stream(), worker.lane == Lane::urgent,
+                               *find_gpu(starpu_worker_get_devid(id))->traffic);
     backend.warm_up(*worker.cuda);
   });
 #endif
@@ -164,14 +165,16 @@ Node Engine::node_of(const Location& location) const {
 void Engine::book(Ledger& ledger, const Task& task, const Outcome& outcome) {
   ledger.add_work(outcome.processor, task.cost().flops, outcome.seconds);
   if (outcome.measured) {
-    models_->learn(task.kernel(), outcome.processor, task.cost(), outcome.seconds, outcome.ran_alone);
+    models_->learn(task.kernel(), outcome.processor, task.cost(), outcome.seconds,
+                   outcome.ran_alone);
   }
 }
 
 void Engine::fail(const std::shared_ptr<Ledger>& ledger, const std::exception_ptr& failure) {
   ledger->fail(failure);
   const std::lock_guard lock(failures_mutex_);
-  std::erase_if(failures_, [&](const auto& old) { return old == ledger || old->failure_was_thrown(); });
+  std::erase_if(failures_,
+                [&](const auto& old) { return old == ledger || old->failure_was_thrown(); });
   failures_.push_back(ledger);
 }
 

@@ -100,7 +100,8 @@ GpuSurvey survey_gpus(Index wanted, const std::vector<int>& order) {
   for (const int device : order.empty() ? all : order) {
     if (std::ssize(survey.chosen) >= wanted) break;
     if (device >= count) {
-      throw ArgumentError(fmt::format("GPU {} was asked for, but CUDA sees only {}", device, count));
+      throw ArgumentError(
+          fmt::format("GPU {} was asked for, but CUDA sees only {}", device, count));
     }
     Gpu& gpu = survey.gpus[device];
     if (gpu.free_bytes > 0) continue;

@@ -45,7 +45,8 @@ double number_in(const std::string& file, int position = 0) {
 double core_limit(const ControlGroups& groups) {
   return tightest(groups, "cpu", [](const std::string& folder) {
     const double time = number_in(folder + "cpu.max") + number_in(folder + "cpu.cfs_quota_us");
-    const double period = number_in(folder + "cpu.max", 1) + number_in(folder + "cpu.cfs_period_us");
+    const double period =
+        number_in(folder + "cpu.max", 1) + number_in(folder + "cpu.cfs_period_us");
     return period > 0 ? time / period : 0;
   });
 }

@@ -16,8 +16,8 @@ struct ControlGroups {
 /// The CPU quota in cores, or infinity.
 double core_limit(const ControlGroups& groups = {});
 
-/// In bytes: the least of the host's memory, the group's limit and the address space's. Linux grants
-/// more than it has and then kills the process, so a failed allocation cannot be relied on.
+/// In bytes: the least of the host's memory, the group's limit and the address space's. Linux
+/// grants more than it has and then kills the process, so a failed allocation cannot be relied on.
 Index memory_limit(const ControlGroups& groups = {});
 
 }  // namespace starling::runtime

@@ -108,7 +108,8 @@ std::atomic<bool> naps_allowed = false;
 unsigned nap_when_idle(void* /*argument*/) {
   constexpr double seconds_awake = 300e-6;
   if (idle_since == 0) idle_since = now();
-  if (naps_allowed && now() - idle_since > seconds_awake) std::this_thread::sleep_for(std::chrono::microseconds(40));
+  if (naps_allowed && now() - idle_since > seconds_awake)
+    std::this_thread::sleep_for(std::chrono::microseconds(40));
   return 1;
 }
 
@@ -137,8 +138,9 @@ StarpuSession::StarpuSession(const Wishes& wishes, int allowed_cores, const GpuS
   const Index spare_cores = std::max<Index>(allowed_cores - gpus * workers_per_gpu, 1);
   const Index cpu_workers = wishes.cpu_workers < 0 ? spare_cores : wishes.cpu_workers;
   if (cpu_workers == 0 && gpus == 0 && !started_by_caller_) {
-    throw ArgumentError("no CPU worker was asked for (STARPU_NCPU=0), and there is no GPU to use: " +
-                        survey.none_why);
+    throw ArgumentError(
+        "no CPU worker was asked for (STARPU_NCPU=0), and there is no GPU to use: " +
+        survey.none_why);
   }
   if (!started_by_caller_) prepare_starpu(workers_per_gpu, survey);
 

@@ -82,7 +82,8 @@ int can_execute(unsigned id, starpu_task* task, unsigned /*implementation*/) {
 }
 
 // In microseconds, and never 0, which StarPU takes for unknown.
-double expected_length(starpu_task* task, starpu_perfmodel_arch* arch, unsigned /*implementation*/) {
+double expected_length(starpu_task* task, starpu_perfmodel_arch* arch,
+                       unsigned /*implementation*/) {
   Job& job = job_of(task->cl_arg);
   const auto processor =
       arch->devices[0].type == STARPU_CUDA_WORKER ? Processor::cuda : Processor::cpu;
@@ -180,10 +181,11 @@ void submit_to_starpu(Submission submission, const Policy& policy) {
   std::unique_ptr<starpu_task, decltype(discard)> task(starpu_task_create(), discard);
   attach_tiles(*task, *job, policy.prefetch && allowed.cuda && job->engine->gpu_count() == 1);
   task->cl = &codelet;
-  task->where = static_cast<int32_t>((allowed.cpu ? STARPU_CPU : 0) | (allowed.cuda ? STARPU_CUDA : 0));
+  task->where =
+      static_cast<int32_t>((allowed.cpu ? STARPU_CPU : 0) | (allowed.cuda ? STARPU_CUDA : 0));
   task->name = job->task->kernel().name.data();
-  task->priority =
-      std::clamp(job->hints.priority, starpu_sched_get_min_priority(), starpu_sched_get_max_priority());
+  task->priority = std::clamp(job->hints.priority, starpu_sched_get_min_priority(),
+                              starpu_sched_get_max_priority());
   task->cl_arg = task->callback_arg = job.get();
   task->callback_func = finish;
 

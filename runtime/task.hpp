@@ -76,8 +76,9 @@ class CodeletTask final : public Task {
 
   template <class Body, class Worker>
   void call(Body body, Worker& worker, Node node) const {
-    std::apply([&](const Arguments&... each) { body(worker, Argument<Arguments>::on(each, node)...); },
-               arguments_);
+    std::apply(
+        [&](const Arguments&... each) { body(worker, Argument<Arguments>::on(each, node)...); },
+        arguments_);
   }
 
   std::tuple<Arguments...> arguments_;

@@ -7,7 +7,7 @@
 
 #include "runtime/memory.hpp"
 
-struct _starpu_data_state;  // NOLINT(bugprone-reserved-identifier): StarPU's name
+struct _starpu_data_state;
 
 namespace starling::runtime {
 
@@ -55,8 +55,8 @@ class TileData : Immovable {
   std::exception_ptr failure_;
 };
 
-/// A rectangle within a tile, by default all of it. Tasks see the rectangle, but depend on the whole
-/// tile. An empty `Tile` stands for an argument that is left out.
+/// A rectangle within a tile, by default all of it. Tasks see the rectangle, but depend on the
+/// whole tile. An empty `Tile` stands for an argument that is left out.
 template <class T>
 struct Tile {
   std::shared_ptr<TileData> data;

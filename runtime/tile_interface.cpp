@@ -173,13 +173,16 @@ starpu_data_interface_ops make_operations() {
   operations.copy_methods = &copies;
   operations.to_pointer = [](void* at, unsigned) -> void* { return replica(at).bytes.data; };
   operations.get_size = [](starpu_data_handle_t of) -> size_t { return replica(of).bytes.size(); };
-  operations.get_alloc_size = [](starpu_data_handle_t of) -> size_t { return replica(of).capacity; };
+  operations.get_alloc_size = [](starpu_data_handle_t of) -> size_t {
+    return replica(of).capacity;
+  };
   operations.footprint = operations.alloc_footprint = footprint;
   operations.compare = operations.alloc_compare = same_capacity;
   operations.pack_data = pack;
   operations.peek_data = peek;
   operations.unpack_data = unpack;
-  operations.interfaceid = static_cast<starpu_data_interface_id>(starpu_data_interface_get_next_id());
+  operations.interfaceid =
+      static_cast<starpu_data_interface_id>(starpu_data_interface_get_next_id());
   operations.interface_size = sizeof(Replica);
   operations.name = const_cast<char*>("starling_tile");
 #ifdef STARPU_HAS_STARLING_PATCHES

@@ -54,7 +54,8 @@ void Topology::describe(SystemInfo& info) const {
     info.allowed_cores += hwloc_bitmap_intersects(object->cpuset, allowed.get());
   }
 
-  info.allowed_cores = static_cast<int>(std::max(std::min<double>(info.allowed_cores, core_limit()), 1.0));
+  info.allowed_cores =
+      static_cast<int>(std::max(std::min<double>(info.allowed_cores, core_limit()), 1.0));
 }
 
 std::vector<int> Topology::place(GpuInfo& gpu) const {
@@ -64,7 +65,8 @@ std::vector<int> Topology::place(GpuInfo& gpu) const {
   std::array<char, 256> list{};
   hwloc_bitmap_list_snprintf(list.data(), list.size(), near->cpuset);
   gpu.near_cpus = list.data();
-  hwloc_obj_t node = hwloc_get_numanode_obj_by_os_index(topology_, hwloc_bitmap_first(near->nodeset));
+  hwloc_obj_t node =
+      hwloc_get_numanode_obj_by_os_index(topology_, hwloc_bitmap_first(near->nodeset));
   if (node != nullptr) gpu.numa_node = static_cast<int>(node->logical_index);
 
   const Bitmap usable = allowed_cpus(topology_);

@@ -23,11 +23,11 @@ bool Transfer::start_directly(cudaStream_t stream) {
   Event end = make_event();
   check(cudaEventRecord(start_.get(), stream));
   const bool contiguous = source.pitch == source.height && target.pitch == target.height;
-  if (!succeeded(contiguous ? cudaMemcpyAsync(target.data, source.data, source.size(),
-                                              cudaMemcpyDefault, stream)
-                            : cudaMemcpy2DAsync(target.data, target.pitch, source.data,
-                                                source.pitch, source.height, source.columns,
-                                                cudaMemcpyDefault, stream))) {
+  if (!succeeded(
+          contiguous
+              ? cudaMemcpyAsync(target.data, source.data, source.size(), cudaMemcpyDefault, stream)
+              : cudaMemcpy2DAsync(target.data, target.pitch, source.data, source.pitch,
+                                  source.height, source.columns, cudaMemcpyDefault, stream))) {
     return false;
   }
   check(cudaEventRecord(end.get(), stream));
@@ -36,7 +36,8 @@ bool Transfer::start_directly(cudaStream_t stream) {
 }
 
 bool Transfer::has_ended() noexcept {
-  if (end_ ? cudaEventQuery(end_.get()) == cudaErrorNotReady : staged_.pieces_left > 0) return false;
+  if (end_ ? cudaEventQuery(end_.get()) == cudaErrorNotReady : staged_.pieces_left > 0)
+    return false;
   const std::shared_ptr<Ledger> ledger = tile_.ledger();
   if (staged_.failure) {
     tile_.set_failure(staged_.failure);

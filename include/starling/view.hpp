@@ -82,9 +82,12 @@ struct VectorView {
   VectorView(T* first) : data(first), size(unknown) {}
 
   template <Array A>
-  requires std::is_class_v<std::remove_reference_t<A>> && std::is_convertible_v<ElementOf<A>*, T*>
-  VectorView(A&& array)  // NOLINT(bugprone-forwarding-reference-overload): constrained to arrays
-      : data(std::data(array)), size(std::ssize(array)) {}
+  requires std::is_class_v<std::remove_reference_t<A>> && std::is_convertible_v < ElementOf<A>
+  *,
+      T* > VectorView(
+               A&& array)  // NOLINT(bugprone-forwarding-reference-overload): constrained to arrays
+      : data(std::data(array)),
+  size(std::ssize(array)) {}
 
   template <class U>
   requires std::is_convertible_v<U*, T*> VectorView(View<U> column)
