@@ -2,17 +2,22 @@
 #include "bench/bench.hpp"
 
 #include "tools/commands.hpp"
+#include "tools/trace_file.hpp"
 
 namespace starling::tools {
 
 int run_bench(const BenchArguments& arguments, const SharedFlags& flags) {
+  if (flags.trace) check_trace_name(*flags.trace);
   return bench::run({.operation = arguments.operation,
                      .n = arguments.n,
                      .where = arguments.where,
                      .single = flags.single(),
                      .tile = flags.tile,
                      .repeat = arguments.repeat,
-                     .json = flags.json});
+                     .json = flags.json,
+                     .trace = flags.trace.value_or(""),
+                     .slow_gpu = arguments.slow_gpu,
+                     .sweep = arguments.sweep});
 }
 
 }  // namespace starling::tools

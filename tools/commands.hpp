@@ -12,12 +12,14 @@ namespace starling::tools {
 inline constexpr int exit_done = 0;
 inline constexpr int exit_numerical_failure = 1;
 inline constexpr int exit_bad_input = 2;
+inline constexpr int exit_interrupted = 130;
 
 /// Flags that several subcommands take.
 struct SharedFlags {
   bool json = false;
   Index tile = 0;
   std::string precision = "double";
+  std::optional<std::string> trace;
 
   [[nodiscard]] bool single() const { return precision == "single"; }
 };
@@ -43,11 +45,24 @@ struct BenchArguments {
   Index n = 0;
   std::string where;
   int repeat = 0;
+  bool slow_gpu = false;
+  bool sweep = false;
+};
+
+struct CalibrateArguments {
+  bool quick = false;
+};
+
+struct ModelsArguments {
+  std::optional<std::string> export_to;
+  std::optional<std::string> import_from;
 };
 
 int run_info(const SharedFlags& flags);
 int run_solve(const SolveArguments& arguments, const SharedFlags& flags);
 int run_multiply(const MultiplyArguments& arguments, const SharedFlags& flags);
 int run_bench(const BenchArguments& arguments, const SharedFlags& flags);
+int run_calibrate(const CalibrateArguments& arguments, const SharedFlags& flags);
+int run_models(const ModelsArguments& arguments, const SharedFlags& flags);
 
 }  // namespace starling::tools

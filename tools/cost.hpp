@@ -1,4 +1,4 @@
-// The time and the tasks of a subcommand, summed over its calls.
+// The time, the work and the traffic of a subcommand, summed over its calls.
 #pragma once
 
 #include <starling/report.hpp>
@@ -7,13 +7,24 @@ namespace starling::tools {
 
 struct Cost {
   double seconds = 0;
-  Index cpu_tasks = 0;
-  Index cuda_tasks = 0;
+  Work cpu;
+  Work cuda;
+  Index bytes_to_gpu = 0;
+  Index bytes_from_gpu = 0;
 
   void add(const Report& report) {
     seconds += report.seconds();
-    cpu_tasks += report.cpu().tasks;
-    cuda_tasks += report.cuda().tasks;
+    add(cpu, report.cpu());
+    add(cuda, report.cuda());
+    bytes_to_gpu += report.bytes_to_gpu();
+    bytes_from_gpu += report.bytes_from_gpu();
+  }
+
+ private:
+  static void add(Work& total, const Work& work) {
+    total.tasks += work.tasks;
+    total.flops += work.flops;
+    total.busy_seconds += work.busy_seconds;
   }
 };
 

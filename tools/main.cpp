@@ -55,6 +55,10 @@ void add_compute_flags(CLI::App& command, SharedFlags& flags) {
       ->transform(at_least(1));
   add_choice(command, "--precision", flags.precision, {"single", "double"},
              "Of the arithmetic, which is complex if an input file is");
+  command
+      .add_option("--trace", flags.trace,
+                  "Save the schedule: .json for Perfetto, or .svg for a Gantt chart")
+      ->type_name("FILE");
 }
 
 // Each `describe_` function declares a subcommand's options, and returns what runs it.
@@ -98,8 +102,29 @@ Action describe_bench(CLI::App& command, SharedFlags& flags) {
   add_choice(command, "--where", arguments->where, {"pageable", "pinned", "device"},
              "The memory that holds the data");
   command.add_option("--repeat", arguments->repeat, "Timed runs")->transform(at_least(1));
+  command.add_flag(
+      "--sweep", arguments->sweep,
+      "Time automatic placement against CPU-only and GPU-only, from size 64 up to --n");
+  command.add_flag("--slow-gpu", arguments->slow_gpu,
+                   "Time the same three placements with the GPU held to the cores' rate");
   add_compute_flags(command, flags);
   return [arguments, &flags] { return run_bench(*arguments, flags); };
+}
+
+Action describe_calibrate(CLI::App& command, SharedFlags& flags) {
+  const auto arguments = std::make_shared<CalibrateArguments>();
+  command.add_flag("--quick", arguments->quick, "Take fewer measurements");
+  return [arguments, &flags] { return run_calibrate(*arguments, flags); };
+}
+
+Action describe_models(CLI::App& command, SharedFlags& flags) {
+  const auto arguments = std::make_shared<ModelsArguments>();
+  command.add_option("--export", arguments->export_to, "Write this machine's models to a file")
+      ->type_name("FILE");
+  command.add_option("--import", arguments->import_from, "Take the models of an exported file")
+      ->type_name("FILE")
+      ->excludes("--export");
+  return [arguments, &flags] { return run_models(*arguments, flags); };
 }
 
 struct Subcommand {
@@ -113,13 +138,15 @@ constexpr std::array subcommands = {
     Subcommand{"solve", "Solve A X = B", describe_solve},
     Subcommand{"multiply", "Compute C = A B", describe_multiply},
     Subcommand{"bench", "Time operations on generated data", describe_bench},
+    Subcommand{"calibrate", "Measure this machine for the performance models", describe_calibrate},
+    Subcommand{"models", "Show, export or import the performance models", describe_models},
 };
 
 int parse_and_run(int argc, char** argv) {
   CLI::App app("Linear algebra on every CPU core and GPU of a machine", "starling");
   app.set_version_flag("--version", fmt::format("starling {}", version()));
   app.require_subcommand(0, 1);
-  app.footer("Exit status: 0 done, 1 numerical failure, 2 bad usage or input.");
+  app.footer("Exit status: 0 done, 1 numerical failure, 2 bad usage or input, 130 interrupted.");
 
   SharedFlags flags;
   std::map<const CLI::App*, Action> actions;

@@ -8,6 +8,7 @@
 #include "tools/output.hpp"
 #include "tools/problem.hpp"
 #include "tools/scalars.hpp"
+#include "tools/trace_file.hpp"
 
 namespace starling::tools {
 namespace {
@@ -46,9 +47,11 @@ int run_multiply(const MultiplyArguments& arguments, const SharedFlags& flags) {
                                     arguments.a, shape(a), arguments.b, shape(b)));
   }
   check_writable(arguments.output);
+  const TraceFile trace(flags.trace);
 
   return with_scalar_type(flags.single(), a.complex || b.complex, [&]<class T>(T /*type*/) {
     const Cost cost = multiply<T>(a_file, b_file, arguments.output, flags.tile);
+    trace.save();
     const char* const method = a.sparse ? "spmm" : "gemm";
     Summary summary;
     summary.set("status", to_string(Status::success));

@@ -23,9 +23,17 @@ void Summary::line(std::string_view label, std::string_view text) {
 
 void Summary::add(const Cost& cost) {
   set("seconds", cost.seconds);
-  set("tasks", {{"cpu", cost.cpu_tasks}, {"cuda", cost.cuda_tasks}});
+  set("tasks", {{"cpu", cost.cpu.tasks}, {"cuda", cost.cuda.tasks}});
+  set("flops", {{"cpu", cost.cpu.flops}, {"cuda", cost.cuda.flops}});
+  set("busy_seconds", {{"cpu", cost.cpu.busy_seconds}, {"cuda", cost.cuda.busy_seconds}});
+  set("bytes", {{"to_gpu", cost.bytes_to_gpu}, {"from_gpu", cost.bytes_from_gpu}});
   line("seconds", fmt::format("{:.4g}", cost.seconds));
-  line("tasks", fmt::format("{} on CPU, {} on CUDA", cost.cpu_tasks, cost.cuda_tasks));
+  line("tasks", fmt::format("{} on CPU, {} on CUDA", cost.cpu.tasks, cost.cuda.tasks));
+  line("flops", fmt::format("{:.4g} on CPU, {:.4g} on CUDA", cost.cpu.flops, cost.cuda.flops));
+  line("busy seconds",
+       fmt::format("{:.4g} on CPU, {:.4g} on CUDA", cost.cpu.busy_seconds, cost.cuda.busy_seconds));
+  line("bytes moved",
+       fmt::format("{} to the GPU, {} from it", cost.bytes_to_gpu, cost.bytes_from_gpu));
 }
 
 void Summary::print(bool as_json, const std::string& result_file) const {

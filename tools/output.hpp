@@ -12,12 +12,14 @@ namespace starling::tools {
 
 using Json = nlohmann::ordered_json;
 
+// NOLINTNEXTLINE(bugprone-exception-escape): a null `Json` is made without throwing.
 class Summary {
  public:
   /// For JSON, where a number that is not finite becomes null.
   void set(const std::string& key, Json value) { json_[key] = std::move(value); }
   /// For people.
   void line(std::string_view label, std::string_view text);
+  void blank_line() { text_ += '\n'; }
   /// For both.
   void add(const Cost& cost);
 

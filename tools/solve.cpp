@@ -9,6 +9,7 @@
 #include "tools/problem.hpp"
 #include "tools/scalars.hpp"
 #include "tools/solvers.hpp"
+#include "tools/trace_file.hpp"
 
 namespace starling::tools {
 namespace {
@@ -140,10 +141,12 @@ Summary summarize(const Result& result, const Files& files, bool complex,
 int run_solve(const SolveArguments& arguments, const SharedFlags& flags) {
   Files files = open_files(arguments);
   if (arguments.output) check_writable(*arguments.output);
+  const TraceFile trace(flags.trace);
 
   const bool complex = files.a.info().complex || (files.b && files.b->info().complex);
   return with_scalar_type(flags.single(), complex, [&]<class T>(T /*type*/) {
     const Result result = solve<T>(files, arguments, flags.tile);
+    trace.save();
     const Outcome& outcome = result.outcome;
     // On failure no solution is written, so standard output is free for the summary.
     const bool solved = outcome.failure.empty();

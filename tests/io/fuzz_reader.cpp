@@ -1,8 +1,10 @@
 // A libFuzzer target: any bytes give a `FileError`, or the same matrix in dense and in sparse form.
-// It is no part of the build. From the repository's root:
+// The build compiles it but does not link it. To run it, from the repository's root:
 //
 //   clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
-//     -I. -Iinclude tests/io/fuzz_reader.cpp io/*.cpp -lz -lfmt -o fuzz_reader
+//     -I. -Iinclude tests/io/fuzz_reader.cpp
+//     io/{fields,header,line_reader,output_file,read,write}.cpp
+//     runtime/quota.cpp -lz -lfmt -o fuzz_reader
 //   ./fuzz_reader -max_total_time=60 FOLDER_OF_SMALL_FILES
 #include <sys/mman.h>
 #include <unistd.h>

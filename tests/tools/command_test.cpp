@@ -2,6 +2,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include <starling/io.hpp>
 
 #include "tests/tools/command.hpp"
@@ -109,6 +111,11 @@ TEST_F(Command, NamesTheCauseOfBadUsageOrInput) {
       {"multiply vast vast -o c", "GiB"},
       {"bench nonsense", "nonsense"},
       {"bench --where disk", "pageable,pinned,device"},
+      {"solve broken --trace t.png", ".json or .svg"},
+      {"solve broken --trace absent/t.svg", "absent/t.svg: cannot write"},
+      {"multiply spd spd -o c --trace t", ".json or .svg"},
+      {"bench --trace t.png", ".json or .svg"},
+      {"models --export a --import b", "excludes"},
   };
   for (const auto& [arguments, message] : cases) EXPECT_EQ(fail(2, arguments, message).output, "");
 }
@@ -230,6 +237,96 @@ TEST_F(Command, WorksInAPipeline) {
   const Finished run = run_command(scratch, "multiply /dev/stdin spd -o /dev/stdout", "cat spd |");
   EXPECT_EQ(run.output, "%%MatrixMarket matrix array real general\n2 2\n17\n7\n7\n10\n");
   EXPECT_THAT(run.errors, HasSubstr("gemm"));
+}
+
+TEST_F(Command, ReportsWorkAndTraffic) {
+  const json result = succeed("multiply tall spd -o c", "STARPU_NCUDA=0");
+  EXPECT_EQ(result.at("flops"), (json{{"cpu", 2 * 3 * 2 * 2}, {"cuda", 0}}));
+  EXPECT_GT(result.at("busy_seconds").at("cpu"), 0);
+  EXPECT_EQ(result.at("bytes"), (json{{"to_gpu", 0}, {"from_gpu", 0}}));
+}
+
+// Runs the command with a model store that no other test has touched.
+class OwnStore : public Command {
+ protected:
+  std::string home(const char* name = "home") {
+    return "STARLING_HOME=" + shell_quoted(scratch / name);
+  }
+
+  // Far quicker than a calibration.
+  std::filesystem::path make_store() {
+    succeed("models --export seed", home());
+    return succeed("models --import seed", home()).at("store").get<std::string>();
+  }
+
+  void expect_right_solve(const std::string& prefix) {
+    write("b", 2, 1, {6, 7});
+    succeed("solve spd b -o x", prefix);
+    EXPECT_THAT(read("x"), ElementsAre(DoubleNear(1, 1e-14), DoubleNear(2, 1e-14)));
+  }
+};
+
+TEST_F(OwnStore, CalibratesAndCarriesTheModelsToAnotherHome) {
+  EXPECT_THAT(run_command(scratch, "models", home()).output, HasSubstr("only priors"));
+  const json calibration = succeed("calibrate --quick", home());
+  EXPECT_TRUE(std::filesystem::exists(calibration.at("store").get<std::string>()));
+  EXPECT_THAT(run_command(scratch, "models --export copy", home()).output, HasSubstr("\nd_gemm "));
+
+  EXPECT_EQ(succeed("models", home("other")).at("calibrated"), false);
+  succeed("models --import copy", home("other"));
+  for (const char* const name : {"home", "other"}) {
+    const json info = succeed("models", home(name));
+    EXPECT_EQ(info.at("calibrated"), true) << name;
+    const json& models = info.at("models");
+    const auto gemm = std::find_if(models.begin(), models.end(), [](const json& model) {
+      return model.at("name") == "d_gemm" && model.at("worker") == "cpu";
+    });
+    ASSERT_TRUE(gemm != models.end()) << name;
+    EXPECT_GT(gemm->at("flops_per_second"), 0) << name;
+  }
+}
+
+TEST_F(OwnStore, AnInterruptedCalibrationKeepsTheStore) {
+  const std::filesystem::path store = make_store();
+  const std::string before = contents(store);
+  ASSERT_NE(before, "");
+  const Finished run =
+      run_command(scratch, "calibrate", home() + " timeout --preserve-status -s INT 1");
+  EXPECT_EQ(run.status, 130);
+  EXPECT_THAT(run.errors, HasSubstr("the old store was kept"));
+  EXPECT_EQ(contents(store), before);
+}
+
+TEST_F(OwnStore, RefusesToImportADamagedFile) {
+  const std::filesystem::path store = make_store();
+  const std::string before = contents(store);
+  scratch.write("torn", before.substr(0, before.size() / 2));
+  const Finished run = run_command(scratch, "models --import torn", home());
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.errors, HasSubstr("torn"));
+  EXPECT_EQ(contents(store), before);
+}
+
+TEST_F(OwnStore, SolvesWithHalfAStore) {
+  const std::filesystem::path store = make_store();
+  resize_file(store, file_size(store) / 2);
+  expect_right_solve(home());
+}
+
+TEST_F(OwnStore, SolvesWithAnUnwritableHome) {
+  // Permissions would not stop root, but nobody can make a folder inside a file.
+  expect_right_solve(home("spd/home"));
+}
+
+TEST_F(OwnStore, SavesTracesEvenOfAFailure) {
+  succeed("multiply spd spd -o c --trace t.svg", home());
+  EXPECT_THAT(contents(scratch / "t.svg"), HasSubstr(">gemm</text>"));
+
+  write("ones", 3, 3, std::vector<double>(9, 1));
+  EXPECT_EQ(run_command(scratch, "solve ones --trace t.json", home()).status, 1);
+  const json events = json::parse(contents(scratch / "t.json")).at("traceEvents");
+  EXPECT_TRUE(std::any_of(events.begin(), events.end(),
+                          [](const json& event) { return event.at("ph") == "X"; }));
 }
 
 // The parameter says whether the GPU is forced; otherwise it is switched off.

@@ -1,0 +1,28 @@
+#include <fmt/core.h>
+
+#include <starling/trace.hpp>
+
+#include "api/recording.hpp"
+#include "io/trace_formats.hpp"
+
+namespace starling {
+
+Trace::Trace() : recording_(api::start_recording()) {}
+
+void Trace::save(const std::filesystem::path& path) const {
+  const bool json = path.extension() == ".json";
+  if (!json && path.extension() != ".svg") {
+    throw ArgumentError(
+        fmt::format("{}: the name of a trace must end in .json or .svg", path.string()));
+  }
+  const runtime::Timeline timeline = api::timeline_of(*recording_);
+  io::OutputFile file(path);
+  if (json) {
+    io::write_trace_json(timeline, file);
+  } else {
+    io::write_trace_svg(timeline, file);
+  }
+  file.commit();
+}
+
+}  // namespace starling
