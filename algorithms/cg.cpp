@@ -66,18 +66,22 @@ class ConjugateGradients {
     for (Index i = 0; i < blocks(); ++i) {
       reset_direction(graph_, on(i), r_.tile(i), inverse(i), state_, p_.tile(i));
     }
+    iterating_ = true;
     while (state.running) {
       // A look at the state stalls the workers, and a step past the end costs its launch.
       const Index batch =
           std::min(settings_.fused ? std::clamp<Index>(state.iterations / 2, 24, 96) : 6,
                    state.iteration_limit - state.iterations);
+      const Index expected = state.iterations + batch;
       if (settings_.fused) {
         graph_.fuse(on(0), batch, [&] { iteration(); });
       } else {
         for (Index step = 0; step < batch; ++step) iteration();
       }
       state = graph_.value_of(state_);
+      graph_.settle_timings(state.iterations == expected);
     }
+    iterating_ = false;
     return state;
   }
 
@@ -137,9 +141,8 @@ class ConjugateGradients {
   [[nodiscard]] const Tile<Real<T>>& inverse(Index i) const {
     return a_.blocks[i].inverse_diagonal;
   }
-  /// A step past the end returns at once, so its time would mislead the models.
   [[nodiscard]] Hints on(Index i) const {
-    return {.placement = a_.blocks[i].placement, .measured = false};
+    return {.placement = a_.blocks[i].placement, .may_skip = iterating_};
   }
   [[nodiscard]] TiledMatrix<T> new_vector() const {
     return TiledMatrix<T>::zeros(b_.rows(), 1, {.rows = a_.cuts[0].size});
@@ -150,6 +153,7 @@ class ConjugateGradients {
   const TiledMatrix<T>& b_;
   const TiledMatrix<T>& x_;
   CgSettings settings_;
+  bool iterating_ = false;
   TiledMatrix<T> r_ = new_vector();
   TiledMatrix<T> p_ = new_vector();
   TiledMatrix<T> q_ = new_vector();

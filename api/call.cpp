@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "api/experiment.hpp"
+
 namespace starling::api {
 
 using runtime::MemoryKind;
@@ -52,6 +54,7 @@ runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& 
 
 runtime::Graph Call::graph(runtime::Policy policy) const {
   if (placement_ != Placement::automatic) policy.placement = placement_;
+  if (Experiment::current != nullptr && Experiment::current->isolated) policy.window = 1;
   return {engine_, policy, started_};
 }
 

@@ -25,7 +25,7 @@ class GemmPlanner {
     if (planner_.may_run_directly() && !on_device() &&
         (problem_.tile == 0 || !planner_.has_workers())) {
       best = direct();
-      if (best->route.estimate < Planner::wake_up || !planner_.has_workers()) return *best;
+      if (planner_.settles_for(*best)) return *best;
     }
     std::optional<GemmPlan> cores;
     std::optional<GemmPlan> gpu;

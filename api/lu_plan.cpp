@@ -26,7 +26,7 @@ class LuPlanner {
     if (!planner_.has_workers() || (planner_.may_run_directly() && problem_.is_view &&
                                     problem_.memory != MemoryKind::device && problem_.tile == 0)) {
       best = direct();
-      if (best->route.estimate < 2 * Planner::wake_up || !planner_.has_workers()) return *best;
+      if (planner_.settles_for(*best)) return *best;
     }
     std::optional<LuPlan> cores;
     std::optional<LuPlan> gpu;

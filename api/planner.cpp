@@ -3,6 +3,8 @@
 #include <array>
 #include <bit>
 
+#include "api/experiment.hpp"
+
 namespace starling::api {
 
 Index Planner::cores() const {
@@ -36,6 +38,20 @@ double Planner::give_back(MemoryKind kind, Processor processor, double bytes) co
       runtime::link_for(from_gpu ? kind : MemoryKind::pinned, !from_gpu), bytes);
 }
 
+bool Planner::settles_for(const Plan& direct) const {
+  return !has_workers() || (direct.route.estimate < wake_up && Experiment::current == nullptr);
+}
+
+bool Planner::is_better(const perfmodels::Route& one, const perfmodels::Route& other) const {
+  if (const Experiment* experiment = Experiment::current) {
+    const auto wanted = [&](const perfmodels::Route& route) {
+      return route.name.find(experiment->way, route.name.find('/')) != std::string::npos;
+    };
+    if (wanted(one) != wanted(other)) return wanted(one);
+  }
+  return engine_.models().predict(one) < engine_.models().predict(other);
+}
+
 runtime::TileShape Planner::matrix_tiles(Index rows, Index columns, const Kernel& gemm,
                                          Index element_bytes) const {
   const auto cube = [&](Processor processor) { return body(gemm, processor, {2e10}); };
@@ -58,6 +74,8 @@ runtime::TileShape Planner::matrix_tiles(Index rows, Index columns, const Kernel
 
 std::string route_name(const Kernel& kernel, std::string_view way, MemoryKind kind) {
   constexpr std::array kinds{"/pageable", "/pinned", "/managed", "/device"};
+  // To the cores, pinned memory is like any other.
+  if (kind == MemoryKind::pinned && (way == "direct" || way == "cpu")) kind = MemoryKind::pageable;
   std::string name{kernel.precision, '_'};
   return name.append(kernel.name).append("/").append(way).append(kinds.at(static_cast<int>(kind)));
 }

@@ -46,10 +46,11 @@ class Planner {
   /// Keeps in `best` whichever plan the models expect to be faster.
   template <class P>
   void consider(std::optional<P>& best, const P& plan) const {
-    if (!best || engine_.models().predict(plan.route) < engine_.models().predict(best->route)) {
-      best = plan;
-    }
+    if (!best || is_better(plan.route, best->route)) best = plan;
   }
+
+  /// Whether a direct call is so short that looking for a better plan would only add to it.
+  [[nodiscard]] bool settles_for(const Plan& direct) const;
 
   /// Whether the cores, at `cpu` seconds for the whole call, would shorten the GPU's `gpu` by
   /// enough to pay for the smaller tiles that sharing needs.
@@ -61,6 +62,8 @@ class Planner {
                                                 Index element_bytes) const;
 
  private:
+  [[nodiscard]] bool is_better(const perfmodels::Route& one, const perfmodels::Route& other) const;
+
   runtime::Engine& engine_;
   Placement placement_;
 };

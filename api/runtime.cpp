@@ -2,6 +2,7 @@
 #include <pthread.h>
 
 #include <condition_variable>
+#include <cstdlib>
 
 #include "api/call.hpp"
 #include "codelets/backend.hpp"
@@ -50,6 +51,15 @@ std::shared_ptr<Engine> running_engine(Process& state, std::unique_lock<std::mut
   return engine;
 }
 
+// An engine that is never stopped saves what it has learnt when the process ends.
+void save_at_exit() {
+  Process& state = process();
+  std::unique_lock lock(state.mutex);
+  const std::shared_ptr<Engine> engine = state.engine.lock();
+  lock.unlock();
+  if (engine) engine->keeper().save_news();
+}
+
 std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& options) {
   const auto stop = [&state](Engine* engine) {
     if (engine->was_inherited()) return;  // Its threads cannot be joined here.
@@ -60,6 +70,8 @@ std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& optio
   };
   std::shared_ptr<Engine> engine(
       new Engine(state.forked ? std::nullopt : std::optional(options), codelets::backend()), stop);
+  static std::once_flag once;
+  std::call_once(once, [] { std::atexit(save_at_exit); });
   state.engine = engine;
   state.engine_exists = true;
   return engine;

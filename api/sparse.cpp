@@ -8,7 +8,6 @@
 #include "api/call.hpp"
 #include "api/sparse_plan.hpp"
 #include "codelets/spmm.hpp"
-#include "codelets/spmv.hpp"
 
 namespace starling {
 namespace api {
@@ -163,28 +162,10 @@ KrylovResult cg(const CsrView<T>& a, std::type_identity_t<VectorView<const T>> b
   const runtime::Location b_at = call.locate("b", b_column);
   const runtime::Location x_at = call.locate("x", x_column);
   const bool jacobi = given.preconditioner == Preconditioner::jacobi;
-  const double matrix = api::bytes_of(source);
-  const double vector = bytes_of(x_column);
-  // Set-up and the true residual cost about three iterations. A 3-D mesh takes a few times its
-  // side.
-  constexpr double extra_passes = 3;
-  const double guess =
-      std::min(20 + 2 * std::cbrt(real_of(a.rows)), real_of(settings.max_iterations));
-  api::SparsePlan plan = api::plan_sparse(
-      call.planner(),
-      {.kernel = codelets::Spmv<T>::kernel,
-       .name = "cg",
-       .rows = a.rows,
-       .entries = source.entries,
-       .pass = {perfmodels::flops_per_product<T> * real_of(source.entries + 5 * a.rows),
-                matrix + (jacobi ? 12 : 10) * vector},
-       .steps = 3,
-       .passes = guess + extra_passes,
-       .input_bytes = matrix + 2 * vector,
-       .total_bytes = matrix + 7 * vector,
-       .memory = source.values.kind,
-       .any_on_device = api::any_on_device(source, b_at, x_at),
-       .tile = given.tile});
+  api::SparseProblem problem =
+      api::cg_problem<T>(a.rows, source.entries, given, source.values.kind);
+  problem.any_on_device = api::any_on_device(source, b_at, x_at);
+  api::SparsePlan plan = api::plan_sparse(call.planner(), problem);
   settings.fused = plan.fused || plan.policy.direct;
 
   const api::TiledMatrix<T> b_tiles(b_column, b_at, {.rows = plan.layout.block_rows});
@@ -192,7 +173,8 @@ KrylovResult cg(const CsrView<T>& a, std::type_identity_t<VectorView<const T>> b
   runtime::Graph graph = call.graph(plan.policy);
   const algorithms::RowBlocks<T> blocks(graph, source, plan.layout, jacobi);
   KrylovResult result = algorithms::cg(graph, blocks, b_tiles, x_tiles, settings);
-  plan.route.estimate += (real_of(result.iterations) - guess) * plan.seconds_per_pass;
+  plan.route.estimate +=
+      (real_of(result.iterations) + api::extra_cg_passes - problem.passes) * plan.seconds_per_pass;
   result.report = call.finish(graph, given.tile == 0 ? plan.route : perfmodels::Route{});
   return result;
 }

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "codelets/partial_sums.hpp"
+#include "codelets/spmv.hpp"
 
 namespace starling::api {
 namespace {
@@ -20,8 +20,14 @@ class SparsePlanner {
       best->policy.direct = true;
       if (!planner_.has_workers()) return *best;
     }
-    if (planner_.cores() > 0) planner_.consider(best, on_cores());
-    if (planner_.gpus() > 0) planner_.consider(best, on_gpu());
+    std::optional<SparsePlan> cores;
+    std::optional<SparsePlan> gpu;
+    if (planner_.cores() > 0) planner_.consider(best, *(cores = on_cores()));
+    if (planner_.gpus() > 0) planner_.consider(best, *(gpu = on_gpu()));
+    if (cores && gpu && problem_.tile == 0 &&
+        Planner::worth_sharing(cores->seconds_per_pass, gpu->seconds_per_pass)) {
+      planner_.consider(best, shared(*cores, *gpu));
+    }
     return *best;
   }
 
@@ -58,6 +64,25 @@ class SparsePlanner {
     return result;
   }
 
+  /// A block for each core, and as many more for the GPU as it does in the same time.
+  [[nodiscard]] SparsePlan shared(const SparsePlan& cores, const SparsePlan& gpu) const {
+    const Index on_cores =
+        std::min(divide_up(problem_.rows, cores.layout.block_rows), codelets::most_row_blocks / 2);
+    const Index on_gpu = std::clamp<Index>(
+        std::lround(real_of(on_cores) * cores.seconds_per_pass / gpu.seconds_per_pass), 1,
+        codelets::most_row_blocks - on_cores);
+    const Index block_rows = blocks_of(on_cores + on_gpu);
+    const double share = real_of(on_gpu) / real_of(on_cores + on_gpu);
+    // In each step the two sides wait for a small copy from each other.
+    const double exchange =
+        2 * problem_.steps *
+        planner_.fetch(MemoryKind::pageable, Processor::cuda, 8 * real_of(block_rows));
+    const double seconds =
+        std::max((1 - share) * cores.seconds_per_pass, share * gpu.seconds_per_pass) + exchange +
+        real_of(on_gpu) * problem_.steps * runtime::task_overhead.cuda;
+    return plan("shared", block_rows, on_gpu * block_rows, seconds, Processor::cuda);
+  }
+
   /// The rows of a block, for `wanted` blocks or the caller's size, within what the tasks can take.
   [[nodiscard]] Index blocks_of(Index wanted) const {
     const Index for_32_bits = divide_up(problem_.entries, runtime::TileShape::largest / 2);
@@ -91,6 +116,34 @@ class SparsePlanner {
 };
 
 }  // namespace
+
+template <Scalar T>
+SparseProblem cg_problem(Index rows, Index entries, const KrylovOptions& options,
+                         MemoryKind memory) {
+  const double matrix =
+      codelets::SparseView<T>{.starts = {nullptr, rows + 1}, .values = {nullptr, entries}}.bytes();
+  const double vector = real_of(rows) * sizeof(T);
+  double iterations = 20 + 2 * std::cbrt(real_of(rows));  // A 3-D mesh takes a few times its side.
+  if (options.max_iterations >= 0)
+    iterations = std::min(iterations, real_of(options.max_iterations));
+  const double vector_passes = options.preconditioner == Preconditioner::jacobi ? 12 : 10;
+  return {.kernel = codelets::Spmv<T>::kernel,
+          .name = "cg",
+          .rows = rows,
+          .entries = entries,
+          .pass = {perfmodels::flops_per_product<T> * real_of(entries + 5 * rows),
+                   matrix + vector_passes * vector},
+          .steps = 3,
+          .passes = iterations + extra_cg_passes,
+          .input_bytes = matrix + 2 * vector,
+          .total_bytes = matrix + 7 * vector,
+          .memory = memory,
+          .any_on_device = false,
+          .tile = options.tile};
+}
+
+#define INSTANTIATE(T) template decltype(cg_problem<T>) cg_problem<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 SparsePlan plan_sparse(const Planner& planner, const SparseProblem& problem) {
   return SparsePlanner(planner, problem).best();

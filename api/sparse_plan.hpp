@@ -28,6 +28,12 @@ struct SparsePlan : Plan {
   double seconds_per_pass = 0;
 };
 
+/// Its `passes` are the guessed iterations and `extra_cg_passes`, for set-up and the true residual.
+template <Scalar T>
+SparseProblem cg_problem(Index rows, Index entries, const KrylovOptions& options,
+                         MemoryKind memory);
+inline constexpr double extra_cg_passes = 3;
+
 SparsePlan plan_sparse(const Planner& planner, const SparseProblem& problem);
 
 }  // namespace starling::api

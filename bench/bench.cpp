@@ -14,14 +14,15 @@ struct Benchmark {
   std::string_view name;
   Race (*in_single)(const Setting&);
   Race (*in_double)(const Setting&);
+  Index smallest;
   Index n_on_cpu;
   Index n_on_gpu;
 };
 
 constexpr std::array benchmarks{
-    Benchmark{"gemm", race_gemm<float>, race_gemm<double>, 4096, 16384},
-    Benchmark{"lu", race_lu<float>, race_lu<double>, 4096, 16384},
-    Benchmark{"cg", race_cg<float>, race_cg<double>, 100, 216},
+    Benchmark{"gemm", race_gemm<float>, race_gemm<double>, 64, 4096, 16384},
+    Benchmark{"lu", race_lu<float>, race_lu<double>, 64, 4096, 16384},
+    Benchmark{"cg", race_cg<float>, race_cg<double>, 8, 100, 216},
 };
 
 Where parse_where(const std::string& name, bool has_gpu) {
@@ -42,7 +43,7 @@ void print(const Race& race) {
              "first run", "GFLOP/s", "error", "speed-up");
   for (const Timing& timing : race.timings) {
     fmt::print("  {:<34} {:>11.6f} {:>11.6f} {:>11.1f} {:>9.1e} {:>8.2f}x{}{}\n", timing.name,
-               timing.seconds, timing.first_seconds, 1e-9 * race.flops / timing.seconds,
+               timing.seconds, timing.runs.front(), 1e-9 * race.flops / timing.seconds,
                timing.error, timing.seconds / race.timings.front().seconds,
                timing.right ? "" : "  WRONG", timing.note.empty() ? "" : "  " + timing.note);
   }
@@ -54,7 +55,7 @@ nlohmann::json to_json(const Race& race) {
   for (const Timing& timing : race.timings) {
     timings.push_back({{"name", timing.name},
                        {"seconds", timing.seconds},
-                       {"first_seconds", timing.first_seconds},
+                       {"runs", timing.runs},
                        {"gflops", 1e-9 * race.flops / timing.seconds},
                        {"error", timing.error},
                        {"right", timing.right},
@@ -84,7 +85,15 @@ int run(const Request& request) {
   if (request.n > 0 && request.operation.empty()) {
     throw ArgumentError("--n needs an operation, since for cg it is the side of a cube");
   }
+  if (!request.trace.empty() && (request.operation.empty() || request.sweep)) {
+    throw ArgumentError("--trace needs an operation, and one size");
+  }
   const bool has_gpu = system_info().cuda_workers > 0;
+  Rivals rivals = request.sweep ? Rivals::placements : Rivals::peers;
+  if (request.slow_gpu) rivals = Rivals::placements_with_slow_gpu;
+  if (rivals != Rivals::peers && (!has_gpu || system_info().cpu_workers == 0)) {
+    throw ArgumentError("--sweep and --slow-gpu need both CPU and CUDA workers");
+  }
   const Where where = parse_where(request.where, has_gpu);
   if (!request.json) {
     fmt::print("{}\nspeed-up: how many times as fast Starling is\n", machine_name(system_info()));
@@ -94,13 +103,18 @@ int run(const Request& request) {
   bool right = true;
   for (const Benchmark& benchmark : benchmarks) {
     if (!wanted(benchmark)) continue;
-    const Index usual = has_gpu ? benchmark.n_on_gpu : benchmark.n_on_cpu;
-    const Setting setting{request.n > 0 ? request.n : usual, where, request.tile,
-                          request.repeat > 0 ? request.repeat : 3, has_gpu};
-    const Race race = (request.single ? benchmark.in_single : benchmark.in_double)(setting);
-    for (const Timing& timing : race.timings) right = right && timing.right;
-    results.push_back(to_json(race));
-    if (!request.json) print(race);
+    const bool large = has_gpu && !request.slow_gpu;
+    const Index last = request.n > 0 ? request.n : large ? benchmark.n_on_gpu : benchmark.n_on_cpu;
+    const int repeat = request.repeat > 0 ? request.repeat : rivals == Rivals::peers ? 3 : 7;
+    for (Index n = request.sweep ? std::min(benchmark.smallest, last) : last;;
+         n = std::min(2 * n, last)) {
+      const Setting setting{n, where, request.tile, repeat, has_gpu, rivals, request.trace};
+      const Race race = (request.single ? benchmark.in_single : benchmark.in_double)(setting);
+      for (const Timing& timing : race.timings) right = right && timing.right;
+      results.push_back(to_json(race));
+      if (!request.json) print(race);
+      if (n == last) break;
+    }
   }
   if (request.json) {
     fmt::print(

@@ -16,6 +16,9 @@ struct Request {
   Index tile = 0;
   int repeat = 0;
   bool json = false;
+  std::string trace;      ///< A file for the trace of one more run of Starling.
+  bool slow_gpu = false;  ///< As `sweep` at one size, with the GPU held to the cores' rate.
+  bool sweep = false;     ///< The automatic choice against CPU-only and GPU-only, from n = 64 up.
 };
 
 /// Returns the exit status: 1 if any timed result was wrong.

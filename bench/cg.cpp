@@ -30,6 +30,8 @@ Race race_cg(const Setting& setting) {
                                converted<T>(setting.where, b), Buffer<T>(setting.where, n)};
 
   const double tolerance = by_precision<T>(1e-5, 1e-8);
+  // Placements race for a fixed number of iterations, since a whole solve is long on the cores.
+  const bool whole = setting.rivals == Rivals::peers;
   Index iterations = 0;
   const auto referee_of = [&](const Buffer<T>& x) {
     const auto error = [&, x] {
@@ -37,7 +39,8 @@ Race race_cg(const Setting& setting) {
       return distance(example::times(a, {host.data(), host.data() + n}), b);
     };
     // The peer stops by its recurrence, which may drift a little from the true residual.
-    return Referee{[&] { x.assign(system.b); }, error, 1.1 * tolerance, setting.repeat,
+    return Referee{[&] { x.assign(system.b); }, error, whole ? 1.1 * tolerance : 1e-3,
+                   setting.repeat,
                    [&] { return static_cast<double>(std::max<Index>(iterations, 1)); }};
   };
   const Referee referee = referee_of(system.x);
@@ -45,22 +48,25 @@ Race race_cg(const Setting& setting) {
   Race race{.title = title("CG on n^3 rows", setting, sizeof(T)),
             .unit = "iteration",
             .flops = static_cast<double>(2 * std::ssize(a.values) + 10 * n)};
+  const auto starling = [&](Placement placement) {
+    const KrylovResult result =
+        cg(csr(n, n, system.row_start, system.columns, system.values), system.b, system.x,
+           {.tolerance = tolerance,
+            .max_iterations = whole ? -1 : 72,
+            .preconditioner = Preconditioner::none,
+            .tile = setting.tile,
+            .placement = placement});
+    iterations = result.iterations;
+    return result.report;
+  };
+  if (!enter_starling(race, referee, setting, starling)) return race;
+  race.timings[0].note += ", " + std::to_string(iterations) + " iterations";
+
+#if STARLING_CUDA
   const auto enter = [&](const Timing& timing) {
     race.timings.push_back(timing);
     race.timings.back().note = std::to_string(iterations) + " iterations";
   };
-  Report report;
-  const auto starling = [&] {
-    const KrylovResult result =
-        cg(csr(n, n, system.row_start, system.columns, system.values), system.b, system.x,
-           {.tolerance = tolerance, .preconditioner = Preconditioner::none, .tile = setting.tile});
-    iterations = result.iterations;
-    report = result.report;
-  };
-  enter(referee.time({"Starling", starling}));
-  race.timings.back().note += ", " + summary(report);
-
-#if STARLING_CUDA
   if (setting.has_gpu) enter(referee.time(vendor_cg(system, tolerance, iterations)));
   if (setting.has_gpu && setting.where != Where::device) {
     const SparseSystem<T> resident{

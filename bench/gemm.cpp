@@ -36,13 +36,11 @@ Race race_gemm(const Setting& setting) {
   const Referee referee = referee_of(c);
 
   Race race{.title = title("GEMM", setting, sizeof(T)), .flops = 2 * size * size * size};
-  Report report;
-  race.timings.push_back(referee.time({"Starling", [&] {
-                                         report =
-                                             gemm(1, view(a.data(), n, n), view(b.data(), n, n), 1,
-                                                  view(c.data(), n, n), {.tile = setting.tile});
-                                       }}));
-  race.timings.back().note = summary(report);
+  const auto starling = [&](Placement placement) {
+    return gemm(1, view(a.data(), n, n), view(b.data(), n, n), 1, view(c.data(), n, n),
+                {.tile = setting.tile, .placement = placement});
+  };
+  if (!enter_starling(race, referee, setting, starling)) return race;
 
   if (!setting.has_gpu) {
     const auto threaded = [&, order = static_cast<int>(n)] {

@@ -38,14 +38,13 @@ Race race_lu(const Setting& setting) {
                         (size + 10) * std::numeric_limits<T>::epsilon(), setting.repeat};
 
   Race race{.title = title("LU", setting, sizeof(T)), .flops = 2 * size * size * size / 3};
-  Report report;
-  const auto starling = [&] {
-    const LuFactors<T> factors = lu(view(a.data(), n, n), {.tile = setting.tile});
+  const auto starling = [&](Placement placement) {
+    const LuFactors<T> factors =
+        lu(view(a.data(), n, n), {.tile = setting.tile, .placement = placement});
     std::copy(factors.pivots().begin(), factors.pivots().end(), pivots.begin());
-    report = factors.report();
+    return factors.report();
   };
-  race.timings.push_back(referee.time({"Starling", starling}));
-  race.timings.back().note = summary(report);
+  if (!enter_starling(race, referee, setting, starling)) return race;
 
   if (!setting.has_gpu) {
     const auto threaded = [&, order = static_cast<int>(n)] {

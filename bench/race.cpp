@@ -8,7 +8,22 @@
 #include <mutex>
 #include <thread>
 
+#include <starling/detail/benchmark.hpp>
+
 namespace starling::bench {
+namespace {
+
+std::string summary(const Report& report) {
+  const Work cpu = report.cpu();
+  const Work cuda = report.cuda();
+  return fmt::format("tasks {} CPU + {} CUDA ({:.0f}% of flops), {:.2f} GB up, {:.2f} GB down",
+                     cpu.tasks, cuda.tasks,
+                     100 * cuda.flops / std::max(cpu.flops + cuda.flops, 1.0),
+                     1e-9 * static_cast<double>(report.bytes_to_gpu()),
+                     1e-9 * static_cast<double>(report.bytes_from_gpu()));
+}
+
+}  // namespace
 
 Timing Referee::time(const Contender& contender) const {
   Timing timing{.name = contender.name};
@@ -23,7 +38,7 @@ Timing Referee::time(const Contender& contender) const {
     timing.right = timing.right && found <= bound;
     timing.error = std::isnan(found) ? found : std::max(timing.error, found);
   }
-  timing.first_seconds = seconds.front();
+  timing.runs = seconds;
   std::sort(seconds.begin() + 1, seconds.end());
   timing.seconds = seconds[1 + repeat / 2];
   // Threads that still spin for this contender would slow the next.
@@ -37,6 +52,7 @@ Timing Referee::time_best(const std::vector<Contender>& contenders) const {
     Timing timing = time(contender);
     if (!timing.right) return timing;
     if (best.name.empty() || timing.seconds < best.seconds) best = timing;
+    if (timing.seconds > 1.15 * best.seconds) break;
   }
   return best;
 }
@@ -46,14 +62,35 @@ std::string title(const std::string& operation, const Setting& setting, std::siz
                      element_bytes == sizeof(float) ? "single" : "double", name_of(setting.where));
 }
 
-std::string summary(const Report& report) {
-  const Work cpu = report.cpu();
-  const Work cuda = report.cuda();
-  return fmt::format("tasks {} CPU + {} CUDA ({:.0f}% of flops), {:.2f} GB up, {:.2f} GB down",
-                     cpu.tasks, cuda.tasks,
-                     100 * cuda.flops / std::max(cpu.flops + cuda.flops, 1.0),
-                     1e-9 * static_cast<double>(report.bytes_to_gpu()),
-                     1e-9 * static_cast<double>(report.bytes_from_gpu()));
+bool enter_starling(Race& race, const Referee& referee, const Setting& setting,
+                    const std::function<Report(Placement)>& call) {
+  Report report;
+  const auto time = [&](const char* name, Placement placement, const Referee& judge) {
+    Timing timing = judge.time({name, [&] { report = call(placement); }});
+    timing.note = summary(report);
+    return timing;
+  };
+  std::vector<Timing> rivals;
+  if (setting.rivals != Rivals::peers) {
+    detail::limit_gpu_rate(0);
+    Referee brief = referee;  // The cores take many seconds at the largest sizes.
+    if (race.flops > 5e11) brief.repeat = 1;
+    rivals.push_back(time("Starling, CPU only", Placement::cpu, brief));
+    if (setting.rivals == Rivals::placements_with_slow_gpu)
+      detail::limit_gpu_rate(race.flops / rivals[0].seconds);
+    rivals.push_back(time("Starling, GPU only", Placement::gpu, referee));
+  }
+  race.timings.push_back(time("Starling", Placement::automatic, referee));
+  race.timings.insert(race.timings.end(), rivals.begin(), rivals.end());
+
+  if (!setting.trace.empty()) {
+    referee.reset();
+    const Trace trace;
+    call(Placement::automatic);
+    trace.save(setting.trace);
+    race.timings[0].right = referee.error() <= referee.bound && race.timings[0].right;
+  }
+  return setting.rivals == Rivals::peers;
 }
 
 double distance(const std::vector<double>& x, const std::vector<double>& y) {

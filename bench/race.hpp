@@ -11,12 +11,17 @@
 
 namespace starling::bench {
 
+/// What Starling's automatic choice runs against.
+enum class Rivals { peers, placements, placements_with_slow_gpu };
+
 struct Setting {
   Index n;
   Where where;
   Index tile;
   int repeat;
   bool has_gpu;
+  Rivals rivals;
+  std::string trace;
 };
 
 /// One way to do the job. `run` returns when the result is in the caller's memory.
@@ -28,8 +33,8 @@ struct Contender {
 struct Timing {
   std::string name;
   double seconds = 0;
-  double first_seconds = 0;
-  double error = 0;  ///< The largest of all runs.
+  std::vector<double> runs;  ///< In order, with the warm-up first.
+  double error = 0;          ///< The largest of all runs.
   bool right = true;
   std::string note;
 };
@@ -51,13 +56,16 @@ struct Referee {
   std::function<double()> units = [] { return 1.0; };
 
   [[nodiscard]] Timing time(const Contender& contender) const;
-  /// For a peer with settings to try.
+  /// For a peer with settings to try, in order, until one is clearly worse than the best.
   [[nodiscard]] Timing time_best(const std::vector<Contender>& contenders) const;
 };
 
 std::string title(const std::string& operation, const Setting& setting, std::size_t element_bytes);
-/// Where a call's tasks ran, and what it moved.
-std::string summary(const Report& report);
+
+/// Enters Starling in the race, and its own placements if they are the rivals. Returns whether the
+/// peers should follow.
+bool enter_starling(Race& race, const Referee& referee, const Setting& setting,
+                    const std::function<Report(Placement)>& call);
 
 /// ‖x − y‖₂ / ‖y‖₂.
 double distance(const std::vector<double>& x, const std::vector<double>& y);

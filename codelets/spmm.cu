@@ -29,9 +29,11 @@ auto describe(View<const T> a) {
   return runtime::Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat>(matrix);
 }
 
+}  // namespace
+
 template <Scalar T>
-void multiply_with_cusparse(Cuda& cuda, SparseView<T> a, View<const T> x, View<T> y, T alpha,
-                            T beta) {
+void CusparseSpmm<T>::cuda(Cuda& cuda, SparseView<T> a, View<const T> x, View<T> y, T alpha,
+                           T beta) {
   cusparseConstSpMatDescr_t rows = nullptr;
   check(cusparseCreateConstCsr(&rows, a.rows(), x.rows, a.entries(), a.starts.data, a.columns.data,
                                a.values.data, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
@@ -53,21 +55,14 @@ void multiply_with_cusparse(Cuda& cuda, SparseView<T> a, View<const T> x, View<T
   call(cusparseSpMM, cuda.workspace<std::byte>(bytes));
 }
 
-}  // namespace
-
 template <Scalar T>
 void Spmm<T>::cuda(Cuda& cuda, SparseView<T> a, View<const T> x, View<T> y, T alpha, T beta) {
-  // cuSPARSE refuses a block with no entries, or with more than it has places.
-  if (a.entries() > 0 && a.entries() <= a.rows() * x.rows) {
-    multiply_with_cusparse(cuda, a, x, y, alpha, beta);
-    return;
-  }
   const SparseView<Device<T>> rows{a.starts, a.columns, on_device(a.values), a.base};
   launch_strided<multiply_rows<Device<T>>>(cuda, y.rows * y.columns, rows, on_device(x),
                                            on_device(y), on_device(alpha), on_device(beta));
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(Spmm<T>)
+#define INSTANTIATE(T) STARLING_CUDA_BODY(Spmm<T>) STARLING_CUDA_BODY(CusparseSpmm<T>)
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::codelets

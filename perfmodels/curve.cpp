@@ -7,30 +7,36 @@
 namespace starling::perfmodels {
 namespace {
 
-constexpr std::size_t samples_per_bin = 5;
 // A sample this far from the prediction is a spike or a change, not noise.
 constexpr double shock = 3;
 // A change this large discredits the restored bins too.
 constexpr double upheaval = 20;
-// Few healthy kernels are this much slower than their prior.
-constexpr double suspicious = 12;
-// Beyond the outermost bin, a correction keeps this share of its logarithm for each doubling.
-constexpr double reach = 0.93;
+// The share of its logarithm that a correction keeps for each doubling past the last bin. What
+// slows a small task, its latency, says little of a large one.
+constexpr double reach = 0.85;
 
-double position_of(double work) { return std::log2(std::max(work, 1.0)); }
+double position_of(double work) { return std::min(std::log2(std::max(work, 1.0)), 100.0); }
+
+template <class T>
+void keep_latest(std::vector<T>& values, const T& value, std::size_t most) {
+  if (values.size() >= most) values.erase(values.begin());
+  values.push_back(value);
+}
 
 }  // namespace
 
-void Curve::Bin::add(double sample) {
-  if (recent.size() == samples_per_bin) recent.erase(recent.begin());
-  recent.push_back(sample);
-  std::vector<double> sorted = recent;
-  std::sort(sorted.begin(), sorted.end());
-  median = sorted[(sorted.size() - 1) / 2];  // The lower one: disturbances only ever add time.
+void Curve::Bin::add(const Sample& sample) {
+  keep_latest(recent, sample, CurveData::most_samples);
+  std::vector<double> ratios(recent.size());
+  std::transform(recent.begin(), recent.end(), ratios.begin(),
+                 [](const Sample& each) { return each.ratio; });
+  std::sort(ratios.begin(), ratios.end());
+  median = ratios[(ratios.size() - 1) / 2];  // The lower one: disturbances only ever add time.
 }
 
 bool Curve::doubted(const Bin& bin, std::int64_t call) const {
-  return bin.median > suspicious && call - bin.sampled_in_call > patience_;
+  if (!bin.measured_here) return bin.median > suspicious_ || bin.median < 1 / upheaval;
+  return bin.median > suspicious_ && call - bin.sampled_in_call > patience_;
 }
 
 double Curve::interpolate(double position, std::int64_t call) const {
@@ -38,12 +44,12 @@ double Curve::interpolate(double position, std::int64_t call) const {
   const auto split = bins_.lower_bound(static_cast<int>(std::lround(position)));
   const auto above = std::find_if(split, bins_.end(), trusted);
   const auto below = std::find_if(std::make_reverse_iterator(split), bins_.rend(), trusted);
-  const auto beyond = [&](const auto& entry) {
-    const double distance = std::max(std::abs(position - entry.first) - 1, 0.0);
-    return std::pow(entry.second.median, std::pow(reach, distance));
-  };
-  if (above == bins_.end()) return below == bins_.rend() ? 1 : beyond(*below);
-  if (below == bins_.rend() || above->first - position <= 0.5) return beyond(*above);
+  if (above == bins_.end()) {
+    if (below == bins_.rend()) return 1;
+    const double distance = std::max(position - below->first - 2, 0.0);
+    return std::pow(below->second.median, std::pow(reach, distance));
+  }
+  if (below == bins_.rend() || above->first - position <= 0.5) return above->second.median;
   const double share = (position - below->first) / (above->first - below->first);
   return std::pow(below->second.median, 1 - share) * std::pow(above->second.median, share);
 }
@@ -53,8 +59,8 @@ double Curve::ratio(double work, std::int64_t call) const {
   return interpolate(position_of(work), call);
 }
 
-void Curve::learn(double work, double ratio, std::int64_t call) {
-  if (!std::isfinite(ratio) || ratio <= 0) return;
+void Curve::learn(double work, Sample sample, std::int64_t call) {
+  if (!std::isfinite(sample.ratio) || sample.ratio <= 0) return;
   const double position = position_of(work);
   const auto key = static_cast<int>(std::lround(position));
   const std::lock_guard lock(mutex_);
@@ -62,39 +68,59 @@ void Curve::learn(double work, double ratio, std::int64_t call) {
   double expected = interpolate(position, call);
   if (const auto old = bins_.find(key); old != bins_.end() && doubted(old->second, call)) {
     expected = old->second.median;
-    if (ratio > expected / shock) patience_ = std::min(patience_ * 8, std::int64_t{1} << 20);
+    const bool confirmed = sample.ratio > expected / shock && sample.ratio < expected * shock;
+    if (confirmed) patience_ = std::min(patience_ * 8, std::int64_t{1} << 20);
   }
 
-  if (ratio > expected * shock) {
-    const auto [earlier, is_first] = unconfirmed_.try_emplace(key, ratio);
+  if (sample.ratio > expected * shock) {
+    const auto [earlier, is_first] = unconfirmed_.try_emplace(key, sample);
     if (is_first) return;
-    ratio = std::min(ratio, earlier->second);
+    if (earlier->second.ratio < sample.ratio) sample = earlier->second;
   }
   unconfirmed_.erase(key);
 
-  const double surprise = std::max(ratio / expected, expected / ratio);
+  const double surprise = std::max(sample.ratio / expected, expected / sample.ratio);
   if (surprise > upheaval) {
     std::erase_if(bins_, [](const auto& entry) { return !entry.second.measured_here; });
+    upset_ = true;
   }
   Bin& bin = bins_[key];
   if (surprise > shock) bin.recent.clear();
-  bin.add(ratio);
+  bin.add(sample);
   bin.sampled_in_call = call;
   bin.measured_here = true;
 }
 
-Curve::Samples Curve::samples() const {
+void Curve::note_error(double error) {
   const std::lock_guard lock(mutex_);
-  Samples result;
-  for (const auto& [key, bin] : bins_) result[key] = bin.recent;
+  if (std::isfinite(error)) keep_latest(errors_, error, CurveData::most_errors);
+}
+
+CurveData Curve::data() const {
+  const std::lock_guard lock(mutex_);
+  CurveData result{.errors = errors_};
+  for (const auto& [key, bin] : bins_) result.bins[key] = bin.recent;
   return result;
 }
 
-void Curve::restore(const Samples& samples) {
+void Curve::merge_into(CurveData& stored) const {
+  const std::lock_guard lock(mutex_);
+  if (upset_) stored.bins.clear();
+  for (const auto& [key, bin] : bins_) {
+    if (!bin.measured_here) continue;
+    stored.bins[key] = bin.recent;
+    stored.errors = errors_;
+  }
+}
+
+void Curve::restore(const CurveData& data) {
   const std::lock_guard lock(mutex_);
   bins_.clear();
-  for (const auto& [key, ratios] : samples) {
-    for (const double ratio : ratios) bins_[key].add(ratio);
+  unconfirmed_.clear();
+  errors_ = data.errors;
+  upset_ = false;
+  for (const auto& [key, samples] : data.bins) {
+    for (const Sample& sample : samples) bins_[key].add(sample);
   }
 }
 

@@ -2,48 +2,55 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <mutex>
-#include <vector>
+
+#include "perfmodels/calibration.hpp"
 
 namespace starling::perfmodels {
 
 /// Work is binned by powers of two, and a bin holds the median of its last few samples. Between
-/// bins the curve is interpolated, and away from them it returns towards the prior, so a size never
+/// bins the curve is interpolated, and past the last it returns towards the prior, so a size never
 /// seen still has a cost. Thread-safe.
 ///
-/// `call` counts the library's calls. It dates the samples, so that a worker which a pessimistic
-/// ratio keeps idle is tried again, at growing intervals.
+/// A ratio beyond `suspicious` would keep its worker idle, and so never be corrected. Such a ratio
+/// is believed only for some calls after it was measured, and for longer each time it proves right.
+/// `call` counts the library's calls.
 class Curve {
  public:
-  using Samples = std::map<int, std::vector<double>>;
+  explicit Curve(double suspicious) : suspicious_(suspicious) {}
 
   /// 1 where nothing is known.
   [[nodiscard]] double ratio(double work, std::int64_t call) const;
 
   /// A lone sample far slower than expected is taken for a spike or a first-call cost, and dropped.
-  void learn(double work, double ratio, std::int64_t call);
+  void learn(double work, Sample sample, std::int64_t call);
+  void note_error(double error);
 
-  [[nodiscard]] Samples samples() const;
-  void restore(const Samples& samples);
+  [[nodiscard]] CurveData data() const;
+  /// Puts what this process has measured into `stored`.
+  void merge_into(CurveData& stored) const;
+  void restore(const CurveData& data);
 
  private:
   struct Bin {
-    std::vector<double> recent;
+    std::vector<Sample> recent;
     double median = 1;
     std::int64_t sampled_in_call = 0;
     bool measured_here = false;  // In this process, as against restored.
 
-    void add(double sample);
+    void add(const Sample& sample);
   };
 
   [[nodiscard]] double interpolate(double position, std::int64_t call) const;
   [[nodiscard]] bool doubted(const Bin& bin, std::int64_t call) const;
 
+  double suspicious_;
   mutable std::mutex mutex_;
   std::map<int, Bin> bins_;
-  std::map<int, double> unconfirmed_;  // The last sample of a bin, if it was dropped as a spike.
+  std::map<int, Sample> unconfirmed_;  // The last sample of a bin, if it was dropped as a spike.
+  std::vector<double> errors_;
   std::int64_t patience_ = 1;
+  bool upset_ = false;  // The restored bins have proved far off, and are gone.
 };
 
 }  // namespace starling::perfmodels

@@ -1,5 +1,7 @@
 #include "perfmodels/models.hpp"
 
+#include <cmath>
+
 namespace starling::perfmodels {
 namespace {
 
@@ -7,6 +9,9 @@ namespace {
 constexpr double most_contention = 16;
 // An estimate further off than this has a wrong task model under it, which mends by itself.
 constexpr double most_route_error = 10;
+// Few healthy kernels are this much slower than their prior, and few calls than their estimate.
+constexpr double suspicious_task = 12;
+constexpr double suspicious_route = 4;
 
 std::string name_of(Link link) {
   constexpr std::array names{"bus/pinned_to_gpu", "bus/pinned_from_gpu", "bus/pageable_to_gpu",
@@ -14,31 +19,22 @@ std::string name_of(Link link) {
   return names.at(static_cast<std::size_t>(link));
 }
 
+std::string name_of(const Kernel& kernel, Processor processor) {
+  std::string name = name_of(processor);
+  return name.append({'/', kernel.precision, '_'}).append(kernel.name);
+}
+
 }  // namespace
 
 Curve& Models::curve(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  return curves_[name];
+  const double suspicious = name.starts_with("call/") ? suspicious_route : suspicious_task;
+  return curves_.try_emplace(name, suspicious).first->second;
 }
 
-Curve& Models::curve(const Kernel& kernel, Processor processor) {
-  std::string name = name_of(processor);
-  return curve(name.append({'/', kernel.precision, '_'}).append(kernel.name));
-}
-
-double Models::predict(const Kernel& kernel, Processor processor, const Cost& cost) {
-  return prior_seconds(kernel, processor, hardware_.peak[processor], cost) *
-         curve(kernel, processor).ratio(cost.work(), calls_);
-}
-
-void Models::learn(const Kernel& kernel, Processor processor, const Cost& cost, double seconds,
-                   bool ran_alone) {
-  Curve& learnt = curve(kernel, processor);
-  const double ratio = seconds / prior_seconds(kernel, processor, hardware_.peak[processor], cost);
-  const double expected = learnt.ratio(cost.work(), calls_);
-  if (ran_alone || ratio < expected || ratio > expected * most_contention) {
-    learnt.learn(cost.work(), ratio, calls_);
-  }
+double Models::prior(const Kernel& kernel, Processor processor, const Cost& cost) const {
+  const std::lock_guard lock(mutex_);
+  return prior_seconds(kernel, processor, hardware_.peak[processor], cost);
 }
 
 double Models::prior(Link link, double bytes) const {
@@ -47,23 +43,80 @@ double Models::prior(Link link, double bytes) const {
                 : 50e-6 + bytes / hardware_.pageable_bytes_per_second;
 }
 
+void Models::learn(Curve& learnt, double work, const Sample& sample, bool ran_alone) {
+  if (frozen_) return;
+  const double expected = learnt.ratio(work, calls_);
+  if (ran_alone) learnt.note_error(std::abs(expected - sample.ratio) / sample.ratio);
+  if (ran_alone || sample.ratio < expected || sample.ratio > expected * most_contention) {
+    learnt.learn(work, sample, calls_);
+    has_news_ = true;
+  }
+}
+
+double Models::predict(const Kernel& kernel, Processor processor, const Cost& cost) {
+  return prior(kernel, processor, cost) *
+         curve(name_of(kernel, processor)).ratio(cost.work(), calls_);
+}
+
+void Models::learn(const Kernel& kernel, Processor processor, const Cost& cost, double seconds,
+                   bool ran_alone) {
+  learn(curve(name_of(kernel, processor)), cost.work(),
+        {seconds / prior(kernel, processor, cost), seconds, cost.flops, cost.bytes}, ran_alone);
+}
+
 double Models::predict(Link link, double bytes) {
   return prior(link, bytes) * curve(name_of(link)).ratio(bytes, calls_);
 }
 
 void Models::learn(Link link, double bytes, double seconds) {
-  curve(name_of(link)).learn(bytes, seconds / prior(link, bytes), calls_);
+  learn(curve(name_of(link)), bytes, {seconds / prior(link, bytes), seconds, 0, bytes}, true);
 }
 
 double Models::predict(const Route& route) {
-  return route.estimate * curve("call/" + route.name).ratio(route.work, calls_);
+  return route.estimate * curve("call/" + route.name + hardware_.workers).ratio(route.work, calls_);
 }
 
 void Models::learn(const Route& route, double seconds) {
   const double ratio = seconds / route.estimate;
   if (ratio < most_route_error && ratio > 1 / most_route_error) {
-    curve("call/" + route.name).learn(route.work, ratio, calls_);
+    learn(curve("call/" + route.name + hardware_.workers), route.work, {ratio, seconds}, true);
   }
+}
+
+Calibration Models::snapshot() const {
+  const std::lock_guard lock(mutex_);
+  Calibration all{hardware_.identity, hardware_.peak.cpu, complete_};
+  for (const auto& [name, learnt] : curves_) {
+    if (CurveData data = learnt.data(); !data.bins.empty()) all.curves[name] = std::move(data);
+  }
+  return all;
+}
+
+Calibration Models::merged_with(std::optional<Calibration> stored) const {
+  const std::lock_guard lock(mutex_);
+  Calibration all =
+      stored ? std::move(*stored) : Calibration{hardware_.identity, hardware_.peak.cpu};
+  // Another process may have stored its own probe meanwhile, which our ratios are not relative to.
+  const bool same_probe =
+      std::abs(all.cpu_peak.double_flops / hardware_.peak.cpu.double_flops - 1) < 0.02;
+  for (const auto& [name, learnt] : curves_) {
+    if (!same_probe && name.starts_with("cpu/")) continue;
+    learnt.merge_into(all.curves[name]);
+  }
+  std::erase_if(all.curves, [](const auto& entry) { return entry.second.bins.empty(); });
+  return all;
+}
+
+void Models::restore(const Calibration& calibration) {
+  for (const auto& entry : calibration.curves) curve(entry.first);
+  const std::lock_guard lock(mutex_);
+  hardware_.peak.cpu = calibration.cpu_peak;
+  complete_ = calibration.complete;
+  for (auto& [name, learnt] : curves_) {
+    const auto data = calibration.curves.find(name);
+    learnt.restore(data != calibration.curves.end() ? data->second : CurveData{});
+  }
+  has_news_ = false;
 }
 
 }  // namespace starling::perfmodels

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "perfmodels/curve.hpp"
@@ -18,6 +19,9 @@ struct Hardware {
   PerProcessor<Peak> peak;
   double pinned_bytes_per_second = 1;
   double pageable_bytes_per_second = 1;
+  Identity identity;
+  /// Such as "@14+2". Whole calls are learnt apart for each number of workers.
+  std::string workers;
 };
 
 /// One way to run a whole call, such as "dgemm streamed from pageable memory".
@@ -30,9 +34,7 @@ struct Route {
 /// Thread-safe. Times are in seconds.
 class Models {
  public:
-  explicit Models(const Hardware& hardware) : hardware_(hardware) {}
-
-  [[nodiscard]] const Hardware& hardware() const { return hardware_; }
+  explicit Models(Hardware hardware) : hardware_(std::move(hardware)) {}
 
   double predict(const Kernel& kernel, Processor processor, const Cost& cost);
   /// A task that shared its GPU counts only where its time says something all the same.
@@ -48,14 +50,28 @@ class Models {
 
   void count_call() { ++calls_; }
 
+  /// Frozen models learn nothing. Returns the earlier setting.
+  bool set_frozen(bool frozen) { return frozen_.exchange(frozen); }
+  /// Whether anything has been learnt since `restore`.
+  [[nodiscard]] bool has_news() const { return has_news_; }
+
+  [[nodiscard]] Calibration snapshot() const;
+  /// `stored`, with what this process has measured in place of what it says of the same sizes.
+  [[nodiscard]] Calibration merged_with(std::optional<Calibration> stored) const;
+  void restore(const Calibration& calibration);
+
  private:
   Curve& curve(const std::string& name);
-  Curve& curve(const Kernel& kernel, Processor processor);
+  void learn(Curve& learnt, double work, const Sample& sample, bool ran_alone);
+  [[nodiscard]] double prior(const Kernel& kernel, Processor processor, const Cost& cost) const;
   [[nodiscard]] double prior(Link link, double bytes) const;
 
   Hardware hardware_;
   std::atomic<std::int64_t> calls_ = 0;
-  std::mutex mutex_;
+  std::atomic<bool> frozen_ = false;
+  std::atomic<bool> has_news_ = false;
+  bool complete_ = false;
+  mutable std::mutex mutex_;
   std::map<std::string, Curve> curves_;
 };
 

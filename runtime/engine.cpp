@@ -1,5 +1,6 @@
 #include "runtime/engine.hpp"
 
+#include <fmt/core.h>
 #include <starpu.h>
 #include <unistd.h>
 
@@ -57,14 +58,20 @@ Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& back
     info_.no_gpu_why = "a forked child cannot use its parent's runtime";
     hardware.peak.cpu = backend.probe_cpu();
   }
-  models_ = std::make_unique<perfmodels::Models>(hardware);
+  name_tracks();
+  identify(hardware);
+  keeper_ = std::make_unique<ModelKeeper>(hardware, learning_);
 }
 
-Engine::~Engine() { stop(); }
+Engine::~Engine() {
+  stop();
+  keeper_->save_news();
+}
 
 void Engine::start(const RuntimeOptions& options, const Backend& backend,
                    perfmodels::Hardware& hardware) {
   const Wishes wishes(options);
+  learning_ = static_cast<Learning>(std::min<Index>(wishes.calibrate, 2));
   GpuSurvey survey = survey_gpus(wishes.gpus, wishes.gpu_order);
   const Topology topology(!survey.gpus.empty());
   topology.describe(info_);
@@ -135,6 +142,41 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
 #endif
 }
 
+// The workers' tracks have their numbers, and the caller's follows.
+void Engine::name_tracks() {
+  int cores = 0;
+  for (int id = 0; id < std::ssize(workers_); ++id) {
+    const Worker& worker = workers_[id];
+    if (worker.processor == Processor::cpu) {
+      recorder_.add_track({fmt::format("CPU {}", cores++), Track::Kind::cpu});
+      continue;
+    }
+    const char* role = !worker.lane ? "" : worker.lane == Lane::urgent ? " urgent" : " bulk";
+    recorder_.add_track(
+        {fmt::format("GPU {}{}", starpu_worker_get_devid(id), role), Track::Kind::cuda});
+  }
+  recorder_.add_track({"caller", Track::Kind::cpu});
+  for (GpuInUse& gpu : gpus_) {
+    gpu.upload_track =
+        recorder_.add_track({fmt::format("to GPU {}", gpu.device), Track::Kind::bus});
+    recorder_.add_track({fmt::format("from GPU {}", gpu.device), Track::Kind::bus});
+  }
+}
+
+void Engine::identify(perfmodels::Hardware& hardware) const {
+  perfmodels::Identity& identity = hardware.identity;
+  identity.cpu = info_.cpu_name;
+  if (!gpus_.empty()) identity.gpu = info_.gpus[gpus_.front().device].name;
+  for (const LibraryInfo& library : info_.libraries) {
+    if (library.name == "OpenBLAS") identity.blas = library.version;
+    if (library.name.starts_with("cu") && !gpus_.empty()) {
+      const char* separator = identity.cuda_libraries.empty() ? "" : ", ";
+      identity.cuda_libraries += fmt::format("{}{} {}", separator, library.name, library.version);
+    }
+  }
+  hardware.workers = fmt::format("@{}+{}", info_.cpu_workers, info_.cuda_workers);
+}
+
 void Engine::stop() noexcept {
   if (!session_) return;
   session_->wake();
@@ -162,12 +204,30 @@ Node Engine::node_of(const Location& location) const {
   return location.kind == MemoryKind::device ? find_gpu(location.device)->node : STARPU_MAIN_RAM;
 }
 
-void Engine::book(Ledger& ledger, const Task& task, const Outcome& outcome) {
-  ledger.add_work(outcome.processor, task.cost().flops, outcome.seconds);
-  if (outcome.measured) {
-    models_->learn(task.kernel(), outcome.processor, task.cost(), outcome.seconds,
-                   outcome.ran_alone);
-  }
+void Engine::book(Ledger& ledger, const std::shared_ptr<const Task>& task, const Hints& hints,
+                  const Outcome& outcome) {
+  const bool inline_call = outcome.worker == caller;
+  const Processor processor = inline_call ? Processor::cpu : workers_[outcome.worker].processor;
+  const double end = now();
+  recorder_.record({task->kernel().name,
+                    inline_call ? narrow(std::ssize(workers_)) : outcome.worker,
+                    end - outcome.seconds, end, task->cost().flops, task->cost().bytes});
+  ledger.add_work(processor, task->cost().flops, outcome.seconds);
+  const auto lesson = [this, task, processor, outcome] {
+    task->teach(models(), processor, outcome.seconds, outcome.ran_alone);
+  };
+  hints.may_skip ? ledger.add_lesson(lesson) : lesson();
+}
+
+void Engine::book_transfer(Ledger& ledger, int device, bool to_gpu, MemoryKind host, Index bytes,
+                           double seconds) {
+  const double end = now();
+  recorder_.record({to_gpu ? "upload" : "download",
+                    find_gpu(device)->upload_track + (to_gpu ? 0 : 1), end - seconds, end, 0,
+                    real_of(bytes)});
+  ledger.add_transfer(to_gpu, bytes);
+  // The speed of managed memory depends on where its pages lie.
+  if (host != MemoryKind::managed) models().learn(link_for(host, to_gpu), real_of(bytes), seconds);
 }
 
 void Engine::fail(const std::shared_ptr<Ledger>& ledger, const std::exception_ptr& failure) {
@@ -178,10 +238,14 @@ void Engine::fail(const std::shared_ptr<Ledger>& ledger, const std::exception_pt
   failures_.push_back(ledger);
 }
 
-void Engine::wait_for_all() {
+void Engine::wait_for_tasks() {
   if (!has_workers()) return;
   const Activity activity(*this);
   starpu_task_wait_for_all();
+}
+
+void Engine::wait_for_all() {
+  wait_for_tasks();
   const std::lock_guard lock(failures_mutex_);
   for (const auto& ledger : std::exchange(failures_, {})) {
     if (!ledger->failure_was_thrown()) ledger->check();

@@ -8,8 +8,9 @@
 
 #include <starling/runtime.hpp>
 
-#include "perfmodels/models.hpp"
 #include "runtime/graph.hpp"
+#include "runtime/model_keeper.hpp"
+#include "runtime/recording.hpp"
 #include "runtime/starpu_session.hpp"
 
 namespace starling::runtime {
@@ -42,23 +43,28 @@ struct Worker {
   std::shared_ptr<Cuda> cuda;
 };
 
-/// How a task ran.
+/// How a task ran that has just ended.
 struct Outcome {
-  Processor processor = Processor::cpu;
+  int worker = 0;  ///< StarPU's number, or `Engine::caller`.
   double seconds = 0;
   bool ran_alone = false;
-  bool measured = false;
 };
 
 class Engine : Immovable, public std::enable_shared_from_this<Engine> {
  public:
+  static constexpr int caller = -1;
+
   /// With no `options`, there are no workers and every call runs on its own thread: all that a
   /// forked child can do.
   Engine(const std::optional<RuntimeOptions>& options, const Backend& backend);
   ~Engine();
 
   [[nodiscard]] const SystemInfo& info() const { return info_; }
-  perfmodels::Models& models() { return *models_; }
+  perfmodels::Models& models() { return keeper_->models(); }
+  ModelKeeper& keeper() { return *keeper_; }
+  Recorder& recorder() { return recorder_; }
+  /// In flops per second, for the benchmark; 0 for none.
+  std::atomic<double>& gpu_rate_limit() { return gpu_rate_limit_; }
 
   [[nodiscard]] bool has_workers() const { return session_ != nullptr; }
   /// True in a child of the process that started it, where its threads do not exist.
@@ -75,9 +81,14 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] Node node_of(const Location& location) const;
   [[nodiscard]] Staging& staging(int device) const { return *find_gpu(device)->staging; }
 
-  /// Enters a finished task in the ledger and the models.
-  void book(Ledger& ledger, const Task& task, const Outcome& outcome);
+  /// These enter what has just ended in the ledger, the models and the recordings.
+  void book(Ledger& ledger, const std::shared_ptr<const Task>& task, const Hints& hints,
+            const Outcome& outcome);
+  void book_transfer(Ledger& ledger, int device, bool to_gpu, MemoryKind host, Index bytes,
+                     double seconds);
+
   void fail(const std::shared_ptr<Ledger>& ledger, const std::exception_ptr& failure);
+  void wait_for_tasks();
   /// Waits for every task, and throws the first failure that no call has thrown.
   void wait_for_all();
 
@@ -89,17 +100,23 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
     Node node;
     std::shared_ptr<GpuTraffic> traffic;
     std::shared_ptr<Staging> staging;
+    int upload_track = 0;  // The next is for downloads.
   };
 
   void start(const RuntimeOptions& options, const Backend& backend, perfmodels::Hardware& hardware);
   void adopt_workers();
   void start_gpus(const Backend& backend, const Topology& topology, perfmodels::Hardware& hardware);
+  void name_tracks();
+  void identify(perfmodels::Hardware& hardware) const;
   void stop() noexcept;
   [[nodiscard]] const GpuInUse* find_gpu(int device) const;
 
   int process_;
   SystemInfo info_;
-  std::unique_ptr<perfmodels::Models> models_;
+  Learning learning_ = Learning::usual;
+  std::unique_ptr<ModelKeeper> keeper_;
+  Recorder recorder_;
+  std::atomic<double> gpu_rate_limit_ = 0;
   std::unique_ptr<StarpuSession> session_;
   std::vector<Worker> workers_;
   std::vector<GpuInUse> gpus_;

@@ -20,7 +20,7 @@ void Graph::add(std::unique_ptr<Task> task, const Hints& hints) {
   if (fusing_ != nullptr) {
     fusing_->push_back(std::move(task));
   } else if (policy_.direct) {
-    run_directly(*task, hints);
+    run_directly(std::move(task), hints);
   } else {
     if (hints.after != nullptr) task->also_read(*hints.after);
     ledger_->wait_for_tasks(policy_.window - 1);
@@ -28,10 +28,24 @@ void Graph::add(std::unique_ptr<Task> task, const Hints& hints) {
   }
 }
 
-void Graph::run_directly(const Task& task, const Hints& hints) {
+void Graph::add_faster(std::unique_ptr<Task> one, std::unique_ptr<Task> other, const Hints& hints) {
+  const auto on_gpu = [&](const Task& task) {
+    return task.predict(engine_->models(), Processor::cuda);
+  };
+  add(std::move(on_gpu(*one) <= on_gpu(*other) ? one : other), hints);
+}
+
+void Graph::run_directly(const std::shared_ptr<const Task>& task, const Hints& hints) {
   const double start = now();
-  task.run(cpu_, home_node);
-  engine_->book(*ledger_, task, {Processor::cpu, now() - start, true, hints.measured});
+  task->run(cpu_, home_node);
+  engine_->book(*ledger_, task, hints, {Engine::caller, now() - start, true});
+}
+
+void Graph::settle_timings(bool all_worked) {
+  if (!all_worked) ledger_->wait_for_tasks(0);  // So that none of them is left for the next time.
+  for (const auto& lesson : ledger_->take_lessons()) {
+    if (all_worked) lesson();
+  }
 }
 
 void Graph::fuse(const Hints& hints, Index repeats, const std::function<void()>& steps) {
@@ -44,9 +58,7 @@ void Graph::fuse(const Hints& hints, Index repeats, const std::function<void()>&
     throw;
   }
   fusing_ = outer;
-  Hints whole = hints;
-  whole.measured = false;  // Its cost is that of its steps.
-  add(runtime::fuse(std::move(tasks), repeats), whole);
+  add(runtime::fuse(std::move(tasks), repeats), hints);
 }
 
 void Graph::send_home(TileData& tile) {

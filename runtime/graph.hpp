@@ -22,8 +22,8 @@ struct Hints {
   Lane lane = Lane::bulk;
   /// A preference, which gives way to the placement of the whole call.
   Placement placement = Placement::automatic;
-  /// False for a task whose time says nothing of its cost, such as one that may return at once.
-  bool measured = true;
+  /// The task may return at once, so its time counts only if `settle_timings` says so.
+  bool may_skip = false;
   /// A tile whose writers the task waits for, though it does not use it.
   TileData* after = nullptr;
 };
@@ -84,6 +84,17 @@ class Graph : Immovable {
     on_host(*tile.data, Mode::write, [&](std::byte* at) { std::memcpy(at, &value, sizeof value); });
   }
 
+  /// Says whether the tasks that might have been skipped since the last time all did their work.
+  void settle_timings(bool all_worked);
+
+  /// Submits whichever of two codelets for the same job the models expect to be faster on a GPU.
+  /// Both priors are hopeful, so each gets tried before it is given up.
+  template <class One, class Other, class... Arguments>
+  void submit_faster(const Hints& hints, const Arguments&... arguments) {
+    add_faster(std::make_unique<CodeletTask<One, Arguments...>>(arguments...),
+               std::make_unique<CodeletTask<Other, Arguments...>>(arguments...), hints);
+  }
+
   /// Waits for the tasks so far, and throws their first failure.
   void wait();
 
@@ -91,7 +102,8 @@ class Graph : Immovable {
 
  private:
   void add(std::unique_ptr<Task> task, const Hints& hints);
-  void run_directly(const Task& task, const Hints& hints);
+  void add_faster(std::unique_ptr<Task> one, std::unique_ptr<Task> other, const Hints& hints);
+  void run_directly(const std::shared_ptr<const Task>& task, const Hints& hints);
   void send_home(TileData& tile);
   void retire(TileData& tile);
   void on_host(TileData& tile, Mode mode, const std::function<void(std::byte*)>& use);

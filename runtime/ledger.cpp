@@ -20,6 +20,16 @@ void Ledger::fail(const std::exception_ptr& failure) {
   if (!failure_) failure_ = failure;
 }
 
+void Ledger::add_lesson(std::function<void()> lesson) {
+  const std::lock_guard lock(mutex_);
+  lessons_.push_back(std::move(lesson));
+}
+
+std::vector<std::function<void()>> Ledger::take_lessons() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(lessons_, {});
+}
+
 void Ledger::task_submitted() {
   const std::lock_guard lock(mutex_);
   ++unfinished_;

@@ -3,7 +3,9 @@
 
 #include <condition_variable>
 #include <exception>
+#include <functional>
 #include <mutex>
+#include <vector>
 
 #include <starling/report.hpp>
 
@@ -29,6 +31,10 @@ class Ledger : Immovable {
   /// Keeps the first failure.
   void fail(const std::exception_ptr& failure);
 
+  /// What the models may learn, once it is known that the task did its work.
+  void add_lesson(std::function<void()> lesson);
+  std::vector<std::function<void()>> take_lessons();
+
   void task_submitted();
   void task_ended();
   void close();
@@ -53,6 +59,7 @@ class Ledger : Immovable {
   Index awaited_ = 0;
   bool closed_ = false;
   Totals totals_;
+  std::vector<std::function<void()>> lessons_;
   std::exception_ptr failure_;
   bool thrown_ = false;
 };

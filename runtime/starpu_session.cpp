@@ -122,9 +122,10 @@ Wishes::Wishes(const RuntimeOptions& options)
       gpus(number_from("STARPU_NCUDA", options.gpus)),
       gpu_order(gpu_order_from_environment()),
       workers_per_gpu(number_from("STARPU_NWORKER_PER_CUDA", -1, 1)),
-      scheduler(checked_scheduler(options.scheduler)) {
+      scheduler(checked_scheduler(options.scheduler)),
+      calibrate(number_from("STARPU_CALIBRATE", -1)) {
   gpus = gpus < 0 ? STARPU_MAXCUDADEVS : std::min<Index>(gpus, STARPU_MAXCUDADEVS);
-  for (const char* variable : {"STARPU_CALIBRATE", "STARPU_RESERVE_NCPU", "STARPU_SILENT"}) {
+  for (const char* variable : {"STARPU_RESERVE_NCPU", "STARPU_SILENT"}) {
     number_from(variable, 0);
   }
   number_from("STARPU_LIMIT_CUDA_MEM", 0, 1);
@@ -150,6 +151,7 @@ StarpuSession::StarpuSession(const Wishes& wishes, int allowed_cores, const GpuS
   configuration.sched_policy_name = wishes.scheduler.c_str();
   configuration.ncpus = narrow(std::min<Index>(cpu_workers, STARPU_MAXCPUS));
   configuration.ncuda = narrow(gpus);
+  configuration.calibrate = 0;  // Ours to honour, since the models are ours.
   configuration.nopencl = configuration.nhip = 0;
   configuration.use_explicit_workers_cuda_gpuid = 1;
   std::copy(survey.chosen.begin(), survey.chosen.end(), configuration.workers_cuda_gpuid);

@@ -22,6 +22,7 @@ struct Wishes {
   std::vector<int> gpu_order;
   Index workers_per_gpu;
   std::string scheduler;
+  Index calibrate;  ///< -1 where the variable is not set.
 };
 
 class StarpuSession : Immovable {

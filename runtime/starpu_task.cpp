@@ -9,6 +9,7 @@
 
 #if STARLING_CUDA
 #include "runtime/cuda_worker.hpp"
+#include "runtime/hold_back.hpp"
 #endif
 
 namespace starling::runtime {
@@ -46,7 +47,7 @@ void run_on_cpu(void** /*buffers*/, void* argument) {
   Job& job = job_of(argument);
   const double start = now();
   run_guarded(job, job.engine->worker(starpu_worker_get_id()).cpu);
-  job.outcome = {Processor::cpu, now() - start, true, job.hints.measured};
+  job.outcome = {starpu_worker_get_id(), now() - start, true};
   note_cpu_worker_busy();
 }
 
@@ -54,9 +55,11 @@ void run_on_cpu(void** /*buffers*/, void* argument) {
 void run_on_cuda(void** /*buffers*/, void* argument) {
   Job& job = job_of(argument);
   Cuda& cuda = *job.engine->worker(starpu_worker_get_id()).cuda;
-  job.outcome.processor = Processor::cuda;
   cuda.begin_task();
   run_guarded(job, cuda);
+  if (const double rate = job.engine->gpu_rate_limit(); rate > 0) {
+    hold_back(cuda.stream(), job.task->cost().flops / rate);
+  }
   cuda.end_of_launches();
 }
 #endif
@@ -65,12 +68,12 @@ void run_on_cuda(void** /*buffers*/, void* argument) {
 void finish(void* argument) {
   const std::unique_ptr<Job> job(&job_of(argument));
 #if STARLING_CUDA
-  if (job->outcome.processor == Processor::cuda) {
-    const Cuda::Timing timing = job->engine->worker(starpu_worker_get_id()).cuda->end_task();
-    job->outcome = {Processor::cuda, timing.seconds, timing.ran_alone, job->hints.measured};
+  if (const auto& cuda = job->engine->worker(starpu_worker_get_id()).cuda) {
+    const Cuda::Timing timing = cuda->end_task();
+    job->outcome = {starpu_worker_get_id(), timing.seconds, timing.ran_alone};
   }
 #endif
-  if (job->ran) job->engine->book(*job->ledger, *job->task, job->outcome);
+  if (job->ran) job->engine->book(*job->ledger, job->task, job->hints, job->outcome);
   job->ledger->task_ended();
 }
 

@@ -6,7 +6,7 @@
 namespace starling::runtime {
 
 struct Submission {
-  std::unique_ptr<Task> task;
+  std::shared_ptr<const Task> task;
   Hints hints;
   Engine* engine;  ///< Waits for its tasks before it stops.
   std::shared_ptr<Ledger> ledger;

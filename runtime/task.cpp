@@ -25,6 +25,15 @@ class FusedTask final : public Task {
     return seconds * real_of(repeats_);
   }
 
+  // The steps share the time as they were expected to.
+  void teach(perfmodels::Models& models, Processor processor, double seconds,
+             bool ran_alone) const override {
+    const double factor = seconds / predict(models, processor);
+    for (const auto& step : steps_) {
+      step->teach(models, processor, factor * step->predict(models, processor), ran_alone);
+    }
+  }
+
  private:
   static constexpr Kernel fused{.name = "fused_steps"};
 
@@ -75,6 +84,11 @@ void Task::add(const Access& access) {
 
 double Task::predict(perfmodels::Models& models, Processor processor) const {
   return models.predict(kernel_, processor, cost_);
+}
+
+void Task::teach(perfmodels::Models& models, Processor processor, double seconds,
+                 bool ran_alone) const {
+  models.learn(kernel_, processor, cost_, seconds, ran_alone);
 }
 
 std::unique_ptr<Task> fuse(std::vector<std::unique_ptr<Task>> steps, Index repeats) {

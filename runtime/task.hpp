@@ -32,6 +32,8 @@ class Task : Immovable {
 
   /// In seconds.
   virtual double predict(perfmodels::Models& models, Processor processor) const;
+  virtual void teach(perfmodels::Models& models, Processor processor, double seconds,
+                     bool ran_alone) const;
 
   [[nodiscard]] const Kernel& kernel() const { return kernel_; }
   [[nodiscard]] const Cost& cost() const { return cost_; }

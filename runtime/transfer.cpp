@@ -45,11 +45,8 @@ bool Transfer::has_ended() noexcept {
     return true;
   }
   const double seconds = end_ ? seconds_between(start_, end_) : now() - staged_.started;
-  ledger->add_transfer(ends_.to_gpu, ends_.host.size());
-  if (ends_.host_kind != MemoryKind::managed) {  // Its speed depends on where its pages lie.
-    tile_.engine().models().learn(link_for(ends_.host_kind, ends_.to_gpu),
-                                  real_of(ends_.host.size()), seconds);
-  }
+  tile_.engine().book_transfer(*ledger, ends_.device, ends_.to_gpu, ends_.host_kind,
+                               ends_.host.size(), seconds);
   return true;
 }
 

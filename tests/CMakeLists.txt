@@ -4,8 +4,9 @@ if(STARLING_CUDA)
 endif()
 
 starling_test(layers_test INTERNAL
-  SOURCES perfmodels/models_test.cpp runtime/graph_test.cpp runtime/quota_test.cpp
-          codelets/dense_test.cpp codelets/sparse_test.cpp algorithms/box_order_test.cpp
+  SOURCES perfmodels/models_test.cpp perfmodels/store_test.cpp runtime/graph_test.cpp
+          runtime/quota_test.cpp codelets/dense_test.cpp codelets/sparse_test.cpp
+          algorithms/box_order_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(api_test
   SOURCES api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp api/sparse_test.cpp
@@ -21,6 +22,9 @@ set(two_nodes "HWLOC_SYNTHETIC=pack:2 numa:1(memory=4GB) core:1 pu:1" STARPU_USE
 foreach(test layers_test api_test)
   starling_run(${test}_two_nodes COMMAND ${test} ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
 endforeach()
+# dmda has been known to abort on a negative measured time.
+starling_run(dmda_stress ENVIRONMENT STARPU_SCHED=dmda STARPU_CALIBRATE=1 STARPU_NCUDA=0
+  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/repeat" 500 $<TARGET_FILE:example_lu> 200)
 starling_run(api_test_two_nodes_dmda COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=dmda)
 
 foreach(scheduler dmda dmdas lws eager)

@@ -8,3 +8,5 @@
 #include <starling/memory.hpp>
 #include <starling/runtime.hpp>
 #include <starling/sparse.hpp>
+#include <starling/trace.hpp>
+#include <starling/tuning.hpp>

@@ -42,6 +42,11 @@ concept Array = requires(A& array) {
 template <Array A>
 using ElementOf = std::remove_pointer_t<decltype(std::data(std::declval<A&>()))>;
 
+template <class A, class T>
+concept ArrayOf =
+    Array<A> && std::is_class_v<std::remove_reference_t<A>> && std::is_convertible_v < ElementOf<A>
+*, T* > ;
+
 template <class T>
 constexpr View<T> view(T* data, Index rows, Index columns, Index ld) {
   return {data, rows, columns, ld};
@@ -81,13 +86,9 @@ struct VectorView {
 
   VectorView(T* first) : data(first), size(unknown) {}
 
-  template <Array A>
-  requires std::is_class_v<std::remove_reference_t<A>> && std::is_convertible_v < ElementOf<A>
-  *,
-      T* > VectorView(
-               A&& array)  // NOLINT(bugprone-forwarding-reference-overload): constrained to arrays
-      : data(std::data(array)),
-  size(std::ssize(array)) {}
+  template <ArrayOf<T> A>
+  // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): a VectorView is no array
+  VectorView(A&& array) : data(std::data(array)), size(std::ssize(array)) {}
 
   template <class U>
   requires std::is_convertible_v<U*, T*> VectorView(View<U> column)

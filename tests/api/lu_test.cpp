@@ -109,6 +109,13 @@ TEST_P(Lu, NansGiveValidPivotsAndNeverAFiniteAnswer) {
       factor(a, at % 2 * 2);
       EXPECT_FALSE(is_near(a, a, 0)) << at;
     }
+    for (int trial = 0; trial < 10; ++trial) {
+      Dense<T> a(between(random_, 1, 150), between(random_, 1, 150), random_);
+      a(between(random_, 0, a.rows - 1), between(random_, 0, a.columns - 1)) =
+          trial % 3 == 0 ? std::numeric_limits<Real<T>>::infinity() : not_a_number<T>;
+      factor(a, trial % 2 * Index{40});
+      EXPECT_FALSE(is_near(a, a, 0)) << trial;
+    }
   });
 }
 

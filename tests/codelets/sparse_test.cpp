@@ -72,6 +72,26 @@ TEST_P(SparseCodelet, SpmvAndItsDotProductOverRowLengths) {
   });
 }
 
+TEST_P(SparseCodelet, BothSpmmBodiesMatchTheDenseProduct) {
+  for_each_scalar([&]<class T>(T) {
+    const Dense<T> a = scattered<T>(37, 29, 4, random_);
+    Sparse<T> sparse(a, random_, 1);
+    Dense<T> x(29, 5, random_);
+    const auto check = [&]<class Codelet>(Codelet) {
+      Dense<T> y(37, 5, random_);
+      const T alpha = random_scalar<T>(random_);
+      const Dense<T> expected = product(alpha, a, x, T{2}, y);
+      run([&](Graph& graph) {
+        graph.submit<Codelet>({}, read(block_of(sparse)), read(tile_of(x)), update(tile_of(y)),
+                              alpha, T{2});
+      });
+      EXPECT_TRUE(is_near(y, expected, 50));
+    };
+    check(codelets::Spmm<T>{});
+    check(codelets::CusparseSpmm<T>{});
+  });
+}
+
 TEST_P(SparseCodelet, SpmmAddsUpEntriesInOnePlace) {
   for (const int copies : {1, 5}) {
     Sparse<double> a(Dense<double>(1, 2), random_);

@@ -6,7 +6,7 @@ namespace starling::perfmodels {
 namespace {
 
 constexpr Kernel kernel{"test", 'd', {.cpu = {0.5}, .cuda = {1, 1e-3}}};
-constexpr Hardware hardware{.peak = {.cpu = {4e9, 2e9, 1e9, 1e-6}, .cuda = {1e12, 1e12, 1e12, 0}}};
+const Hardware hardware{.peak = {.cpu = {4e9, 2e9, 1e9, 1e-6}, .cuda = {1e12, 1e12, 1e12, 0}}};
 constexpr Cost second_of_work{1e9};
 
 double predict(Models& models, const Cost& cost = second_of_work) {

@@ -1,0 +1,105 @@
+// Looking at the models, and moving them between machines.
+#include <fmt/core.h>
+
+#include <starling/detail/benchmark.hpp>
+#include <starling/tuning.hpp>
+
+#include "api/call.hpp"
+#include "api/gemm_plan.hpp"
+#include "api/lu_plan.hpp"
+#include "api/sparse_plan.hpp"
+
+namespace starling {
+namespace api {
+namespace {
+
+ModelInfo describe(const std::string& full_name, perfmodels::CurveData data) {
+  const std::size_t slash = full_name.find('/');
+  ModelInfo info{full_name.substr(slash + 1), full_name.substr(0, slash)};
+  for (const auto& bin : data.bins) info.samples += std::ssize(bin.second);
+  std::vector<perfmodels::Sample>& largest = data.bins.rbegin()->second;
+  std::sort(largest.begin(), largest.end(),
+            [](const auto& a, const auto& b) { return a.ratio < b.ratio; });
+  if (const perfmodels::Sample& median = largest[(largest.size() - 1) / 2]; median.seconds > 0) {
+    info.flops_per_second = median.flops / median.seconds;
+    info.bytes_per_second = median.bytes / median.seconds;
+  }
+  std::sort(data.errors.begin(), data.errors.end());
+  if (!data.errors.empty()) info.error = data.errors[data.errors.size() / 2];
+  return info;
+}
+
+/// The smallest size of a ladder from which the GPU is expected to win at every larger one.
+template <class PlanFor>
+Index crossover(runtime::Engine& engine, Index largest, PlanFor plan_for) {
+  const auto seconds = [&](Placement placement, Index size) {
+    return engine.models().predict(plan_for(Planner(engine, placement), size).route);
+  };
+  Index from = 0;
+  for (Index size = largest; size >= 16; size = size / 8 * 7) {
+    if (seconds(Placement::gpu, size) >= seconds(Placement::cpu, size)) break;
+    from = size;
+  }
+  return from;
+}
+
+void add_crossovers(runtime::Engine& engine, MemoryKind kind, const char* memory,
+                    std::vector<Crossover>& all) {
+  all.push_back({"gemm", memory, crossover(engine, 16384, [&](const Planner& planner, Index n) {
+                   return plan_gemm<double>(planner, {{n, n, n}, kind, kind, kind, true, 0});
+                 })});
+  all.push_back({"lu", memory, crossover(engine, 16384, [&](const Planner& planner, Index n) {
+                   return plan_lu<double>(planner, {n, n, kind, true, 0});
+                 })});
+  all.push_back({"cg", memory, crossover(engine, 1 << 24, [&](const Planner& planner, Index rows) {
+                   return plan_sparse(planner, cg_problem<double>(rows, 7 * rows, {}, kind));
+                 })});
+}
+
+std::string text_of(const perfmodels::Identity& identity) {
+  const std::string host = fmt::format("{} with OpenBLAS {}", identity.cpu, identity.blas);
+  return identity.gpu.empty()
+             ? host + " and no GPU"
+             : fmt::format("{}, and {} with {}", host, identity.gpu, identity.cuda_libraries);
+}
+
+}  // namespace
+}  // namespace api
+
+ModelsInfo models_info() {
+  const auto engine = api::current_engine();
+  const perfmodels::Calibration known = engine->models().snapshot();
+  ModelsInfo info{engine->keeper().store().file(), engine->keeper().store().starpu_folder(),
+                  known.complete};
+  for (const auto& [name, data] : known.curves) {
+    if (!name.starts_with("call/")) info.models.push_back(api::describe(name, data));
+  }
+  if (engine->info().cpu_workers > 0 && engine->gpu_count() > 0) {
+    api::add_crossovers(*engine, api::MemoryKind::pageable, "pageable", info.crossovers);
+    api::add_crossovers(*engine, api::MemoryKind::pinned, "pinned", info.crossovers);
+  }
+  return info;
+}
+
+void export_models(const std::filesystem::path& path) {
+  perfmodels::write_calibration(path, api::current_engine()->models().snapshot());
+}
+
+void import_models(const std::filesystem::path& path) {
+  const perfmodels::Calibration imported = perfmodels::read_calibration(path);
+  const auto engine = api::current_engine();
+  if (const perfmodels::Identity own = engine->models().snapshot().identity;
+      imported.identity != own) {
+    throw ArgumentError(fmt::format("{} is from {}; this machine has {}", path.string(),
+                                    api::text_of(imported.identity), api::text_of(own)));
+  }
+  engine->keeper().replace(imported);
+}
+
+void detail::limit_gpu_rate(double flops_per_second) {
+  const auto engine = api::current_engine();
+  engine->keeper().stop_saving();
+  engine->gpu_rate_limit() = flops_per_second;
+}
+
+}  // namespace starling
