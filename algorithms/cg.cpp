@@ -142,7 +142,7 @@ class ConjugateGradients {
     return a_.blocks[i].inverse_diagonal;
   }
   [[nodiscard]] Hints on(Index i) const {
-    return {.placement = a_.blocks[i].placement, .may_skip = iterating_};
+    return {.placement = a_.blocks[i].placement, .core = narrow(i), .may_skip = iterating_};
   }
   [[nodiscard]] TiledMatrix<T> new_vector() const {
     return TiledMatrix<T>::zeros(b_.rows(), 1, {.rows = a_.cuts[0].size});

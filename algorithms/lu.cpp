@@ -1,7 +1,5 @@
 #include "algorithms/lu.hpp"
 
-#include <bit>
-
 #include "codelets/factor_panel.hpp"
 #include "codelets/swap_rows.hpp"
 #include "codelets/update_column.hpp"
@@ -26,11 +24,8 @@ class Factorization {
       factor_panel(k);
       const Index present = columns_present(k);
       for (Index j = k + 1; j < present; ++j) update_column(k, j);
-      // Exchanges in L wait until no update needs it as it was. Then they come in batches, each
-      // time the panels that remain have halved, so that the last batch touches few rows.
-      const auto remaining = static_cast<std::uint64_t>(panels - 1 - k);
-      const bool batch = schedule_.swap_at_home && std::has_single_bit(remaining);
-      if (remaining == 0 || (batch && present == a_.block_columns())) {
+      // Exchanges in L must wait for every update that needs it as it was.
+      if (k + 1 == panels || (schedule_.swap_at_home && present == a_.block_columns())) {
         for (Index j = 0; j < k; ++j) swap_left(k, j);
       }
     }
@@ -40,7 +35,7 @@ class Factorization {
 
  private:
   void factor_panel(Index k) {
-    codelets::factor_panel(graph_, hints(k, Lane::urgent), below_diagonal(k, k), pivots_[k]);
+    codelets::factor_panel(graph_, hints(k, k), below_diagonal(k, k), pivots_[k]);
     next_panel_[k] = k + 1;
     graph_.send_home(pivots_[k]);
     if (schedule_.swap_at_home) graph_.send_home(a_.column(k));
@@ -49,7 +44,7 @@ class Factorization {
   /// Applies to column j the panels up to k that it has not had.
   void update_column(Index k, Index j) {
     for (Index& i = next_panel_[j]; i <= k; ++i) {
-      Hints how = hints(j, i + 1 == j ? Lane::urgent : Lane::bulk);
+      Hints how = hints(i, j);
       if (i == 0) how.after = pivots_[k].data.get();
       codelets::update_column(graph_, how, below_diagonal(i, i), pivots_[i], below_diagonal(i, j));
     }
@@ -68,9 +63,14 @@ class Factorization {
     return a_.column(j).rows_from(a_.column_cuts()[k].first);
   }
 
-  /// The further left a column, the sooner the critical path needs it.
-  [[nodiscard]] Hints hints(Index j, Lane lane) const {
-    return {.priority = narrow(a_.block_columns() - j), .lane = lane};
+  /// For panel k's work on column j. The further left a column, the sooner the critical path needs
+  /// it. But the cores can start on a finished column only once its last update has run, so with
+  /// `swap_at_home` the earlier panel goes first.
+  [[nodiscard]] Hints hints(Index k, Index j) const {
+    const bool urgent = j <= k + 1;
+    const Index rank = schedule_.swap_at_home && j > k + 2 ? a_.block_columns() + k : j;
+    return {.priority = narrow(2 * a_.block_columns() - rank),
+            .lane = urgent ? Lane::urgent : Lane::bulk};
   }
 
   [[nodiscard]] Index columns_present(Index k) const {

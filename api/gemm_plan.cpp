@@ -39,8 +39,7 @@ class GemmPlanner {
 
  private:
   [[nodiscard]] GemmPlan direct() const {
-    return plan("direct", size_, planner_.body(kernel_, Processor::cpu, cost(size_)),
-                {.direct = true});
+    return plan("direct", size_, planner_.directly(kernel_, cost(size_)), {.direct = true});
   }
 
   /// Independent tiles of C over the whole depth, which OpenBLAS blocks for the cache by itself.
@@ -48,7 +47,7 @@ class GemmPlanner {
     const double cores = real_of(planner_.cores());
     const double serial = planner_.body(kernel_, Processor::cpu, cost(size_));
     // More tiles than cores even out a core that is held up; each costs a packing of A and B.
-    const double wanted = std::min(cores, std::ceil(serial / Planner::wake_up)) *
+    const double wanted = std::min(cores, std::ceil(2 * serial / Planner::wake_up)) *
                           (cores > 2 ? std::clamp(std::floor(serial / cores / 0.05), 1.0, 4.0) : 1);
     const Box tile = grid_of(static_cast<Index>(wanted));
     const Box count = counts(tile);
@@ -57,7 +56,7 @@ class GemmPlanner {
                            real_of(volume(count)) * runtime::task_overhead.cpu +
                            loads(size_, {1, 1, 1}, Processor::cpu) +
                            planner_.give_back(problem_.c, Processor::cpu, bytes(size_.i, size_.j));
-    return plan("cpu", tile, Planner::wake_up + seconds, {.placement = Placement::cpu});
+    return plan("cpu", tile, Planner::cores_wake_up + seconds, {.placement = Placement::cpu});
   }
 
   [[nodiscard]] GemmPlan on_gpu() const {

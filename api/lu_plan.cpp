@@ -57,9 +57,7 @@ class LuPlanner {
 
   [[nodiscard]] LuPlan direct() const {
     const Index width = std::min(problem_.columns, codelets::widest_panel);
-    const Sums sums = add_up(width, Processor::cpu);
-    return plan("direct", width, sums.all() - sums.tasks * runtime::task_overhead.cpu,
-                {.direct = true});
+    return plan("direct", width, planner_.directly(Panel::kernel, whole_cost()), {.direct = true});
   }
 
   [[nodiscard]] LuPlan on_cores(Index width) const {
@@ -71,7 +69,9 @@ class LuPlanner {
     const double moves =
         planner_.fetch(problem_.memory, Processor::cpu, bytes(problem_.columns)) +
         planner_.give_back(problem_.memory, Processor::cpu, bytes(problem_.columns));
-    return plan("cpu", width, Planner::wake_up + seconds + moves + swaps_on_cores(),
+    return plan("cpu", width,
+                Planner::cores_wake_up + 2 * sums.tasks * runtime::task_overhead.cpu + seconds +
+                    moves + swaps_on_cores(),
                 {.placement = Placement::cpu});
   }
 
@@ -82,13 +82,21 @@ class LuPlanner {
     const double departure = planner_.give_back(problem_.memory, Processor::cuda, bytes(width));
     const bool fits =
         problem_.memory == MemoryKind::device || bytes(problem_.columns) <= planner_.gpu_capacity();
-    // Most of the cores' exchanges hide behind the factorization.
-    const bool swap_at_home = problem_.is_view && planner_.cores() > 0 &&
-                              Planner::wake_up + swaps_on_cores() / 4 < (count - 1) * departure;
     // cuSOLVER's panel leaves little of the GPU to the updates beside it.
-    const double compute = sums.all() - 0.25 * std::min(sums.panels, sums.other_updates);
-    double seconds = Planner::wake_up + arrival + std::max(compute, count * arrival) +
-                     (swap_at_home ? departure + swaps_on_cores() / 4 : count * departure);
+    const double compute =
+        std::max(sums.all() - 0.6 * std::min(sums.panels, sums.other_updates), count * arrival);
+    // The cores' exchanges hide behind the factorization, but for the last few of each column.
+    double tail = count * departure;
+    bool swap_at_home = false;
+    if (problem_.is_view && planner_.cores() > 0) {
+      const double last = planner_.task(codelets::SwapRows<T>::kernel, Processor::cpu,
+                                        {0, 2 * bytes_of(shape<T>(width, width))});
+      const double at_home =
+          Planner::wake_up + departure + std::max(3 * last, 3 * swaps_on_cores() - compute / 2);
+      swap_at_home = at_home < tail;
+      tail = std::min(tail, at_home);
+    }
+    double seconds = Planner::wake_up + arrival + compute + tail;
     if (!fits) seconds += sums.tasks / 2 * (arrival + departure);
     // A task holds two columns, and several tasks are in flight.
     if (!fits && 8 * bytes(width) > planner_.gpu_capacity()) seconds *= real_of(width);
@@ -152,6 +160,10 @@ class LuPlanner {
     return sums;
   }
 
+  [[nodiscard]] Cost whole_cost() const {
+    return Panel::cost(shape<T>(problem_.rows, problem_.columns), shape<Pivot>(order_, 1));
+  }
+
   [[nodiscard]] double swaps_on_cores() const {
     if (planner_.cores() == 0) return 0;
     return planner_.body(codelets::SwapRows<T>::kernel, Processor::cpu, {0, bytes(order_)}) /
@@ -161,8 +173,7 @@ class LuPlanner {
   [[nodiscard]] LuPlan plan(std::string_view way, Index width, double seconds,
                             runtime::Policy policy) const {
     constexpr Kernel whole{"lu", perfmodels::precision_of<T>};
-    const double work =
-        Panel::cost(shape<T>(problem_.rows, problem_.columns), shape<Pivot>(order_, 1)).work();
+    const double work = whole_cost().work();
     return {{policy, {route_name(whole, way, problem_.memory), work, seconds}}, width};
   }
 

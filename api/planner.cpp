@@ -16,6 +16,10 @@ Index Planner::gpus() const {
   return engine_.allows(Processor::cuda, placement_) ? engine_.gpu_count() : 0;
 }
 
+double Planner::directly(const Kernel& kernel, const Cost& cost) const {
+  return engine_.models().prior(kernel, Processor::cpu, cost);
+}
+
 double Planner::body(const Kernel& kernel, Processor processor, const Cost& cost) const {
   return engine_.models().predict(kernel, processor, cost);
 }

@@ -23,7 +23,9 @@ struct Plan {
 class Planner {
  public:
   /// From a call to its first task on workers that sleep, and from its last task back.
-  static constexpr double wake_up = 60e-6;
+  static constexpr double wake_up = 150e-6;
+  /// The cores wake one after the other, and then fill their caches.
+  static constexpr double cores_wake_up = 350e-6;
 
   Planner(runtime::Engine& engine, Placement placement) : engine_(engine), placement_(placement) {}
 
@@ -34,6 +36,9 @@ class Planner {
   [[nodiscard]] bool has_workers() const { return engine_.has_workers(); }
   [[nodiscard]] double gpu_capacity() const { return real_of(engine_.gpu_capacity()); }
 
+  /// On the calling thread. This is the prior, which the route's own curve corrects: what was
+  /// learnt of tasks, on cold caches and beside each other, would mislead.
+  [[nodiscard]] double directly(const Kernel& kernel, const Cost& cost) const;
   /// The body alone.
   [[nodiscard]] double body(const Kernel& kernel, Processor processor, const Cost& cost) const;
   /// As a task.

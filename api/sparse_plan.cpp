@@ -16,7 +16,8 @@ class SparsePlanner {
     std::optional<SparsePlan> best;
     if (!planner_.has_workers() ||
         (planner_.may_run_directly() && !problem_.any_on_device && problem_.tile == 0)) {
-      best = plan("direct", blocks_of(1), 0, pass(Processor::cpu, 1), Processor::cpu);
+      best = plan("direct", blocks_of(1), 0, planner_.directly(problem_.kernel, problem_.pass),
+                  Processor::cpu);
       best->policy.direct = true;
       if (!planner_.has_workers()) return *best;
     }
@@ -41,9 +42,11 @@ class SparsePlanner {
     const Index block_rows = blocks_of(static_cast<Index>(worthwhile));
     const Index blocks = divide_up(problem_.rows, block_rows);
     const double waves = real_of(divide_up(blocks, planner_.cores()));
-    return plan("cpu", block_rows, 0,
-                waves * pass(Processor::cpu, blocks) + real_of(blocks + 2) * overhead,
-                Processor::cpu);
+    SparsePlan result =
+        plan("cpu", block_rows, 0,
+             waves * pass(Processor::cpu, blocks) + real_of(blocks + 2) * overhead, Processor::cpu);
+    result.route.estimate += Planner::cores_wake_up;
+    return result;
   }
 
   [[nodiscard]] SparsePlan on_gpu() const {
@@ -60,7 +63,7 @@ class SparsePlanner {
     SparsePlan result = plan("gpu", block_rows, problem_.rows, seconds, Processor::cuda);
     result.fused = fused;
     result.route.estimate +=
-        10 * Planner::wake_up;  // The host's looks at the check and the scalars.
+        5 * Planner::wake_up;  // The host's looks at the check and the scalars.
     return result;
   }
 

@@ -25,10 +25,11 @@ Race race_gemm(const Setting& setting) {
   const std::vector<double> v(probe.data(), probe.data() + n);
   const std::vector<double> gain = times(a, times(b, v));
   const auto referee_of = [&](const Buffer<T>& result) {
-    const auto error = [&, result, before = times(result, v)]() mutable {
-      std::vector<double> expected = std::exchange(before, times(result, v));
+    const auto error = [&, result,
+                        before = std::make_shared<std::vector<double>>(times(result, v))] {
+      std::vector<double> expected = std::exchange(*before, times(result, v));
       for (Index i = 0; i < n; ++i) expected[i] += gain[i];
-      return distance(before, expected);
+      return distance(*before, expected);
     };
     return Referee{[] {}, error, 20 * std::sqrt(size) * std::numeric_limits<T>::epsilon(),
                    setting.repeat};

@@ -29,7 +29,7 @@ void multiply_sparse(Graph& graph, const Hints& hints, T alpha, const SparseBloc
   if (a.entries() == 0 || a.entries() > a.rows() * x.rows) {
     graph.submit<Spmm<T>>(hints, read(a), read(x), scaled(y, beta), alpha, beta);
   } else {
-    graph.submit_faster<CusparseSpmm<T>, Spmm<T>>(hints, read(a), read(x), scaled(y, beta), alpha,
+    graph.submit_faster<Spmm<T>, CusparseSpmm<T>>(hints, read(a), read(x), scaled(y, beta), alpha,
                                                   beta);
   }
 }

@@ -10,7 +10,7 @@
 namespace starling::io {
 
 LineReader::LineReader(const std::filesystem::path& path)
-    : name_(path.string()), buffer_(line_limit), unread_(buffer_.data(), 0) {
+    : name_(path.string()), buffer_(line_limit), unread_(buffer_.data(), buffer_.data()) {
   stream_.reset(gzopen(name_.c_str(), "rbe"));
   if (!stream_) fail_file("cannot open: " + std::generic_category().message(errno));
   // A read of twice this size or more goes straight into our buffer, without a copy.

@@ -36,6 +36,7 @@ class Models {
  public:
   explicit Models(Hardware hardware) : hardware_(std::move(hardware)) {}
 
+  [[nodiscard]] double prior(const Kernel& kernel, Processor processor, const Cost& cost) const;
   double predict(const Kernel& kernel, Processor processor, const Cost& cost);
   /// A task that shared its GPU counts only where its time says something all the same.
   void learn(const Kernel& kernel, Processor processor, const Cost& cost, double seconds,
@@ -63,7 +64,6 @@ class Models {
  private:
   Curve& curve(const std::string& name);
   void learn(Curve& learnt, double work, const Sample& sample, bool ran_alone);
-  [[nodiscard]] double prior(const Kernel& kernel, Processor processor, const Cost& cost) const;
   [[nodiscard]] double prior(Link link, double bytes) const;
 
   Hardware hardware_;

@@ -61,6 +61,7 @@ Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& back
   name_tracks();
   identify(hardware);
   keeper_ = std::make_unique<ModelKeeper>(hardware, learning_);
+  if (!options) keeper_->stop_saving();
 }
 
 Engine::~Engine() {
@@ -95,8 +96,8 @@ void Engine::adopt_workers() {
   workers_.resize(starpu_worker_get_count());
   info_.memory_nodes = static_cast<int>(starpu_memory_nodes_get_count());
   info_.scheduler = starpu_sched_get_sched_policy()->policy_name;
-  info_.cpu_workers = static_cast<int>(starpu_cpu_worker_get_count());
   for (int id = 0; id < std::ssize(workers_); ++id) {
+    if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) workers_[id].core = info_.cpu_workers++;
     if (starpu_worker_get_type(id) != STARPU_CUDA_WORKER) continue;
     const int device = starpu_worker_get_devid(id);
     Worker& worker = workers_[id];
@@ -144,11 +145,10 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
 
 // The workers' tracks have their numbers, and the caller's follows.
 void Engine::name_tracks() {
-  int cores = 0;
   for (int id = 0; id < std::ssize(workers_); ++id) {
     const Worker& worker = workers_[id];
     if (worker.processor == Processor::cpu) {
-      recorder_.add_track({fmt::format("CPU {}", cores++), Track::Kind::cpu});
+      recorder_.add_track({fmt::format("CPU {}", worker.core), Track::Kind::cpu});
       continue;
     }
     const char* role = !worker.lane ? "" : worker.lane == Lane::urgent ? " urgent" : " bulk";

@@ -38,6 +38,7 @@ struct Backend {
 
 struct Worker {
   Processor processor = Processor::cpu;
+  int core = -1;             ///< Its number among the CPU workers.
   std::optional<Lane> lane;  ///< None for a worker that serves both.
   Cpu cpu;
   std::shared_ptr<Cuda> cuda;

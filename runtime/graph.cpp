@@ -32,7 +32,9 @@ void Graph::add_faster(std::unique_ptr<Task> one, std::unique_ptr<Task> other, c
   const auto on_gpu = [&](const Task& task) {
     return task.predict(engine_->models(), Processor::cuda);
   };
-  add(std::move(on_gpu(*one) <= on_gpu(*other) ? one : other), hints);
+  const bool may_use_gpu = !policy_.direct && hints.placement != Placement::cpu &&
+                           engine_->allows(Processor::cuda, policy_.placement);
+  add(std::move(may_use_gpu && on_gpu(*other) <= on_gpu(*one) ? other : one), hints);
 }
 
 void Graph::run_directly(const std::shared_ptr<const Task>& task, const Hints& hints) {

@@ -22,6 +22,9 @@ struct Hints {
   Lane lane = Lane::bulk;
   /// A preference, which gives way to the placement of the whole call.
   Placement placement = Placement::automatic;
+  /// On the CPU, the task runs on this worker, modulo their number. For tasks that go in lockstep,
+  /// where two on one core would double the step.
+  int core = -1;
   /// The task may return at once, so its time counts only if `settle_timings` says so.
   bool may_skip = false;
   /// A tile whose writers the task waits for, though it does not use it.

@@ -1,6 +1,10 @@
 #include "runtime/ledger.hpp"
 
+#include <unistd.h>
+
 namespace starling::runtime {
+
+Ledger::Ledger(double started) : started_(started), process_(getpid()) {}
 
 void Ledger::add_work(perfmodels::Processor processor, double flops, double seconds) {
   const std::lock_guard lock(mutex_);
@@ -67,6 +71,8 @@ void Ledger::check() {
 }
 
 Totals Ledger::wait() {
+  if (!done() && process_ != getpid())
+    throw Error("a call from before a fork cannot end in the child");
   std::unique_lock lock(mutex_);
   progress_.wait(lock, [&] { return closed_ && unfinished_ == 0; });
   const Totals totals = totals_;

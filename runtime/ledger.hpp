@@ -24,7 +24,7 @@ struct Totals {
 /// Thread-safe. A ledger is open until `close`, and done when it is closed and no task is left.
 class Ledger : Immovable {
  public:
-  explicit Ledger(double started) : started_(started) {}
+  explicit Ledger(double started);
 
   void add_work(perfmodels::Processor processor, double flops, double seconds);
   void add_transfer(bool to_gpu, Index bytes);
@@ -55,6 +55,7 @@ class Ledger : Immovable {
   mutable std::mutex mutex_;
   std::condition_variable progress_;
   double started_;
+  int process_;
   Index unfinished_ = 0;
   Index awaited_ = 0;
   bool closed_ = false;

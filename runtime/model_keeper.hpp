@@ -21,7 +21,7 @@ class ModelKeeper {
   void save_news() noexcept;
   /// Makes `calibration` both the running models and the stored ones.
   void replace(const perfmodels::Calibration& calibration);
-  /// From now on, timings are not the machine's own.
+  /// For a process whose timings are not typical of the machine.
   void stop_saving() { saving_ = false; }
 
  private:

@@ -70,11 +70,19 @@ void prepare_starpu(Index workers_per_gpu, const GpuSurvey& survey) {
   if (std::getenv("STARPU_CUDA_THREAD_PER_DEV") == nullptr) {
     defaults.emplace("STARPU_CUDA_THREAD_PER_WORKER", "1");
   }
+  // StarPU keeps up to four empty 32 MiB pools for small tiles, which count against the cap and
+  // cannot be evicted. Under a small cap, a larger tile would wait for ever.
+  constexpr Index room_for_pools = 1024;
   for (const int device : survey.chosen) {
     // StarPU's cap is a share of all memory, free or not. The rest is for the libraries' workspace.
     const Gpu& gpu = survey.gpus[device];
     const Index mebibytes = (gpu.free_bytes >> 20) * 9 / 10 - 400;
-    defaults[fmt::format("STARPU_LIMIT_CUDA_{}_MEM", device)] = std::to_string(mebibytes);
+    const std::string cap = fmt::format("STARPU_LIMIT_CUDA_{}_MEM", device);
+    defaults[cap] = std::to_string(mebibytes);
+    if (number_from("STARPU_LIMIT_CUDA_MEM", number_from(cap.c_str(), mebibytes)) <
+        room_for_pools) {
+      defaults.emplace("STARPU_SUBALLOCATOR", "0");
+    }
     defaults[fmt::format("STARPU_CUDA_{}_NUMA", device)] =
         std::to_string(std::max(gpu.info.numa_node, 0));
   }

@@ -81,6 +81,9 @@ int can_execute(unsigned id, starpu_task* task, unsigned /*implementation*/) {
   const Job& job = job_of(task->cl_arg);
   if (id >= starpu_worker_get_count()) return 0;  // A combined worker.
   const Worker& worker = job.engine->worker(static_cast<int>(id));
+  if (worker.core >= 0 && job.hints.core >= 0 &&
+      worker.core != job.hints.core % job.engine->info().cpu_workers)
+    return 0;
   return job.allowed[worker.processor] && (!worker.lane || worker.lane == job.hints.lane) ? 1 : 0;
 }
 
@@ -176,6 +179,9 @@ void reset_starpu_codelet() {
 
 void submit_to_starpu(Submission submission, const Policy& policy) {
   const auto allowed = allowed_workers(submission, policy);
+  // Two workers that each held part of what they need would wait for each other.
+  if (bytes_needed(*submission.task) > submission.engine->gpu_capacity() / 2)
+    submission.hints.lane = Lane::bulk;
   auto job = std::make_unique<Job>(Job{std::move(submission), allowed});
   const auto discard = [](starpu_task* unsent) {
     unsent->destroy = 0;

@@ -25,13 +25,16 @@ class FusedTask final : public Task {
     return seconds * real_of(repeats_);
   }
 
-  // The steps share the time as they were expected to.
+  // The steps share the time as their priors do. Shares from learnt costs would drift.
   void teach(perfmodels::Models& models, Processor processor, double seconds,
              bool ran_alone) const override {
-    const double factor = seconds / predict(models, processor);
-    for (const auto& step : steps_) {
-      step->teach(models, processor, factor * step->predict(models, processor), ran_alone);
-    }
+    const auto prior = [&](const Task& step) {
+      return models.prior(step.kernel(), processor, step.cost());
+    };
+    double expected = 0;
+    for (const auto& step : steps_) expected += real_of(repeats_) * prior(*step);
+    for (const auto& step : steps_)
+      step->teach(models, processor, seconds * prior(*step) / expected, ran_alone);
   }
 
  private:

@@ -24,7 +24,7 @@ class Task : Immovable {
   virtual ~Task() = default;
 
   virtual void run(Cpu& cpu, Node node) const = 0;
-  /// Only queues the work, so a stream capture can record it.
+  /// Only queues the work on the worker's stream.
   virtual void run(Cuda& cuda, Node node) const = 0;
 
   /// Makes the task wait for the tile's earlier writers.

@@ -1,6 +1,7 @@
 // Tiles: the pieces of data that tasks depend on and that move between memories.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <memory>
 #include <mutex>
@@ -49,7 +50,7 @@ class TileData : Immovable {
   Location location_;
   std::shared_ptr<void> owner_;
   std::shared_ptr<Engine> engine_;
-  _starpu_data_state* handle_ = nullptr;
+  std::atomic<_starpu_data_state*> handle_ = nullptr;
   mutable std::mutex mutex_;
   std::shared_ptr<Ledger> ledger_;
   std::exception_ptr failure_;

@@ -41,7 +41,7 @@ bool Transfer::has_ended() noexcept {
   const std::shared_ptr<Ledger> ledger = tile_.ledger();
   if (staged_.failure) {
     tile_.set_failure(staged_.failure);
-    ledger->fail(staged_.failure);
+    tile_.engine().fail(ledger, staged_.failure);
     return true;
   }
   const double seconds = end_ ? seconds_between(start_, end_) : now() - staged_.started;

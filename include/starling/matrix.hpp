@@ -16,9 +16,9 @@ class MatrixState;
 struct Internals;
 }  // namespace api
 
-/// Calls whose matrices are all `Matrix` objects only submit their tasks. They take effect in the
-/// order of the calls; reading the matrix waits for them. Several threads may read one matrix, but
-/// one that writes it must be alone with it.
+/// Calls whose matrices are all `Matrix` objects only submit their tasks (a solve first waits for
+/// its factorization). They take effect in the order of the calls; reading the matrix waits for
+/// them. Several threads may read one matrix, but one that writes it must be alone with it.
 template <Scalar T>
 class STARLING_API Matrix {
  public:

@@ -25,8 +25,8 @@ struct RuntimeOptions {
   const char* scheduler = nullptr;
 };
 
-/// Starts the runtime now, and stops it once this object and every `Matrix` are gone. Throws
-/// `ArgumentError` if it is running already.
+/// Starts the runtime now, and stops it once this object is gone, along with every `Matrix`, its
+/// factors, and every `Trace`. Throws `ArgumentError` if it is running already.
 class STARLING_API Runtime {
  public:
   explicit Runtime(const RuntimeOptions& options = {});

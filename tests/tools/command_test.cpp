@@ -125,7 +125,7 @@ TEST_F(Command, SolvesSeveralRightHandSidesByEachMethod) {
   for (const std::string method : {"lu", "cg", "cg --preconditioner none"}) {
     for (const std::string precision : {"single", "double"}) {
       const json result =
-          succeed("solve spd b -o x --precision " + precision + " --method " + method);
+          succeed(fmt::format("solve spd b -o x --precision {} --method {}", precision, method));
       EXPECT_EQ(result.at("status"), "success");
       EXPECT_EQ(result.at("method"), method.substr(0, 2));
       EXPECT_GE(result.at("seconds"), 0);
