@@ -145,7 +145,7 @@ class ConjugateGradients {
     return {.placement = a_.blocks[i].placement, .core = narrow(i), .may_skip = iterating_};
   }
   [[nodiscard]] TiledMatrix<T> new_vector() const {
-    return TiledMatrix<T>::zeros(b_.rows(), 1, {.rows = a_.cuts[0].size});
+    return TiledMatrix<T>::zeros(b_.rows(), 1, a_.layout.tiles());
   }
 
   Graph& graph_;

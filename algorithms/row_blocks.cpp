@@ -70,9 +70,9 @@ Index CsrSource<T>::start_of(Index row) const {
 }
 
 template <Scalar T>
-RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& layout,
+RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& wanted,
                         bool invert_diagonal)
-    : cuts(source.view.rows, layout.block_rows) {
+    : layout(wanted), cuts(source.view.rows, layout.block_rows, layout.leading_rows) {
   const CsrView<T>& a = source.view;
   const int base = static_cast<int>(a.base);
   std::vector<Tile<Findings>> findings;

@@ -26,6 +26,11 @@ struct RowLayout {
   /// Where rows stay, so that an iteration moves only the edges of its vectors: those before
   /// `gpu_rows` on a GPU, and the others on the cores. If negative, the scheduler decides.
   Index gpu_rows = -1;
+  Index leading_rows = 0;  ///< Of the first block, if it differs.
+
+  [[nodiscard]] runtime::TileShape tiles(Index columns = 1) const {
+    return {block_rows, columns, leading_rows};
+  }
 };
 
 template <Scalar T>
@@ -39,9 +44,10 @@ struct RowBlock {
 template <Scalar T>
 struct RowBlocks {
   /// Waits for the check, and throws an `ArgumentError` that names the first bad row.
-  RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& layout,
+  RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& wanted,
             bool invert_diagonal);
 
+  RowLayout layout;
   Cuts cuts;
   std::vector<RowBlock<T>> blocks;
 };

@@ -134,7 +134,7 @@ Report spmm(std::type_identity_t<T> alpha, const CsrView<T>& a,
       settings.tile > 0 ? settings.tile : divide_up(Index{1} << 24, std::max(a.rows, a.columns));
   if (std::max(x.ld, y.ld) > std::numeric_limits<int>::max()) width = 1;
   const api::TiledMatrix<T> x_tiles(x, x_at, {.columns = width});
-  const api::TiledMatrix<T> y_tiles(y, y_at, {plan.layout.block_rows, width});
+  const api::TiledMatrix<T> y_tiles(y, y_at, plan.layout.tiles(width));
   runtime::Graph graph = call.graph(plan.policy);
   const algorithms::RowBlocks<T> blocks(graph, source, plan.layout, false);
   if (alpha == T{0} || source.entries == 0) {
@@ -168,8 +168,8 @@ KrylovResult cg(const CsrView<T>& a, std::type_identity_t<VectorView<const T>> b
   api::SparsePlan plan = api::plan_sparse(call.planner(), problem);
   settings.fused = plan.fused || plan.policy.direct;
 
-  const api::TiledMatrix<T> b_tiles(b_column, b_at, {.rows = plan.layout.block_rows});
-  const api::TiledMatrix<T> x_tiles(x_column, x_at, {.rows = plan.layout.block_rows});
+  const api::TiledMatrix<T> b_tiles(b_column, b_at, plan.layout.tiles());
+  const api::TiledMatrix<T> x_tiles(x_column, x_at, plan.layout.tiles());
   runtime::Graph graph = call.graph(plan.policy);
   const algorithms::RowBlocks<T> blocks(graph, source, plan.layout, jacobi);
   KrylovResult result = algorithms::cg(graph, blocks, b_tiles, x_tiles, settings);

@@ -25,7 +25,7 @@ class SparsePlanner {
     std::optional<SparsePlan> gpu;
     if (planner_.cores() > 0) planner_.consider(best, *(cores = on_cores()));
     if (planner_.gpus() > 0) planner_.consider(best, *(gpu = on_gpu()));
-    if (cores && gpu && problem_.tile == 0 &&
+    if (cores && gpu && gpu->fused && problem_.entries < runtime::TileShape::largest &&
         Planner::worth_sharing(cores->seconds_per_pass, gpu->seconds_per_pass)) {
       planner_.consider(best, shared(*cores, *gpu));
     }
@@ -67,23 +67,21 @@ class SparsePlanner {
     return result;
   }
 
-  /// A block for each core, and as many more for the GPU as it does in the same time.
+  /// The GPU takes the first rows: one large block, and a small one next to the cores' blocks, so
+  /// that little crosses the bus.
   [[nodiscard]] SparsePlan shared(const SparsePlan& cores, const SparsePlan& gpu) const {
+    const double share = cores.seconds_per_pass / (cores.seconds_per_pass + gpu.seconds_per_pass);
     const Index on_cores =
-        std::min(divide_up(problem_.rows, cores.layout.block_rows), codelets::most_row_blocks / 2);
-    const Index on_gpu = std::clamp<Index>(
-        std::lround(real_of(on_cores) * cores.seconds_per_pass / gpu.seconds_per_pass), 1,
-        codelets::most_row_blocks - on_cores);
-    const Index block_rows = blocks_of(on_cores + on_gpu);
-    const double share = real_of(on_gpu) / real_of(on_cores + on_gpu);
+        std::min(divide_up(problem_.rows, cores.layout.block_rows), codelets::most_row_blocks - 2);
+    const Index block_rows =
+        divide_up(static_cast<Index>((1 - share) * real_of(problem_.rows)) + 1, on_cores);
+    const Index gpu_rows = problem_.rows - on_cores * block_rows;
     // In each step the two sides wait for a small copy from each other.
-    const double exchange =
-        2 * problem_.steps *
-        planner_.fetch(MemoryKind::pageable, Processor::cuda, 8 * real_of(block_rows));
-    const double seconds =
-        std::max((1 - share) * cores.seconds_per_pass, share * gpu.seconds_per_pass) + exchange +
-        real_of(on_gpu) * problem_.steps * runtime::task_overhead.cuda;
-    return plan("shared", block_rows, on_gpu * block_rows, seconds, Processor::cuda);
+    const double exchange = 2 * problem_.steps * (Planner::wake_up + runtime::task_overhead.cuda);
+    SparsePlan result = plan("shared", block_rows, gpu_rows,
+                             share * gpu.seconds_per_pass + exchange, Processor::cuda);
+    result.layout.leading_rows = gpu_rows > block_rows ? gpu_rows - block_rows : gpu_rows;
+    return gpu_rows > 0 ? result : cores;
   }
 
   /// The rows of a block, for `wanted` blocks or the caller's size, within what the tasks can take.

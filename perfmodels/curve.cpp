@@ -36,7 +36,7 @@ void Curve::Bin::add(const Sample& sample) {
 
 bool Curve::doubted(const Bin& bin, std::int64_t call) const {
   if (!bin.measured_here) return bin.median > suspicious_ || bin.median < 1 / upheaval;
-  return bin.median > suspicious_ && call - bin.sampled_in_call > patience_;
+  return bin.median > suspicious_ && call - last_suspicious_call_ > patience_;
 }
 
 double Curve::interpolate(double position, std::int64_t call) const {
@@ -87,7 +87,7 @@ void Curve::learn(double work, Sample sample, std::int64_t call) {
   Bin& bin = bins_[key];
   if (surprise > shock) bin.recent.clear();
   bin.add(sample);
-  bin.sampled_in_call = call;
+  if (sample.ratio > suspicious_ / shock) last_suspicious_call_ = call;
   bin.measured_here = true;
 }
 

@@ -35,7 +35,6 @@ class Curve {
   struct Bin {
     std::vector<Sample> recent;
     double median = 1;
-    std::int64_t sampled_in_call = 0;
     bool measured_here = false;  // In this process, as against restored.
 
     void add(const Sample& sample);
@@ -49,6 +48,7 @@ class Curve {
   std::map<int, Bin> bins_;
   std::map<int, Sample> unconfirmed_;  // The last sample of a bin, if it was dropped as a spike.
   std::vector<double> errors_;
+  std::int64_t last_suspicious_call_ = 0;  // In which a sample of any size was that slow.
   std::int64_t patience_ = 1;
   bool upset_ = false;  // The restored bins have proved far off, and are gone.
 };

@@ -18,9 +18,10 @@ struct Range {
 /// A range of rows or columns cut into pieces.
 class Cuts {
  public:
-  /// Pieces of `step`, and a ragged last one.
-  Cuts(Index extent, Index step) {
-    for (Index at = 0; at < extent; at += std::min(step, extent)) bounds_.push_back(at);
+  /// Pieces of `step`, and a ragged last one. If `leading` is not 0, a piece of that size is first.
+  Cuts(Index extent, Index step, Index leading = 0) {
+    if (leading > 0) bounds_.push_back(0);
+    for (Index at = leading; at < extent; at += std::min(step, extent)) bounds_.push_back(at);
     bounds_.push_back(extent);
   }
 
@@ -49,6 +50,7 @@ struct TileShape {
 
   Index rows = largest;
   Index columns = largest;
+  Index leading_rows = 0;  ///< Of the first row of tiles, if it differs.
 };
 
 template <class T>
@@ -58,7 +60,7 @@ class TiledMatrix {
   template <class U>
   TiledMatrix(View<U> home, const Location& location, TileShape shape,
               const std::shared_ptr<void>& owner = {})
-      : row_cuts_(home.rows, std::min(shape.rows, TileShape::largest)),
+      : row_cuts_(home.rows, std::min(shape.rows, TileShape::largest), shape.leading_rows),
         // BLAS cannot step over more than 32 bits from one column to the next.
         column_cuts_(home.columns, home.ld > std::numeric_limits<int>::max()
                                        ? 1

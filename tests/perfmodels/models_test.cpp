@@ -52,6 +52,31 @@ TEST(Models, FollowARealChangeEitherWay) {
   EXPECT_NEAR(predict(models), 1, 1e-6);
 }
 
+TEST(Models, StoredRatiosThatAreFarOffCountForNothing) {
+  for (const double factor : {500.0, 1 / 500.0}) {
+    Models models(hardware);
+    learn(models, 1.5);
+    Calibration stored = models.snapshot();
+    stored.curves.at("cpu/d_test").bins.begin()->second[0].ratio *= factor;
+    models.restore(stored);
+    EXPECT_NEAR(predict(models), 1, 1e-5);
+    for (int call = 0; call < 2; ++call) learn(models, 1.5);
+    EXPECT_NEAR(predict(models), 1.5, 1e-9);
+    EXPECT_NEAR(models.merged_with(stored).curves.at("cpu/d_test").bins.begin()->second[0].ratio,
+                1.5, 1e-5);
+  }
+}
+
+TEST(Models, ASlowWorkerStaysSlowAtEverySizeWhileItWorksAtAny) {
+  Models models(hardware);
+  for (int call = 0; call < 2; ++call) learn(models, 50);
+  for (int call = 0; call < 9; ++call) {
+    models.count_call();
+    models.learn(kernel, Processor::cpu, {1e7}, 0.5, true);
+    EXPECT_NEAR(predict(models), 50, 1e-6);
+  }
+}
+
 TEST(Models, AWorkerThatLooksHopelessIsTriedAgainEverMoreRarely) {
   Models models(hardware);
   learn(models, 500);
