@@ -42,6 +42,7 @@ struct LuState {
   Index width = 1;
   View<const T> borrowed;                       // Either this,
   std::shared_ptr<const TiledMatrix<T>> tiles;  // or a Matrix's block columns.
+  std::shared_ptr<const bool> tiles_intact;
   std::shared_ptr<std::vector<Pivot>> records;
   Report report;
 
@@ -96,6 +97,7 @@ class Solve {
   static const LuState<T>& checked(LuState<T>& state, Shape b) {
     const Name a{"solve", "the factored matrix"};
     if (state.shape.rows != state.shape.columns) a.refuse("is not square: " + state.shape.text());
+    if (state.tiles_intact && !*state.tiles_intact) a.refuse("has been overwritten since");
     check_shape({"solve", "b"}, b, {state.shape.rows, b.columns});
     if (const Index info = state.settled().info; info != 0) {
       a.refuse(fmt::format("is singular: U({0}, {0}) is zero", info));
@@ -180,6 +182,7 @@ LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
   state->width = plan.width;
   const auto pivots = state->pivot_tiles();
   matrix.written_by(graph, pivots);
+  state->tiles_intact = matrix.watch();
   algorithms::lu(graph, *state->tiles, pivots->tiles(), plan.schedule);
   state->report = api::Call::submitted(graph);
   return api::Internals::factors(state);

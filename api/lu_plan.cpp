@@ -91,8 +91,8 @@ class LuPlanner {
     if (problem_.is_view && planner_.cores() > 0) {
       const double last = planner_.task(codelets::SwapRows<T>::kernel, Processor::cpu,
                                         {0, 2 * bytes_of(shape<T>(width, width))});
-      const double at_home =
-          Planner::wake_up + departure + std::max(3 * last, 3 * swaps_on_cores() - compute / 2);
+      const double at_home = 2 * Planner::cores_wake_up + departure +
+                             std::max(3 * last, 3 * swaps_on_cores() - compute / 2);
       swap_at_home = at_home < tail;
       tail = std::min(tail, at_home);
     }

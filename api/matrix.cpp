@@ -34,12 +34,18 @@ template <Scalar T>
 std::unique_ptr<MatrixState<T>> new_state(Shape shape, const Options& options) {
   const Name name{"Matrix", "the matrix"};
   check_storage(name, &shape, shape, shape.rows, sizeof(T));
+  if (std::max(shape.rows, shape.columns) > Index{1} << 48)
+    name.refuse("is too large to address: " + shape.text());
   const Call call("Matrix", options);
   if (const Index bytes = shape.rows * shape.columns * Index{sizeof(T)};
       bytes > call.engine()->info().memory_bytes) {
     throw Error(fmt::format("Matrix: {} takes {} MiB, more than this machine's memory",
                             shape.text(), bytes >> 20));
   }
+  // An empty matrix has no tiles, however long its other side is.
+  if (shape.empty())
+    return std::make_unique<MatrixState<T>>(call.engine(),
+                                            TiledMatrix<T>::zeros(shape.rows, shape.columns, {}));
   return std::make_unique<MatrixState<T>>(
       call.engine(),
       TiledMatrix<T>::zeros(shape.rows, shape.columns, matrix_tiles<T>(call, shape, options.tile)));

@@ -23,10 +23,14 @@ class MatrixState {
 
   /// Notes a call that writes the matrix, and keeps `used` for as long as that call runs.
   void written_by(const runtime::Graph& graph, std::shared_ptr<const void> used = {}) {
+    if (intact_) *std::exchange(intact_, nullptr) = false;
     // A later write follows the earlier ones, and fails if it reads what they failed to make.
     std::erase_if(writers_, [](const Writer& writer) { return writer.ledger->done(); });
     writers_.push_back({graph.ledger(), std::move(used)});
   }
+
+  /// True until the next call that writes the matrix.
+  std::shared_ptr<const bool> watch() { return intact_ = std::make_shared<bool>(true); }
 
   void wait() const {
     for (const Writer& writer : writers_) writer.ledger->wait();
@@ -41,6 +45,7 @@ class MatrixState {
   std::shared_ptr<runtime::Engine> engine_;
   std::shared_ptr<const Tiles> tiles_;
   std::vector<Writer> writers_;
+  std::shared_ptr<bool> intact_;
 };
 
 /// The public classes' one friend.

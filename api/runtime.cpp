@@ -51,13 +51,15 @@ std::shared_ptr<Engine> running_engine(Process& state, std::unique_lock<std::mut
   return engine;
 }
 
-// An engine that is never stopped saves what it has learnt when the process ends.
-void save_at_exit() {
+// An engine that is never stopped must be idle before OpenBLAS and CUDA are torn down.
+void finish_at_exit() {
   Process& state = process();
   std::unique_lock lock(state.mutex);
   const std::shared_ptr<Engine> engine = state.engine.lock();
   lock.unlock();
-  if (engine) engine->keeper().save_news();
+  if (!engine) return;
+  engine->wait_for_tasks();
+  engine->keeper().save_news();
 }
 
 std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& options) {
@@ -71,7 +73,7 @@ std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& optio
   std::shared_ptr<Engine> engine(
       new Engine(state.forked ? std::nullopt : std::optional(options), codelets::backend()), stop);
   static std::once_flag once;
-  std::call_once(once, [] { std::atexit(save_at_exit); });
+  std::call_once(once, [] { std::atexit(finish_at_exit); });
   state.engine = engine;
   state.engine_exists = true;
   return engine;

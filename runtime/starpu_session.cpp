@@ -50,14 +50,14 @@ std::string checked_scheduler(const char* wished) {
   const char* variable = std::getenv("STARPU_SCHED");
   if (variable != nullptr && *variable != '\0') wished = variable;
   std::string name = wished != nullptr ? wished : "dmdas";
-  std::string known;
-  for (starpu_sched_policy** policy = starpu_sched_get_predefined_policies(); *policy != nullptr;
-       ++policy) {
-    if (name == (*policy)->policy_name) return name;
-    known += fmt::format(" {}", (*policy)->policy_name);
-  }
-  if (std::getenv("STARPU_SCHED_LIB") != nullptr) return name;
-  throw ArgumentError(fmt::format("'{}' is not a scheduler; STARPU_SCHED takes{}", name, known));
+  // StarPU's others abort or hang on tasks that only some workers of a kind may run.
+  const std::string known = " dmdas dmda dmdar dmdap dmdasd dm lws ws eager prio random ";
+  const bool listed = name.find(' ') == std::string::npos &&
+                      known.find(fmt::format(" {} ", name)) != std::string::npos;
+  if (listed || std::getenv("STARPU_SCHED_LIB") != nullptr) return name;
+  throw ArgumentError(
+      fmt::format("Starling cannot run under the scheduler '{}'; STARPU_SCHED takes{}", name,
+                  known.substr(0, known.size() - 1)));
 }
 
 #ifdef STARPU_HAS_STARLING_PATCHES

@@ -47,7 +47,7 @@ int run_multiply(const MultiplyArguments& arguments, const SharedFlags& flags) {
                                     arguments.a, shape(a), arguments.b, shape(b)));
   }
   check_writable(arguments.output);
-  const TraceFile trace(flags.trace);
+  const TraceFile trace(flags.trace, arguments.output);
 
   return with_scalar_type(flags.single(), a.complex || b.complex, [&]<class T>(T /*type*/) {
     const Cost cost = multiply<T>(a_file, b_file, arguments.output, flags.tile);

@@ -141,7 +141,7 @@ Summary summarize(const Result& result, const Files& files, bool complex,
 int run_solve(const SolveArguments& arguments, const SharedFlags& flags) {
   Files files = open_files(arguments);
   if (arguments.output) check_writable(*arguments.output);
-  const TraceFile trace(flags.trace);
+  const TraceFile trace(flags.trace, arguments.output);
 
   const bool complex = files.a.info().complex || (files.b && files.b->info().complex);
   return with_scalar_type(flags.single(), complex, [&]<class T>(T /*type*/) {

@@ -21,9 +21,14 @@ inline void check_trace_name(const std::filesystem::path& path) {
 /// Records from its construction on. Without a name it does nothing.
 class TraceFile {
  public:
-  explicit TraceFile(const std::optional<std::string>& name) : path_(name.value_or("")) {
+  TraceFile(const std::optional<std::string>& name, const std::optional<std::string>& output)
+      : path_(name.value_or("")) {
     if (!name) return;
     check_trace_name(path_);
+    if (output &&
+        weakly_canonical(absolute(path_)) == weakly_canonical(std::filesystem::absolute(*output))) {
+      throw ArgumentError("--trace and -o name the same file");
+    }
     trace_.emplace();
   }
 

@@ -93,6 +93,12 @@ TEST(OwnMatrixLife, MisuseIsRefused) {
   expect_refusal("source is 3 x 2", [&] { a.assign(other.view()); });
   expect_refusal("target is 3 x 2", [&] { a.copy_to(other.view()); });
   expect_refusal("c is the same Matrix as a", [&] { gemm(1, a, a, 0, a); });
+  EXPECT_TRUE(Matrix<float>(Index{1} << 40, 0).to_vector().empty());
+  Dense<double> one(1, 1, 2.0);
+  Matrix factored(one.view());
+  const auto factors = lu(factored);
+  factored.assign(one.view());
+  expect_refusal("overwritten", [&] { factors.solve(one.view()); });
   const Matrix<double> taken = std::move(a);
   expect_refusal("moved from", [&] { lu(a); });  // NOLINT(bugprone-use-after-move)
 }

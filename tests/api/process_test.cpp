@@ -63,6 +63,34 @@ TEST(Process, ParentAndChildBothWorkAfterAFork) {
   });
 }
 
+TEST(Process, MayExitWhileTasksRun) {
+  in_new_process([] {
+    static auto* const never_destroyed =
+        new std::pair(Matrix<double>(1500, 1500), Matrix<double>(1500, 1500));
+    gemm(1, never_destroyed->first, never_destroyed->first, 0, never_destroyed->second);
+  });
+}
+
+TEST(Process, EverySchedulerEitherWorksOrIsRefused) {
+  in_new_process([] {
+    unsetenv("STARPU_SCHED");
+    for (const char* scheduler : {"dmdar", "dmdap", "dmdasd", "dm", "ws", "prio", "random"}) {
+      const Runtime runtime({.scheduler = scheduler});
+      EXPECT_TRUE(multiplies()) << scheduler;
+      Dense<double> a(9, 9, 1.0);
+      EXPECT_EQ(lu(a.view(), {.tile = 2}).info(), 2) << scheduler;
+      const std::vector<int> counting{0, 1, 2, 3, 4};
+      const std::vector<double> diagonal{1, 2, 3, 4};
+      std::vector<double> x(4);
+      const auto matrix = csr(4, 4, counting, std::span(counting).first(4), diagonal);
+      EXPECT_EQ(cg(matrix, diagonal, x, {.tile = 1}).status, Status::success) << scheduler;
+    }
+    for (const char* scheduler : {"heteroprio", "modular-heft", "dm lws"}) {
+      expect_refusal("cannot run under", [&] { const Runtime runtime({.scheduler = scheduler}); });
+    }
+  });
+}
+
 TEST(Process, KeepsSignalHandlersAndAffinityAndNeedsNoHome) {
   in_new_process([] {
     for (const char* variable : {"HOME", "XDG_CACHE_HOME", "STARLING_HOME"})

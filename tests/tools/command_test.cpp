@@ -267,7 +267,8 @@ class OwnStore : public Command {
 };
 
 TEST_F(OwnStore, CalibratesAndCarriesTheModelsToAnotherHome) {
-  EXPECT_THAT(run_command(scratch, "models", home()).output, HasSubstr("only priors"));
+  EXPECT_THAT(run_command(scratch, "models", home() + " STARPU_NCUDA=0").output,
+              HasSubstr("only priors"));
   const json calibration = succeed("calibrate --quick", home());
   EXPECT_TRUE(std::filesystem::exists(calibration.at("store").get<std::string>()));
   EXPECT_THAT(run_command(scratch, "models --export copy", home()).output, HasSubstr("\nd_gemm "));
@@ -295,6 +296,12 @@ TEST_F(OwnStore, AnInterruptedCalibrationKeepsTheStore) {
   EXPECT_EQ(run.status, 130);
   EXPECT_THAT(run.errors, HasSubstr("the old store was kept"));
   EXPECT_EQ(contents(store), before);
+}
+
+TEST_F(OwnStore, RefusesOneFileForBothTraceAndResult) {
+  const Finished run = run_command(scratch, "solve spd -o x.json --trace ./x.json", home());
+  EXPECT_EQ(run.status, 2);
+  EXPECT_THAT(run.errors, HasSubstr("the same file"));
 }
 
 TEST_F(OwnStore, RefusesToImportADamagedFile) {
