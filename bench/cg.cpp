@@ -1,7 +1,6 @@
 // CG without a preconditioner on the 7-point Laplacian of a cube, in general CSR. A whole solve is
 // timed, set-up and transfers included, and divided by its iterations.
 #include "bench/race.hpp"
-#include "examples/common.hpp"
 
 #if STARLING_CUDA
 #include "bench/vendor.hpp"

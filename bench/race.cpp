@@ -93,16 +93,6 @@ bool enter_starling(Race& race, const Referee& referee, const Setting& setting,
   return setting.rivals == Rivals::peers;
 }
 
-double distance(const std::vector<double>& x, const std::vector<double>& y) {
-  double error = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < x.size(); ++i) {
-    error += (x[i] - y[i]) * (x[i] - y[i]);
-    size += y[i] * y[i];
-  }
-  return std::sqrt(error / size);
-}
-
 template <class T>
 std::vector<double> times(const Buffer<T>& a, const std::vector<double>& x, Part part) {
   const Index n = std::ssize(x);

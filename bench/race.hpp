@@ -8,6 +8,7 @@
 #include <starling/starling.hpp>
 
 #include "bench/buffer.hpp"
+#include "examples/common.hpp"
 
 namespace starling::bench {
 
@@ -67,8 +68,7 @@ std::string title(const std::string& operation, const Setting& setting, std::siz
 bool enter_starling(Race& race, const Referee& referee, const Setting& setting,
                     const std::function<Report(Placement)>& call);
 
-/// ‖x − y‖₂ / ‖y‖₂.
-double distance(const std::vector<double>& x, const std::vector<double>& y);
+using example::distance;
 
 enum class Part { all, upper, unit_lower };
 

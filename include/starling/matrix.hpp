@@ -31,7 +31,7 @@ class STARLING_API Matrix {
   Matrix& operator=(Matrix&&) noexcept;
   Matrix(const Matrix&) = delete;
   Matrix& operator=(const Matrix&) = delete;
-  /// Waits for the tasks that use the matrix.
+  /// Safe while tasks use the matrix, and may wait for them.
   ~Matrix();
 
   [[nodiscard]] Index rows() const noexcept;
