@@ -3,7 +3,8 @@
 add_library(starling_settings INTERFACE)
 target_compile_definitions(starling_settings INTERFACE STARLING_CUDA=$<BOOL:${STARLING_CUDA}>)
 set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
-             -Wno-missing-field-initializers $<$<BOOL:${STARLING_WERROR}>:-Werror>)
+             -Wno-missing-field-initializers $<$<BOOL:${STARLING_WERROR}>:-Werror>
+             $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # Takes batched sources for headers.
 target_compile_options(starling_settings INTERFACE
   "$<$<COMPILE_LANGUAGE:CXX>:${warnings}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets;--expt-relaxed-constexpr>"
@@ -30,6 +31,7 @@ endfunction()
 # starling_layer(name SOURCES … [USES lower layers…] [LIBRARIES outside libraries…])
 function(starling_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "SOURCES;USES;LIBRARIES")
+  starling_batch(${name} layer_SOURCES)
   add_library(starling_${name} OBJECT ${layer_SOURCES})
   starling_may_include(starling_${name} ${name} ${layer_USES})
   target_link_libraries(starling_${name} PRIVATE ${layer_LIBRARIES})
@@ -39,6 +41,7 @@ endfunction()
 # starling_program(name [OUTPUT file name] SOURCES … [LIBRARIES …]), on the public API.
 function(starling_program name)
   cmake_parse_arguments(PARSE_ARGV 1 program "" "OUTPUT" "SOURCES;LIBRARIES")
+  starling_batch(${name} program_SOURCES)
   add_executable(${name} ${program_SOURCES})
   starling_may_include(${name} tools bench examples)
   target_link_libraries(${name} PRIVATE starling ${program_LIBRARIES})
@@ -52,6 +55,7 @@ endfunction()
 # whose symbols libstarling hides.
 function(starling_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "INTERNAL" "" "SOURCES;LIBRARIES")
+  starling_batch(${name} test_SOURCES)
   add_executable(${name} ${test_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
   starling_may_include(${name} tests)

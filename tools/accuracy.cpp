@@ -127,9 +127,9 @@ Accuracy measure_accuracy(const AnyMatrix<T>& a, View<const T> x, View<const T> 
   return accuracy;
 }
 
-#define STARLING_INSTANTIATE(T)                               \
+#define INSTANTIATE(T)                                        \
   template DenseData<T> row_sums(const AnyMatrix<T>&, Index); \
   template Accuracy measure_accuracy(const AnyMatrix<T>&, View<const T>, View<const T>);
-STARLING_FOR_EACH_SCALAR(STARLING_INSTANTIATE)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::tools

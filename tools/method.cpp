@@ -61,9 +61,9 @@ void require_cg_applies(const SolveArguments& arguments, const SparseData<T>& a)
   }
 }
 
-#define STARLING_INSTANTIATE(T)                              \
+#define INSTANTIATE(T)                                       \
   template Choice choose_from_entries(const SparseData<T>&); \
   template void require_cg_applies(const SolveArguments&, const SparseData<T>&);
-STARLING_FOR_EACH_SCALAR(STARLING_INSTANTIATE)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::tools
