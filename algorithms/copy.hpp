@@ -6,6 +6,7 @@
 namespace starling::algorithms {
 
 template <Scalar T>
-void copy(Graph& graph, const TiledMatrix<T>& source, const TiledMatrix<T>& target, Result result);
+void copy(Graph& graph, const Hints& hints, const TiledMatrix<T>& source,
+          const TiledMatrix<T>& target, Result result);
 
 }  // namespace starling::algorithms

@@ -1,8 +1,11 @@
 // C = α·op(A)·op(B) + β·C over tiles.
 #pragma once
 
+#include <optional>
+
 #include "algorithms/algorithm.hpp"
 #include "algorithms/box_order.hpp"
+#include "codelets/callers_gemm.hpp"
 
 namespace starling::algorithms {
 
@@ -30,6 +33,10 @@ struct GemmSchedule {
   /// In tiles; see `visit_growing_box`.
   Box resident{all, all, all};
   Result result = Result::stays;
+  Placement placement = Placement::automatic;  ///< As a hint.
+  /// How many tasks should be able to run at once.
+  Index workers = 1;
+  std::optional<codelets::CallersRoutine> routine;
 };
 
 /// The three matrices may be cut differently. The inner dimension is not 0.
@@ -39,6 +46,6 @@ void gemm(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
 
 /// C = β·C.
 template <Scalar T>
-void scale(Graph& graph, T beta, const TiledMatrix<T>& c, Result result);
+void scale(Graph& graph, const Hints& hints, T beta, const TiledMatrix<T>& c, Result result);
 
 }  // namespace starling::algorithms

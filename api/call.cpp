@@ -29,7 +29,7 @@ Call::Call(std::string_view name, Placement placement, void* stream)
 runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& bytes,
                                Index alignment) {
   if (bytes.size() == 0 || engine_->info().gpus.empty()) return {};
-  const runtime::Location location = runtime::locate(bytes.data);
+  const runtime::Location location = runtime::Pinning::locate_lasting(bytes);
   if (location.kind == MemoryKind::pageable) return location;
   if (location.kind == MemoryKind::device) {
     const Name name{name_, argument};
@@ -50,6 +50,14 @@ runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& 
     waited_for_.push_back(location.device);
   }
   return location;
+}
+
+void Call::pin(runtime::Location& location, const runtime::Bytes& bytes) {
+  if (location.kind != MemoryKind::pageable || bytes.size() == 0) return;
+  const double start = now();
+  if (!pinnings_.emplace_back(std::make_unique<runtime::Pinning>(bytes))->holds()) return;
+  engine_->models().learn(perfmodels::Link::pinning, real_of(bytes.span()), now() - start);
+  location.kind = MemoryKind::pinned;
 }
 
 runtime::Graph Call::graph(runtime::Policy policy) const {

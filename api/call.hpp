@@ -5,6 +5,7 @@
 
 #include "api/arguments.hpp"
 #include "api/planner.hpp"
+#include "runtime/pinning.hpp"
 
 namespace starling::api {
 
@@ -24,6 +25,10 @@ class Call {
     return locate(argument, runtime::as_bytes(a), sizeof(T));
   }
 
+  /// Pins pageable memory until the call goes, if the system lets us, and says so in `location`.
+  /// Tiles over that memory must go first.
+  void pin(runtime::Location& location, const runtime::Bytes& bytes);
+
   [[nodiscard]] Planner planner() const { return {*engine_, placement_}; }
   [[nodiscard]] runtime::Graph graph(runtime::Policy policy = {}) const;
   [[nodiscard]] const std::shared_ptr<runtime::Engine>& engine() const { return engine_; }
@@ -42,6 +47,7 @@ class Call {
   std::shared_ptr<runtime::Engine> engine_;
   double started_;
   std::vector<int> waited_for_;
+  std::vector<std::unique_ptr<runtime::Pinning>> pinnings_;
 };
 
 }  // namespace starling::api

@@ -1,116 +1,227 @@
 #include <starling/gemm.hpp>
 
+#include <cmath>
+
+#include "algorithms/copy.hpp"
+#include "api/gemm_options.hpp"
 #include "api/gemm_plan.hpp"
-#include "api/matrix_state.hpp"
+#include "api/term.hpp"
 
 namespace starling {
 namespace api {
 namespace {
 
+using algorithms::Box;
 using algorithms::Result;
+using runtime::Range;
 using runtime::TiledMatrix;
 using runtime::TileShape;
 
-/// A, B or C, whether a view or a `Matrix`.
+/// A rectangle of C, and the workers that compute it.
+struct Portion {
+  Range rows;
+  Range columns;
+  Placement placement;
+  bool uses_routine;
+};
+
+/// One call whose arguments have been checked, and that has a product to compute.
 template <Scalar T>
-class Term {
+class Product {
  public:
-  Term(std::string_view argument, const Operand<T>& operand)
-      : name_{"gemm", argument}, operand_(operand) {
-    check_enum(name_, operand.operation, Operation::adjoint);
-    if (is_view()) {
-      check(name_, operand.view);
-    } else {
-      tiles_ = Internals::state(name_, *operand.matrix).tiles();
+  Product(T alpha, const Term<T>& a, const Term<T>& b, T beta, const Term<T>& c,
+          const GemmOptions& options)
+      : alpha_(alpha), beta_(beta), a_(a), b_(b), c_(c), options_(options), call_("gemm", options) {
+    check_workers_for(options, *call_.engine());
+    for (Term<T>* term : terms()) term->locate(call_);
+  }
+
+  Report run() {
+    const std::vector<Portion> all = portions();
+    std::vector<GemmPlan> plans;
+    plans.reserve(all.size());
+    for (const Portion& portion : all) plans.push_back(plan_for(portion, all.size() == 1));
+    if (plans.back().pins_views) {
+      for (Term<T>* term : terms()) term->pin(call_);
     }
-  }
-
-  [[nodiscard]] bool is_view() const { return operand_.matrix == nullptr; }
-
-  /// After its operation.
-  [[nodiscard]] Shape shape() const {
-    const Shape stored = stored_shape();
-    return is_turned() ? Shape{stored.columns, stored.rows} : stored;
-  }
-
-  void check_apart_from(const Term& input) const {
-    check_apart(name_, operand_.view, input.name_.argument, input.operand_.view);
-    if (!is_view() && operand_.matrix == input.operand_.matrix) {
-      name_.refuse("is the same Matrix as " + std::string(input.name_.argument));
+    runtime::Graph graph = call_.graph(plans.front().policy);
+    if (!c_.is_view()) c_.state()->written_by(graph, views() == 0 ? graph.kept() : nullptr);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      if (i > 0) graph.go_on_with(plans[i].policy);
+      submit(graph, all[i], plans[i]);
     }
-  }
-
-  MemoryKind locate(Call& call) {
-    if (is_view()) location_ = call.locate(name_.argument, operand_.view);
-    return location_.kind;
-  }
-
-  /// Cuts a view into tiles of this shape, given after its operation.
-  algorithms::Factor<T> cut(TileShape tile) {
-    if (is_turned()) std::swap(tile.rows, tile.columns);
-    if (is_view()) tiles_ = std::make_shared<const TiledMatrix<T>>(operand_.view, location_, tile);
-    return {*tiles_, operand_.operation};
+    note_places(plans.back());
+    if (views() == 0) return Call::submitted(graph);
+    return call_.finish(graph,
+                        views() == 3 && is_automatic() ? plans[0].route : perfmodels::Route{});
   }
 
  private:
-  [[nodiscard]] bool is_turned() const { return operand_.operation != Operation::none; }
-  [[nodiscard]] Shape stored_shape() const {
-    return is_view() ? shape_of(operand_.view) : shape_of(*tiles_);
+  /// A fixed share for the CPU is a strip along the longer side of C. It is submitted first, since
+  /// the GPU's tasks are let out a few at a time.
+  [[nodiscard]] std::vector<Portion> portions() const {
+    const Shape shape = c_.shape();
+    const bool has_routine = options_.cpu_gemm.routine != nullptr;
+    const Portion whole{{0, shape.rows}, {0, shape.columns}, options_.placement, has_routine};
+    if (options_.cpu_share < 0) return {whole};
+
+    const bool has_gpu = call_.engine()->allows(Processor::cuda, options_.placement);
+    Portion share{whole.rows, whole.columns, Placement::cpu, has_routine};
+    Portion rest{whole.rows, whole.columns, has_gpu ? Placement::gpu : Placement::cpu, false};
+    const auto side = shape.columns >= shape.rows ? &Portion::columns : &Portion::rows;
+    const Index extent = (whole.*side).size;
+    const Index strip = std::llround(options_.cpu_share * real_of(extent));
+    if (strip == 0) return {rest};
+    if (strip == extent) return {share};
+    share.*side = {extent - strip, strip};
+    rest.*side = {0, extent - strip};
+    return {share, rest};
   }
 
-  Name name_;
-  Operand<T> operand_;
-  runtime::Location location_;
-  std::shared_ptr<const TiledMatrix<T>> tiles_;
+  [[nodiscard]] GemmPlan plan_for(const Portion& portion, bool is_alone) const {
+    std::uint64_t gpus = options_.gpus != 0 ? options_.gpus : call_.engine()->gpus_in_use();
+    if (options_.reproducible) gpus &= -gpus;  // Cards of two kinds may round differently.
+    const bool is_serial = portion.uses_routine && !options_.cpu_gemm_is_thread_safe;
+    const Planner planner(*call_.engine(), portion.placement, {gpus, is_serial});
+    // Tiles of a Matrix lie on the GPU, but unlike a view's they take from its capacity.
+    const bool all_fit = a_.size() + b_.size() + c_.size() <= planner.gpu_capacity();
+    const auto memory = [&](const Term<T>& term) {
+      return term.is_view() || all_fit ? term.memory() : MemoryKind::pageable;
+    };
+    GemmProblem problem{.size = {portion.rows.size, portion.columns.size, a_.shape().columns},
+                        .a = memory(a_),
+                        .b = memory(b_),
+                        .c = memory(c_),
+                        .reads_c = beta_ != T{0},
+                        .tile = given_tile(),
+                        .may_run_directly = is_alone && views() == 3 && options_.tile == 0,
+                        .reproducible = options_.reproducible};
+    if (views() == 3)
+      problem.bytes_to_pin = a_.bytes_to_pin() + b_.bytes_to_pin() + c_.bytes_to_pin();
+
+    GemmPlan plan = plan_gemm<T>(planner, problem);
+    plan.policy.gpus = gpus;
+    if (portion.placement != Placement::automatic) plan.policy.placement = portion.placement;
+    if (views() == 0 && all_fit) plan.policy.window = runtime::Policy{}.window;
+    if (views() == 3) plan.schedule.placement = Placement::automatic;
+    plan.schedule.result = c_.is_view() ? Result::goes_home : Result::stays;
+    if (portion.uses_routine) {
+      plan.schedule.routine = {options_.cpu_gemm, options_.cpu_gemm_is_thread_safe};
+    }
+    return plan;
+  }
+
+  /// The caller's tile, or else the one that the cuts of a `Matrix` suggest. 0 leaves it open.
+  [[nodiscard]] Box given_tile() const {
+    if (options_.tile > 0 || views() == 3 || options_.reproducible)
+      return {options_.tile, options_.tile, options_.tile};
+    const auto tile_of = [&](const Term<T>& term) {
+      return term.is_view() ? matrix_tiles<T>(call_, term.shape(), 0) : term.matrix_tile();
+    };
+    const TileShape a = tile_of(a_);
+    const TileShape b = tile_of(b_);
+    const TileShape c = tile_of(c_);
+    return {std::min(a.rows, c.rows), std::min(b.columns, c.columns), std::min(a.columns, b.rows)};
+  }
+
+  /// A handle takes tens of kilobytes, so views with very many tiles are taken a part at a time.
+  void submit(runtime::Graph& graph, const Portion& portion, const GemmPlan& plan) const {
+    const Index depth = a_.shape().columns;
+    const Box size{portion.rows.size, portion.columns.size, depth};
+    const Box step = views() > 0 ? part_size(size, plan.tile) : size;
+    for (Index j = 0; j < size.j; j += step.j) {
+      for (Index i = 0; i < size.i; i += step.i) {
+        for (Index k = 0; k < size.k; k += step.k) {
+          if (i + j + k > 0) graph.drop_kept();
+          submit_part(graph, {portion.rows.first + i, std::min(step.i, size.i - i)},
+                      {portion.columns.first + j, std::min(step.j, size.j - j)},
+                      {k, std::min(step.k, size.k - k)}, plan);
+        }
+      }
+    }
+  }
+
+  void submit_part(runtime::Graph& graph, Range rows, Range columns, Range depth,
+                   const GemmPlan& plan) const {
+    const Box tile = plan.tile;
+    const runtime::Hints hints{.placement = plan.schedule.placement};
+    // How a Matrix is cut depends on the models, and how it is cut decides the order of the sums.
+    const auto is_copied = [&](const Term<T>& term) {
+      return options_.reproducible && !term.is_view();
+    };
+    const auto tiles = [&](const Term<T>& term, Range down, Range across, TileShape shape) {
+      TiledMatrix<T> own = term.cut(down, across, shape);
+      if (term.is_view()) return graph.keep(own);
+      if (!is_copied(term)) return own;
+      const auto& copy =
+          graph.keep(TiledMatrix<T>::zeros(own.rows(), own.columns(), term.as_stored(shape)));
+      if (&term != &c_ || beta_ != T{0} || depth.first > 0)
+        algorithms::copy(graph, hints, own, copy, Result::stays);
+      return copy;
+    };
+    const TiledMatrix<T> a = tiles(a_, rows, depth, {tile.i, tile.k});
+    const TiledMatrix<T> b = tiles(b_, depth, columns, {tile.k, tile.j});
+    const TiledMatrix<T> c = tiles(c_, rows, columns, {tile.i, tile.j});
+    algorithms::gemm<T>(graph, alpha_, {a, a_.operation()}, {b, b_.operation()},
+                        depth.first == 0 ? beta_ : T{1}, c, plan.schedule);
+    if (is_copied(c_)) algorithms::copy(graph, hints, c, c_.cut(rows, columns, {}), Result::stays);
+  }
+
+  void note_places(const GemmPlan& plan) {
+    const bool on_gpu = plan.schedule.placement == Placement::gpu;
+    for (Term<T>* term : terms()) {
+      if (!term->is_view() && (on_gpu || term == &c_)) term->state()->set_on_gpu(on_gpu);
+    }
+  }
+
+  /// Only such a call's time says anything about its route.
+  [[nodiscard]] bool is_automatic() const {
+    return options_.tile == 0 && options_.gpus == 0 && options_.cpu_share < 0 &&
+           options_.cpu_gemm.routine == nullptr && !options_.reproducible;
+  }
+  [[nodiscard]] int views() const { return a_.is_view() + b_.is_view() + c_.is_view(); }
+  std::array<Term<T>*, 3> terms() { return {&a_, &b_, &c_}; }
+
+  T alpha_;
+  T beta_;
+  Term<T> a_;
+  Term<T> b_;
+  Term<T> c_;
+  GemmOptions options_;
+  Call call_;
 };
 
+/// C = β·C.
 template <Scalar T>
-Report multiply(T alpha, Term<T> a, Term<T> b, T beta, Term<T> c, MatrixState<T>* written,
-                const GemmOptions& given) {
-  const GemmOptions options = understood("gemm", given);
+Report only_scale(T beta, Term<T> c, const GemmOptions& options) {
+  Call call("gemm", options);
+  check_workers_for(options, *call.engine());
+  c.locate(call);
+  const TiledMatrix<T> tiles = c.cut(matrix_tiles<T>(call, c.shape(), options.tile));
+  runtime::Graph graph = call.graph({.gpus = options.gpus});
+  if (!c.is_view()) c.state()->written_by(graph);
+  algorithms::scale(graph, {.placement = c.placement()}, beta, tiles,
+                    c.is_view() ? Result::goes_home : Result::stays);
+  return c.is_view() ? call.finish(graph) : Call::submitted(graph);
+}
+
+template <Scalar T>
+Report multiply(T alpha, const Operand<T>& left, const Operand<T>& right, T beta,
+                const Operand<T>& result, const GemmOptions& given) {
+  const Term<T> a({"gemm", "a"}, left);
+  const Term<T> b({"gemm", "b"}, right);
+  const Term<T> c({"gemm", "c"}, result);
+  const GemmOptions options = checked_gemm_options(given, perfmodels::precision_of<T>);
   const Index depth = a.shape().columns;
   if (b.shape().rows != depth) {
-    Name{"gemm", "b"}.refuse("is " + b.shape().text() + ", and cannot follow a of " +
-                             a.shape().text());
+    b.name().refuse("is " + b.shape().text() + ", and cannot follow a of " + a.shape().text());
   }
-  check_shape({"gemm", "c"}, c.shape(), {a.shape().rows, b.shape().columns});
-  const bool only_scales = alpha == T{0} || depth == 0;
-  if (c.shape().empty() || (only_scales && beta == T{1})) return {};
-  if (!only_scales) {
-    c.check_apart_from(a);
-    c.check_apart_from(b);
-  }
-
-  Call call("gemm", options);
-  const Result result = c.is_view() ? Result::goes_home : Result::stays;
-  const auto like_a_matrix = [&](const Term<T>& term) {
-    return matrix_tiles<T>(call, term.shape(), options.tile);
-  };
-  const GemmProblem problem{{c.shape().rows, c.shape().columns, std::max<Index>(depth, 1)},
-                            a.locate(call),
-                            b.locate(call),
-                            c.locate(call),
-                            beta != T{0},
-                            options.tile};
-  GemmPlan plan = plan_gemm<T>(call.planner(), problem);
-  const bool all_views = a.is_view() && b.is_view() && c.is_view();
-  // A Matrix has its tiles already, and the scheduler knows where they are.
-  if (!all_views || only_scales) plan = {{{.longest_task = plan.route.estimate}}};
-  plan.schedule.result = result;
-
-  runtime::Graph graph = call.graph(plan.policy);
-  if (written != nullptr) written->written_by(graph);
-  if (only_scales) {
-    algorithms::scale(graph, beta, c.cut(like_a_matrix(c)).stored, result);
-  } else {
-    const algorithms::Box tile = plan.tile;
-    algorithms::gemm(graph, alpha, a.cut(all_views ? TileShape{tile.i, tile.k} : like_a_matrix(a)),
-                     b.cut(all_views ? TileShape{tile.k, tile.j} : like_a_matrix(b)), beta,
-                     c.cut(all_views ? TileShape{tile.i, tile.j} : like_a_matrix(c)).stored,
-                     plan.schedule);
-  }
-  if (!a.is_view() && !b.is_view() && !c.is_view()) return Call::submitted(graph);
-  return call.finish(graph, options.tile == 0 ? plan.route : perfmodels::Route{});
+  check_shape(c.name(), c.shape(), {a.shape().rows, b.shape().columns});
+  if (c.shape().empty()) return {};
+  if (alpha == T{0} || depth == 0) return beta == T{1} ? Report() : only_scale(beta, c, options);
+  c.check_apart_from(a);
+  c.check_apart_from(b);
+  return Product<T>(alpha, a, b, beta, c, options).run();
 }
 
 }  // namespace
@@ -120,15 +231,14 @@ template <Scalar T>
 Report gemm(std::type_identity_t<T> alpha, std::type_identity_t<Operand<T>> a,
             std::type_identity_t<Operand<T>> b, std::type_identity_t<T> beta, View<T> c,
             const GemmOptions& options) {
-  return api::multiply<T>(alpha, {"a", a}, {"b", b}, beta, {"c", c}, nullptr, options);
+  return api::multiply<T>(alpha, a, b, beta, c, options);
 }
 
 template <Scalar T>
 Report gemm(std::type_identity_t<T> alpha, std::type_identity_t<Operand<T>> a,
             std::type_identity_t<Operand<T>> b, std::type_identity_t<T> beta, Matrix<T>& c,
             const GemmOptions& options) {
-  auto& state = api::Internals::state({"gemm", "c"}, c);
-  return api::multiply<T>(alpha, {"a", a}, {"b", b}, beta, {"c", c}, &state, options);
+  return api::multiply<T>(alpha, a, b, beta, c, options);
 }
 
 #define INSTANTIATE(T)                                                                \

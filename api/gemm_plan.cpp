@@ -12,18 +12,18 @@ using algorithms::Box;
 class GemmPlanner {
  public:
   GemmPlanner(const Planner& planner, const GemmProblem& problem, const Kernel& kernel,
-              Cost (*cost_of)(Index, Index, Index), Index element_bytes)
+              Cost (*cost_of)(Index, Index, Index), double element_bytes)
       : planner_(planner),
         problem_(problem),
         size_(problem.size),
         kernel_(kernel),
         cost_(cost_of),
-        element_bytes_(real_of(element_bytes)) {}
+        element_bytes_(element_bytes) {}
 
   [[nodiscard]] GemmPlan best() const {
+    if (problem_.reproducible) return by_fixed_rule();
     std::optional<GemmPlan> best;
-    if (planner_.may_run_directly() && !on_device() &&
-        (problem_.tile == 0 || !planner_.has_workers())) {
+    if (!planner_.has_workers() || may_run_directly()) {
       best = direct();
       if (planner_.settles_for(*best)) return *best;
     }
@@ -31,6 +31,10 @@ class GemmPlanner {
     std::optional<GemmPlan> gpu;
     if (planner_.cores() > 0) planner_.consider(best, *(cores = on_cores()));
     if (planner_.gpus() > 0) planner_.consider(best, *(gpu = on_gpu()));
+    if (gpu && problem_.bytes_to_pin > 0 &&
+        planner_.pinning(problem_.bytes_to_pin) < gpu->route.estimate) {
+      planner_.consider(best, pinned_first());
+    }
     if (cores && gpu && Planner::worth_sharing(cores->route.estimate, gpu->route.estimate)) {
       planner_.consider(best, shared(cores->route.estimate, gpu->route.estimate));
     }
@@ -38,11 +42,33 @@ class GemmPlanner {
   }
 
  private:
+  [[nodiscard]] bool may_run_directly() const {
+    return problem_.may_run_directly && planner_.may_run_directly() && !on_device();
+  }
+
+  /// The shapes alone decide the processor, the tiles and the chains, and so the order of every
+  /// sum.
+  [[nodiscard]] GemmPlan by_fixed_rule() const {
+    constexpr double flops_for_gpu = 2e8;
+    if (planner_.gpus() > 0 && (planner_.cores() == 0 || cost(size_).flops >= flops_for_gpu)) {
+      GemmPlan result = streamed(has_tile() ? given_tile() : cube_of(2048));
+      result.policy.placement = Placement::gpu;
+      return result;
+    }
+    const Box usual{even_piece(size_.i, 512, 16), even_piece(size_.j, 512, 16),
+                    even_piece(size_.k, 4096, 16)};
+    GemmPlan result =
+        plan("cpu", has_tile() ? given_tile() : usual, 0, {.placement = Placement::cpu});
+    result.policy.direct = may_run_directly() && volume(counts(result.tile)) == 1;
+    result.schedule.workers = 32;
+    return result;
+  }
+
   [[nodiscard]] GemmPlan direct() const {
     return plan("direct", size_, planner_.directly(kernel_, cost(size_)), {.direct = true});
   }
 
-  /// Independent tiles of C over the whole depth, which OpenBLAS blocks for the cache by itself.
+  /// About a task for each core, which OpenBLAS blocks for the cache by itself.
   [[nodiscard]] GemmPlan on_cores() const {
     const double cores = real_of(planner_.cores());
     const double serial = planner_.body(kernel_, Processor::cpu, cost(size_));
@@ -51,16 +77,19 @@ class GemmPlanner {
                           (cores > 2 ? std::clamp(std::floor(serial / cores / 0.05), 1.0, 4.0) : 1);
     const Box tile = grid_of(static_cast<Index>(wanted));
     const Box count = counts(tile);
-    const double waves = std::ceil(real_of(count.i * count.j) / cores) * real_of(count.k);
+    const double waves = std::ceil(real_of(volume(count)) / cores);
     const double seconds = waves * planner_.task(kernel_, Processor::cpu, cost(tile)) +
                            real_of(volume(count)) * runtime::task_overhead.cpu +
                            loads(size_, {1, 1, 1}, Processor::cpu) +
                            planner_.give_back(problem_.c, Processor::cpu, bytes(size_.i, size_.j));
-    return plan("cpu", tile, Planner::cores_wake_up + seconds, {.placement = Placement::cpu});
+    GemmPlan result =
+        plan("cpu", tile, Planner::cores_wake_up + seconds, {.placement = Placement::cpu});
+    result.schedule.workers = has_tile() ? 2 * planner_.cores() - 1 : volume(count);
+    return result;
   }
 
   [[nodiscard]] GemmPlan on_gpu() const {
-    if (problem_.tile > 0) return streamed(grid_of(1));
+    if (has_tile()) return streamed(given_tile());
     GemmPlan best = streamed(cube_of(128));
     for (Index side = 256; side / 2 < std::max({size_.i, size_.j, size_.k}); side *= 2) {
       const Box tile = cube_of(side);
@@ -73,12 +102,24 @@ class GemmPlanner {
     return best;
   }
 
+  /// Staging takes cores, and takes them again each time a tile crosses. Pinning is paid once.
+  [[nodiscard]] GemmPlan pinned_first() const {
+    GemmProblem pinned = problem_;
+    for (MemoryKind* kind : {&pinned.a, &pinned.b, &pinned.c})
+      *kind = std::max(*kind, MemoryKind::pinned);
+    GemmPlan result = GemmPlanner(planner_, pinned, kernel_, cost_, element_bytes_).on_gpu();
+    result.route.name = route_name(kernel_, "pinning", MemoryKind::pageable);
+    result.route.estimate += planner_.pinning(problem_.bytes_to_pin);
+    result.pins_views = true;
+    return result;
+  }
+
   /// Tiles flow to the GPU in the order of `visit_growing_box`, while earlier ones are multiplied.
   [[nodiscard]] GemmPlan streamed(Box tile) const {
     const Box count = counts(tile);
     const Box resident = resident_box(tile);
-    const double product =
-        planner_.task(kernel_, Processor::cuda, cost(tile)) / real_of(planner_.gpus());
+    const double product = planner_.task(kernel_, Processor::cuda, cost(tile)) /
+                           real_of(std::min(planner_.gpus(), volume(count)));
     const double home = planner_.give_back(problem_.c, Processor::cuda, bytes(tile.i, tile.j));
     // Whatever box has arrived, all products outside it are still to come.
     double seconds = real_of(count.i * count.j) * home;
@@ -100,7 +141,8 @@ class GemmPlanner {
         static_cast<Index>(std::max(8.0 * real_of(planner_.gpus()), 2e-3 / product));
     GemmPlan result = plan("gpu", tile, seconds,
                            {.longest_task = seconds / 2, .prefetch = true, .window = window});
-    result.schedule.resident = resident;
+    result.schedule = {
+        .resident = resident, .placement = Placement::gpu, .workers = planner_.gpus()};
     return result;
   }
 
@@ -112,7 +154,9 @@ class GemmPlanner {
     const Box tile = grid_of(static_cast<Index>(tiles));
     const double last = planner_.task(kernel_, Processor::cpu, cost(tile));
     const double overhead = real_of(volume(counts(tile))) * runtime::task_overhead.cuda;
-    return plan("shared", tile, together + last + overhead, {});
+    GemmPlan result = plan("shared", tile, together + last + overhead, {.longest_task = together});
+    result.schedule.workers = has_tile() ? static_cast<Index>(tiles) : volume(counts(tile));
+    return result;
   }
 
   /// The square block of C, two steps of A and B, and a margin for the tiles on their way.
@@ -132,20 +176,36 @@ class GemmPlanner {
     return block(side, 2);
   }
 
-  /// About `tiles` tiles of C, as square as they can be, or the caller's own size.
-  [[nodiscard]] Box grid_of(Index tiles) const {
-    if (problem_.tile > 0) {
-      return {std::min(problem_.tile, size_.i), std::min(problem_.tile, size_.j),
-              std::min(problem_.tile, size_.k)};
-    }
+  /// About `tasks` products that can run at once, with the least data to pack and to add up.
+  [[nodiscard]] Box grid_of(Index tasks) const {
+    if (has_tile()) return given_tile();
+    // A partial sum is allocated, written, read and added, and the additions follow each other.
+    constexpr double passes_over_sum = 8;
+    const auto divides = [&](Index part, Index whole) {  // That keeps the waves full.
+      return whole % part == 0 || tasks > 4 * planner_.cores();
+    };
     Box best = size_;
-    for (Index down = 1; down <= tiles; ++down) {
-      if (tiles % down != 0 && tiles <= 4 * planner_.cores()) continue;  // Keep the waves full.
-      const Box tile{even_piece(size_.i, divide_up(size_.i, down), 16),
-                     even_piece(size_.j, divide_up(size_.j, divide_up(tiles, down)), 16), size_.k};
-      if (tile.i + tile.j < best.i + best.j) best = tile;
+    double least = std::numeric_limits<double>::infinity();
+    for (Index chains = 1; chains <= tasks; chains += 1 + chains / 64) {
+      if (!divides(chains, tasks)) continue;
+      const Index tiles = tasks / chains;
+      for (Index down = 1; down <= tiles; down += 1 + down / 64) {
+        if (!divides(down, tiles)) continue;
+        const Box tile{even_piece(size_.i, divide_up(size_.i, down), 16),
+                       even_piece(size_.j, divide_up(size_.j, divide_up(tiles, down)), 16),
+                       even_piece(size_.k, divide_up(size_.k, chains), 16)};
+        const double traffic = bytes(tile.i + tile.j, tile.k) +
+                               passes_over_sum * real_of(chains - 1) * bytes(tile.i, tile.j);
+        if (traffic < least) std::tie(best, least) = std::pair(tile, traffic);
+      }
     }
     return best;
+  }
+
+  [[nodiscard]] bool has_tile() const { return problem_.tile.i > 0; }
+  [[nodiscard]] Box given_tile() const {
+    return {std::min(problem_.tile.i, size_.i), std::min(problem_.tile.j, size_.j),
+            std::min(problem_.tile.k, size_.k)};
   }
 
   /// Tiles of `side`, but longer where the other two dimensions are too short to fill one.
@@ -211,6 +271,19 @@ template <Scalar T>
 GemmPlan plan_gemm(const Planner& planner, const GemmProblem& problem) {
   using Gemm = codelets::Gemm<T>;
   return GemmPlanner(planner, problem, Gemm::kernel, Gemm::cost, sizeof(T)).best();
+}
+
+Box part_size(Box size, Box tile) {
+  constexpr Index most_tiles = 8192;
+  const auto box = [&](Index side) {
+    return Box{std::min(divide_up(size.i, tile.i), side), std::min(divide_up(size.j, tile.j), side),
+               std::min(divide_up(size.k, tile.k), side)};
+  };
+  Box count = box(most_tiles);
+  for (Index side = most_tiles; count.i * count.j + (count.i + count.j) * count.k > most_tiles;) {
+    count = box(side -= 1 + side / 16);
+  }
+  return {count.i * tile.i, count.j * tile.j, count.k * tile.k};
 }
 
 #define INSTANTIATE(T) template decltype(plan_gemm<T>) plan_gemm<T>;

@@ -1,4 +1,4 @@
-// Chooses how a product of views runs, and its tiles.
+// Chooses how a product runs, and its tiles.
 #pragma once
 
 #include "algorithms/gemm.hpp"
@@ -12,15 +12,23 @@ struct GemmProblem {
   MemoryKind b;
   MemoryKind c;
   bool reads_c;
-  Index tile;  ///< The caller's wish, or 0.
+  algorithms::Box tile;  ///< Zeros leave it to the plan.
+  bool may_run_directly;
+  /// The plan may depend on nothing that is measured, nor on the number of workers.
+  bool reproducible;
+  double bytes_to_pin = 0;  ///< For the pageable operands to count as pinned; 0 rules that out.
 };
 
 struct GemmPlan : Plan {
   algorithms::Box tile;
   algorithms::GemmSchedule schedule;
+  bool pins_views = false;
 };
 
 template <Scalar T>
 GemmPlan plan_gemm(const Planner& planner, const GemmProblem& problem);
+
+/// The largest piece of the product whose tiles are few enough to have handles all at once.
+algorithms::Box part_size(algorithms::Box size, algorithms::Box tile);
 
 }  // namespace starling::api

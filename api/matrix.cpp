@@ -24,7 +24,7 @@ void MatrixState<T>::to_block_columns(runtime::Graph& graph, Index width) {
     return;
   auto columns =
       std::make_shared<const Tiles>(Tiles::zeros(old.rows(), old.columns(), {.columns = width}));
-  algorithms::copy(graph, old, *columns, Result::stays);
+  algorithms::copy(graph, {.placement = placement()}, old, *columns, Result::stays);
   written_by(graph, std::exchange(tiles_, columns));
 }
 
@@ -34,21 +34,21 @@ template <Scalar T>
 std::unique_ptr<MatrixState<T>> new_state(Shape shape, const Options& options) {
   const Name name{"Matrix", "the matrix"};
   check_storage(name, &shape, shape, shape.rows, sizeof(T));
-  if (std::max(shape.rows, shape.columns) > Index{1} << 48)
-    name.refuse("is too large to address: " + shape.text());
   const Call call("Matrix", options);
-  if (const Index bytes = shape.rows * shape.columns * Index{sizeof(T)};
-      bytes > call.engine()->info().memory_bytes) {
+  const Index bytes = shape.rows * shape.columns * Index{sizeof(T)};
+  if (bytes > call.engine()->info().memory_bytes) {
     throw Error(fmt::format("Matrix: {} takes {} MiB, more than this machine's memory",
                             shape.text(), bytes >> 20));
   }
-  // An empty matrix has no tiles, however long its other side is.
-  if (shape.empty())
-    return std::make_unique<MatrixState<T>>(call.engine(),
-                                            TiledMatrix<T>::zeros(shape.rows, shape.columns, {}));
+  // A Matrix is made to be used many times, so it starts where the products will run. That takes
+  // some size, and room for the other operands.
+  const Planner planner = call.planner();
+  const bool on_gpu = planner.gpu_dominates(codelets::Gemm<T>::kernel) && bytes >= 1 << 19 &&
+                      real_of(bytes) <= planner.gpu_capacity() / 4;
   return std::make_unique<MatrixState<T>>(
       call.engine(),
-      TiledMatrix<T>::zeros(shape.rows, shape.columns, matrix_tiles<T>(call, shape, options.tile)));
+      TiledMatrix<T>::zeros(shape.rows, shape.columns, matrix_tiles<T>(call, shape, options.tile)),
+      on_gpu);
 }
 
 /// Checks a view that is copied to or from `own`, and cuts it in the same way.
@@ -108,7 +108,8 @@ Report Matrix<T>::assign(View<const T> source, const Options& options) {
   const auto tiles = api::tiles_like(call, {"assign", "source"}, source, *state.tiles());
   runtime::Graph graph = call.graph();
   state.written_by(graph);
-  algorithms::copy(graph, tiles, *state.tiles(), api::Result::stays);
+  algorithms::copy(graph, {.placement = state.placement()}, tiles, *state.tiles(),
+                   api::Result::stays);
   return call.finish(graph);
 }
 
@@ -118,7 +119,7 @@ Report Matrix<T>::copy_to(View<T> target, const Options& options) const {
   api::Call call("copy_to", api::understood("copy_to", options));
   const auto tiles = api::tiles_like(call, {"copy_to", "target"}, target, *state.tiles());
   runtime::Graph graph = call.graph();
-  algorithms::copy(graph, *state.tiles(), tiles, api::Result::goes_home);
+  algorithms::copy(graph, {}, *state.tiles(), tiles, api::Result::goes_home);
   return call.finish(graph);
 }
 

@@ -13,10 +13,21 @@ class MatrixState {
  public:
   using Tiles = runtime::TiledMatrix<T>;
 
-  MatrixState(std::shared_ptr<runtime::Engine> engine, Tiles tiles)
-      : engine_(std::move(engine)), tiles_(std::make_shared<const Tiles>(std::move(tiles))) {}
+  MatrixState(std::shared_ptr<runtime::Engine> engine, Tiles tiles, bool on_gpu)
+      : engine_(std::move(engine)),
+        tiles_(std::make_shared<const Tiles>(std::move(tiles))),
+        on_gpu_(on_gpu) {}
 
   [[nodiscard]] const std::shared_ptr<const Tiles>& tiles() const { return tiles_; }
+
+  /// Whether the tiles will be on a GPU after the calls so far, as far as their plans can tell.
+  /// StarPU knows only where they are now.
+  [[nodiscard]] bool is_on_gpu() const { return on_gpu_; }
+  void set_on_gpu(bool on_gpu) { on_gpu_ = on_gpu; }
+  /// A hint for tasks that do too little to be worth moving the tiles for.
+  [[nodiscard]] Placement placement() const {
+    return on_gpu_ ? Placement::gpu : Placement::automatic;
+  }
 
   /// Cuts the matrix into block columns of `width`, by tasks, unless it is so already.
   void to_block_columns(runtime::Graph& graph, Index width);
@@ -44,6 +55,7 @@ class MatrixState {
 
   std::shared_ptr<runtime::Engine> engine_;
   std::shared_ptr<const Tiles> tiles_;
+  std::atomic<bool> on_gpu_;
   std::vector<Writer> writers_;
   std::shared_ptr<bool> intact_;
 };

@@ -9,11 +9,12 @@ namespace starling::api {
 
 Index Planner::cores() const {
   if (!engine_.allows(Processor::cpu, placement_)) return 0;
-  return std::max(engine_.info().cpu_workers, 1);
+  return limits_.one_core ? 1 : std::max(engine_.info().cpu_workers, 1);
 }
 
 Index Planner::gpus() const {
-  return engine_.allows(Processor::cuda, placement_) ? engine_.gpu_count() : 0;
+  if (!engine_.allows(Processor::cuda, placement_)) return 0;
+  return limits_.gpus != 0 ? std::popcount(limits_.gpus) : engine_.gpu_count();
 }
 
 double Planner::directly(const Kernel& kernel, const Cost& cost) const {
@@ -42,6 +43,17 @@ double Planner::give_back(MemoryKind kind, Processor processor, double bytes) co
       runtime::link_for(from_gpu ? kind : MemoryKind::pinned, !from_gpu), bytes);
 }
 
+double Planner::pinning(double bytes) const {
+  constexpr double with_unpinning = 1.5;
+  return with_unpinning * engine_.models().predict(perfmodels::Link::pinning, bytes);
+}
+
+bool Planner::gpu_dominates(const Kernel& gemm) const {
+  const auto cube = [&](Processor processor) { return body(gemm, processor, {2e10}); };
+  return gpus() > 0 &&
+         (cores() == 0 || cube(Processor::cpu) / real_of(cores()) > 8 * cube(Processor::cuda));
+}
+
 bool Planner::settles_for(const Plan& direct) const {
   return !has_workers() || (direct.route.estimate < wake_up && Experiment::current == nullptr);
 }
@@ -58,12 +70,10 @@ bool Planner::is_better(const perfmodels::Route& one, const perfmodels::Route& o
 
 runtime::TileShape Planner::matrix_tiles(Index rows, Index columns, const Kernel& gemm,
                                          Index element_bytes) const {
-  const auto cube = [&](Processor processor) { return body(gemm, processor, {2e10}); };
   const double entries = real_of(rows) * real_of(columns);
-  const bool gpu_alone = gpus() > 0 && (cores() == 0 || cube(Processor::cpu) / real_of(cores()) >
-                                                            8 * cube(Processor::cuda));
+
   // A GPU wants few tiles, of which it can hold a good many; cores want a few tiles each.
-  const double area = gpu_alone
+  const double area = gpu_dominates(gemm)
                           ? std::clamp(gpu_capacity() / 32 / real_of(element_bytes), 0x1p12, 0x1p24)
                           : std::clamp(entries / (4 * real_of(cores())), 0x1p14, 0x1p20);
   const auto power_of_two = [](double value) {

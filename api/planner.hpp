@@ -19,6 +19,11 @@ struct Plan {
   perfmodels::Route route;
 };
 
+struct WorkerLimits {
+  std::uint64_t gpus = 0;  ///< As in `Policy`.
+  bool one_core = false;
+};
+
 /// All times are in seconds.
 class Planner {
  public:
@@ -27,7 +32,8 @@ class Planner {
   /// The cores wake one after the other, and then fill their caches.
   static constexpr double cores_wake_up = 350e-6;
 
-  Planner(runtime::Engine& engine, Placement placement) : engine_(engine), placement_(placement) {}
+  Planner(runtime::Engine& engine, Placement placement, WorkerLimits limits = {})
+      : engine_(engine), placement_(placement), limits_(limits) {}
 
   /// The workers that this call may use.
   [[nodiscard]] Index cores() const;
@@ -48,6 +54,9 @@ class Planner {
   [[nodiscard]] double fetch(MemoryKind kind, Processor processor, double bytes) const;
   [[nodiscard]] double give_back(MemoryKind kind, Processor processor, double bytes) const;
 
+  /// To pin pageable memory, and to unpin it.
+  [[nodiscard]] double pinning(double bytes) const;
+
   /// Keeps in `best` whichever plan the models expect to be faster.
   template <class P>
   void consider(std::optional<P>& best, const P& plan) const {
@@ -61,6 +70,9 @@ class Planner {
   /// enough to pay for the smaller tiles that sharing needs.
   static bool worth_sharing(double cpu, double gpu) { return cpu < 8 * gpu && gpu < 8 * cpu; }
 
+  /// Whether the GPU is so much faster at this GEMM that the cores are no help.
+  [[nodiscard]] bool gpu_dominates(const Kernel& gemm) const;
+
   /// Tiles for a `Matrix`, whose uses are not known yet. Their sizes are powers of two, so that the
   /// cuts of any two matrices fall together.
   [[nodiscard]] runtime::TileShape matrix_tiles(Index rows, Index columns, const Kernel& gemm,
@@ -71,6 +83,7 @@ class Planner {
 
   runtime::Engine& engine_;
   Placement placement_;
+  WorkerLimits limits_;
 };
 
 /// Such as "d_gemm/gpu/pinned".

@@ -138,7 +138,7 @@ Report spmm(std::type_identity_t<T> alpha, const CsrView<T>& a,
   runtime::Graph graph = call.graph(plan.policy);
   const algorithms::RowBlocks<T> blocks(graph, source, plan.layout, false);
   if (alpha == T{0} || source.entries == 0) {
-    algorithms::scale(graph, beta, y_tiles, algorithms::Result::goes_home);
+    algorithms::scale(graph, {}, beta, y_tiles, algorithms::Result::goes_home);
     return call.finish(graph);
   }
   algorithms::spmm(graph, alpha, blocks, x_tiles, beta, y_tiles);

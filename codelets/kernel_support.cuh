@@ -99,6 +99,22 @@ __device__ inline Index thread_in_grid() {
 
 __device__ inline Index threads_in_grid() { return static_cast<Index>(gridDim.x) * blockDim.x; }
 
+/// Deals the entries of a matrix out to the grid, column after column, without a division for each.
+template <class Visit>
+__device__ void for_each_entry(Index rows, Index columns, Visit visit) {
+  const Index row_step = threads_in_grid() % rows;
+  const Index column_step = threads_in_grid() / rows;
+  Index i = thread_in_grid() % rows;
+  for (Index j = thread_in_grid() / rows; j < columns; j += column_step) {
+    visit(i, j);
+    i += row_step;
+    if (i >= rows) {
+      i -= rows;
+      ++j;
+    }
+  }
+}
+
 /// Every thread of the block calls this, once; the first one gets the result.
 __device__ inline Sums reduce_block(Sums sums, Reduction reduction = Reduction::sum) {
   __shared__ double of_warp[2][block_threads / warp_threads];

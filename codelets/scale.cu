@@ -7,10 +7,8 @@ namespace {
 // C = β·C, an entry to a thread. Bound by memory.
 template <class D>
 __global__ void scale_entries(View<D> c, D beta) {
-  for (Index at = thread_in_grid(); at < c.rows * c.columns; at += threads_in_grid()) {
-    D& entry = c(at % c.rows, at / c.rows);
-    entry = is_zero(beta) ? D{} : beta * entry;
-  }
+  for_each_entry(c.rows, c.columns,
+                 [&](Index i, Index j) { c(i, j) = is_zero(beta) ? D{} : beta * c(i, j); });
 }
 
 }  // namespace

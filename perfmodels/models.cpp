@@ -15,7 +15,7 @@ constexpr double suspicious_route = 4;
 
 std::string name_of(Link link) {
   constexpr std::array names{"bus/pinned_to_gpu", "bus/pinned_from_gpu", "bus/pageable_to_gpu",
-                             "bus/pageable_from_gpu"};
+                             "bus/pageable_from_gpu", "bus/pinning"};
   return names.at(static_cast<std::size_t>(link));
 }
 
@@ -38,6 +38,7 @@ double Models::prior(const Kernel& kernel, Processor processor, const Cost& cost
 }
 
 double Models::prior(Link link, double bytes) const {
+  if (link == Link::pinning) return 300e-6 + bytes / 20e9;
   const bool pinned = link == Link::pinned_to_gpu || link == Link::pinned_from_gpu;
   return pinned ? 10e-6 + bytes / hardware_.pinned_bytes_per_second
                 : 50e-6 + bytes / hardware_.pageable_bytes_per_second;

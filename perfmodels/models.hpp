@@ -12,8 +12,8 @@
 
 namespace starling::perfmodels {
 
-/// A way across the bus.
-enum class Link { pinned_to_gpu, pinned_from_gpu, pageable_to_gpu, pageable_from_gpu };
+/// A way across the bus, or the pinning that opens the first two to pageable memory.
+enum class Link { pinned_to_gpu, pinned_from_gpu, pageable_to_gpu, pageable_from_gpu, pinning };
 
 struct Hardware {
   PerProcessor<Peak> peak;

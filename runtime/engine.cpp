@@ -102,6 +102,7 @@ void Engine::adopt_workers() {
     const int device = starpu_worker_get_devid(id);
     Worker& worker = workers_[id];
     worker.processor = Processor::cuda;
+    worker.device = device;
     ++info_.cuda_workers;
     if (info_.gpus.at(device).workers++ == 0) {
       gpus_.push_back({device, static_cast<Node>(starpu_worker_get_memory_node(id))});
@@ -196,6 +197,12 @@ const Engine::GpuInUse* Engine::find_gpu(int device) const {
   const auto gpu = std::find_if(gpus_.begin(), gpus_.end(),
                                 [&](const GpuInUse& each) { return each.device == device; });
   return gpu != gpus_.end() ? &*gpu : nullptr;
+}
+
+std::uint64_t Engine::gpus_in_use() const {
+  std::uint64_t bits = 0;
+  for (const GpuInUse& gpu : gpus_) bits |= std::uint64_t{1} << gpu.device;
+  return bits;
 }
 
 bool Engine::uses_gpu(int device) const { return find_gpu(device) != nullptr; }

@@ -39,6 +39,7 @@ struct Backend {
 struct Worker {
   Processor processor = Processor::cpu;
   int core = -1;             ///< Its number among the CPU workers.
+  int device = -1;           ///< CUDA's number.
   std::optional<Lane> lane;  ///< None for a worker that serves both.
   Cpu cpu;
   std::shared_ptr<Cuda> cuda;
@@ -75,7 +76,8 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   Worker& worker(int id) { return workers_[id]; }
 
   [[nodiscard]] Index gpu_count() const { return std::ssize(gpus_); }
-  [[nodiscard]] Node first_gpu_node() const { return gpus_.front().node; }
+  /// A bit for each of CUDA's devices.
+  [[nodiscard]] std::uint64_t gpus_in_use() const;
   /// The bytes of tiles that every GPU in use may hold.
   [[nodiscard]] Index gpu_capacity() const { return gpu_capacity_; }
   [[nodiscard]] bool uses_gpu(int device) const;

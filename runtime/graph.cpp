@@ -8,13 +8,22 @@
 namespace starling::runtime {
 
 Graph::Graph(std::shared_ptr<Engine> engine, const Policy& policy, double started)
-    : engine_(std::move(engine)), policy_(policy), ledger_(std::make_shared<Ledger>(started)) {
+    : engine_(std::move(engine)),
+      policy_(policy),
+      ledger_(std::make_shared<Ledger>(started)),
+      kept_(std::make_shared<std::vector<std::shared_ptr<const void>>>()) {
   policy_.direct = policy.direct || !engine_->has_workers();
   if (!policy_.direct) activity_ = std::make_shared<Activity>(*engine_);
   engine_->models().count_call();
 }
 
 Graph::~Graph() { ledger_->close(); }
+
+void Graph::go_on_with(const Policy& policy) {
+  if (policy_.direct) return;
+  policy_ = policy;
+  policy_.window += ledger_->unfinished();
+}
 
 void Graph::add(std::unique_ptr<Task> task, const Hints& hints) {
   if (fusing_ != nullptr) {

@@ -44,6 +44,8 @@ struct Policy {
   /// Submission waits while this many tasks are unfinished. That bounds memory, and holds every
   /// scheduler near the order of submission.
   Index window = 8192;
+  /// A bit for each CUDA device that may run tasks, or 0 for all.
+  std::uint64_t gpus = 0;
 };
 
 class Graph : Immovable {
@@ -98,6 +100,20 @@ class Graph : Immovable {
                std::make_unique<CodeletTask<Other, Arguments...>>(arguments...), hints);
   }
 
+  /// Keeps tiles for as long as the graph or a holder of `kept()` lives. A tile that goes waits for
+  /// its tasks, so a call that only submits must pass them on.
+  template <class Tiles>
+  const Tiles& keep(Tiles tiles) {
+    const auto owner = std::make_shared<const Tiles>(std::move(tiles));
+    kept_->push_back(owner);
+    return *owner;
+  }
+  [[nodiscard]] std::shared_ptr<const void> kept() const { return kept_; }
+  void drop_kept() { kept_->clear(); }
+
+  /// For the tasks still to come, which run beside the earlier ones. The executor stays.
+  void go_on_with(const Policy& policy);
+
   /// Waits for the tasks so far, and throws their first failure.
   void wait();
 
@@ -116,6 +132,7 @@ class Graph : Immovable {
   std::shared_ptr<Ledger> ledger_;
   std::shared_ptr<Activity> activity_;  // Shared with the tasks.
   std::vector<std::unique_ptr<Task>>* fusing_ = nullptr;
+  std::shared_ptr<std::vector<std::shared_ptr<const void>>> kept_;
   Cpu cpu_;
 };
 

@@ -81,6 +81,11 @@ Totals Ledger::wait() {
   return totals;
 }
 
+Index Ledger::unfinished() const {
+  const std::lock_guard lock(mutex_);
+  return unfinished_;
+}
+
 bool Ledger::done() const {
   const std::lock_guard lock(mutex_);
   return closed_ && unfinished_ == 0;

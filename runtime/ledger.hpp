@@ -46,6 +46,7 @@ class Ledger : Immovable {
   /// Waits until the call is done, then checks.
   Totals wait();
 
+  [[nodiscard]] Index unfinished() const;
   [[nodiscard]] bool done() const;
   [[nodiscard]] bool failure_was_thrown() const;
 

@@ -1,10 +1,9 @@
 #include "runtime/staging.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 
+#include "runtime/affinity.hpp"
 #include "runtime/cuda_check.hpp"
 
 namespace starling::runtime {
@@ -15,14 +14,6 @@ constexpr Index slot_bytes = Index{2} << 20;
 constexpr Index least_piece_bytes = Index{128} << 10;
 // Waking a thread takes as long as copying a small tile, so threads look for work for a while.
 constexpr double seconds_awake = 300e-6;
-
-void run_on(const std::vector<int>& cpus) {
-  if (cpus.empty()) return;
-  cpu_set_t set;
-  CPU_ZERO(&set);
-  for (const int cpu : cpus) CPU_SET(cpu, &set);
-  pthread_setaffinity_np(pthread_self(), sizeof set, &set);
-}
 
 Bytes part_of(const Bytes& whole, Index offset, Index height, Index column, Index columns) {
   return {whole.data + offset + column * whole.pitch, height, columns,
@@ -94,7 +85,7 @@ class Staging::Slot : Immovable {
 Staging::Staging(int device, int threads, const std::vector<int>& cpus) {
   for (int thread = 0; thread < threads; ++thread) {
     threads_.emplace_back([this, device, cpus] {
-      run_on(cpus);
+      Affinity(cpus).apply_to_this_thread();
       serve(device);
     });
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <starpu.h>
 
+#include <bit>
 #include <cstdlib>
 
 #include "runtime/engine.hpp"
@@ -17,6 +18,7 @@ namespace {
 
 struct Job : Submission {
   perfmodels::PerProcessor<bool> allowed;
+  std::uint64_t gpus;                          // A bit for each device that may run it.
   perfmodels::PerProcessor<double> predicted;  // 0 until the scheduler asks.
   Outcome outcome;
   bool ran = false;
@@ -84,6 +86,7 @@ int can_execute(unsigned id, starpu_task* task, unsigned /*implementation*/) {
   if (worker.core >= 0 && job.hints.core >= 0 &&
       worker.core != job.hints.core % job.engine->info().cpu_workers)
     return 0;
+  if (worker.device >= 0 && (job.gpus >> worker.device & 1U) == 0) return 0;
   return job.allowed[worker.processor] && (!worker.lane || worker.lane == job.hints.lane) ? 1 : 0;
 }
 
@@ -110,12 +113,13 @@ Index bytes_needed(const Task& task) {
   return bytes;
 }
 
-perfmodels::PerProcessor<bool> allowed_workers(const Submission& job, const Policy& policy) {
+perfmodels::PerProcessor<bool> allowed_workers(const Submission& job, Index bytes,
+                                               const Policy& policy) {
   const Engine& engine = *job.engine;
   perfmodels::PerProcessor<bool> allowed{engine.allows(Processor::cpu, policy.placement),
                                          engine.allows(Processor::cuda, policy.placement)};
   // StarPU would wait for ever for room that cannot come.
-  if (const Index bytes = bytes_needed(*job.task); allowed.cuda && bytes > engine.gpu_capacity()) {
+  if (allowed.cuda && bytes > engine.gpu_capacity()) {
     if (!allowed.cpu) {
       throw Error(fmt::format("a {} task needs {} MiB of GPU memory, and {} MiB may be used",
                               job.task->kernel().name, bytes >> 20, engine.gpu_capacity() >> 20));
@@ -152,7 +156,10 @@ void attach_tiles(starpu_task& task, const Job& job, bool prefetch) {
     // Only a tile that no task has had yet is sure not to be changed before it is needed.
     const bool fetch = prefetch && access.mode != Mode::write && !access.tile->is_registered();
     *handles = access.tile->handle(*job.engine, job.ledger);
-    if (fetch) starpu_data_prefetch_on_node(*handles, job.engine->first_gpu_node(), 1);
+    if (fetch) {
+      const Node gpu = job.engine->node_of({MemoryKind::device, std::countr_zero(job.gpus)});
+      starpu_data_prefetch_on_node(*handles, gpu, 1);
+    }
     ++handles;
     *modes++ = starpu_mode(access.mode);
   }
@@ -178,17 +185,18 @@ void reset_starpu_codelet() {
 }
 
 void submit_to_starpu(Submission submission, const Policy& policy) {
-  const auto allowed = allowed_workers(submission, policy);
+  const Index bytes = bytes_needed(*submission.task);
+  const auto allowed = allowed_workers(submission, bytes, policy);
   // Two workers that each held part of what they need would wait for each other.
-  if (bytes_needed(*submission.task) > submission.engine->gpu_capacity() / 2)
-    submission.hints.lane = Lane::bulk;
-  auto job = std::make_unique<Job>(Job{std::move(submission), allowed});
+  if (bytes > submission.engine->gpu_capacity() / 2) submission.hints.lane = Lane::bulk;
+  const std::uint64_t gpus = policy.gpus != 0 ? policy.gpus : submission.engine->gpus_in_use();
+  auto job = std::make_unique<Job>(Job{std::move(submission), allowed, gpus});
   const auto discard = [](starpu_task* unsent) {
     unsent->destroy = 0;
     starpu_task_destroy(unsent);
   };
   std::unique_ptr<starpu_task, decltype(discard)> task(starpu_task_create(), discard);
-  attach_tiles(*task, *job, policy.prefetch && allowed.cuda && job->engine->gpu_count() == 1);
+  attach_tiles(*task, *job, policy.prefetch && allowed.cuda && std::has_single_bit(gpus));
   task->cl = &codelet;
   task->where =
       static_cast<int32_t>((allowed.cpu ? STARPU_CPU : 0) | (allowed.cuda ? STARPU_CUDA : 0));

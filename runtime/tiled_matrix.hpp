@@ -31,6 +31,15 @@ class Cuts {
                    std::back_inserter(bounds_));
   }
 
+  /// The cuts that fall within `range`, counted from its start.
+  Cuts(const Cuts& all, Range range) : bounds_{0} {
+    for (const Index bound : all.bounds_) {
+      if (bound > range.first && bound < range.first + range.size)
+        bounds_.push_back(bound - range.first);
+    }
+    if (range.size > 0) bounds_.push_back(range.size);
+  }
+
   [[nodiscard]] Index count() const { return std::ssize(bounds_) - 1; }
   [[nodiscard]] Index extent() const { return bounds_.back(); }
   Range operator[](Index piece) const {
@@ -60,11 +69,10 @@ class TiledMatrix {
   template <class U>
   TiledMatrix(View<U> home, const Location& location, TileShape shape,
               const std::shared_ptr<void>& owner = {})
-      : row_cuts_(home.rows, std::min(shape.rows, TileShape::largest), shape.leading_rows),
-        // BLAS cannot step over more than 32 bits from one column to the next.
-        column_cuts_(home.columns, home.ld > std::numeric_limits<int>::max()
-                                       ? 1
-                                       : std::min(shape.columns, TileShape::largest)) {
+      : row_cuts_(home.rows,
+                  home.columns == 0 ? home.rows : std::min(shape.rows, TileShape::largest),
+                  shape.leading_rows),
+        column_cuts_(home.columns, home.rows == 0 ? home.columns : widest_tile(home.ld, shape)) {
     for (Index j = 0; j < column_cuts_.count(); ++j) {
       for (Index i = 0; i < row_cuts_.count(); ++i) {
         const Range rows = row_cuts_[i];
@@ -79,6 +87,17 @@ class TiledMatrix {
   static TiledMatrix zeros(Index rows, Index columns, TileShape shape) {
     const auto memory = allocate_zeros(static_cast<Index>(rows * columns * sizeof(T)));
     return {view(reinterpret_cast<T*>(memory.get()), rows, columns), {}, shape, memory};
+  }
+
+  /// The same, with each tile in memory of its own.
+  static TiledMatrix zeros(const Cuts& rows, const Cuts& columns) {
+    TiledMatrix result(rows, columns);
+    for (Index j = 0; j < columns.count(); ++j) {
+      for (Index i = 0; i < rows.count(); ++i) {
+        result.tiles_.push_back(make_scratch<T>(rows[i].size, columns[j].size));
+      }
+    }
+    return result;
   }
 
   [[nodiscard]] Index rows() const { return row_cuts_.extent(); }
@@ -103,7 +122,29 @@ class TiledMatrix {
                             rows.size, columns.size);
   }
 
+  /// A submatrix over the same tiles.
+  [[nodiscard]] TiledMatrix part(Range rows, Range columns) const {
+    TiledMatrix result(Cuts(row_cuts_, rows), Cuts(column_cuts_, columns));
+    for (Index j = 0; j < result.column_cuts_.count(); ++j) {
+      for (Index i = 0; i < result.row_cuts_.count(); ++i) {
+        const Range down = result.row_cuts_[i];
+        const Range across = result.column_cuts_[j];
+        result.tiles_.push_back(block({rows.first + down.first, down.size},
+                                      {columns.first + across.first, across.size}));
+      }
+    }
+    return result;
+  }
+
  private:
+  TiledMatrix(Cuts rows, Cuts columns)
+      : row_cuts_(std::move(rows)), column_cuts_(std::move(columns)) {}
+
+  // BLAS cannot step over more than 32 bits from one column to the next.
+  static Index widest_tile(Index ld, TileShape shape) {
+    return ld > std::numeric_limits<int>::max() ? 1 : std::min(shape.columns, TileShape::largest);
+  }
+
   Cuts row_cuts_;
   Cuts column_cuts_;
   std::vector<Tile<T>> tiles_;

@@ -6,6 +6,7 @@
 
 #include <cstddef>
 
+#include <starling/cpu_gemm.hpp>
 #include <starling/types.hpp>
 
 namespace starling {
@@ -26,6 +27,17 @@ struct GemmOptions {
   Index tile = 0;
   Placement placement = Placement::automatic;
   void* stream = nullptr;
+  /// The GPUs that may compute: bit d stands for CUDA's device d. 0 stands for all that are in use.
+  std::uint64_t gpus = 0;
+  /// The share of the flops, from 0 to 1, that goes to the CPU, and there to `cpu_gemm` if that is
+  /// given. A negative share lets the models choose.
+  double cpu_share = -1;
+  /// Takes the place of Starling's own routine in the CPU's share.
+  CpuGemm cpu_gemm;
+  /// Otherwise the process never has two calls of any `cpu_gemm` at once.
+  bool cpu_gemm_is_thread_safe = false;
+  /// The same arguments give the same bits in every run on one machine, at some cost in speed.
+  bool reproducible = false;
 };
 
 struct LuOptions {
