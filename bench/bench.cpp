@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "bench/race.hpp"
@@ -17,12 +18,15 @@ struct Benchmark {
   Index smallest;
   Index n_on_cpu;
   Index n_on_gpu;
+  bool runs_unnamed = true;
 };
 
 constexpr std::array benchmarks{
     Benchmark{"gemm", race_gemm<float>, race_gemm<double>, 64, 4096, 16384},
     Benchmark{"lu", race_lu<float>, race_lu<double>, 64, 4096, 16384},
     Benchmark{"cg", race_cg<float>, race_cg<double>, 8, 100, 216},
+    Benchmark{"projection", race_projection<float>, race_projection<double>, 64, 100'000, 1'000'000,
+              false},
 };
 
 Where parse_where(const std::string& name, bool has_gpu) {
@@ -38,15 +42,16 @@ Where parse_where(const std::string& name, bool has_gpu) {
   throw ArgumentError(fmt::format("--where takes pageable, pinned or device, not '{}'", name));
 }
 
-void print(const Race& race) {
-  fmt::print("\n{}\n  {:<34} {:>11} {:>11} {:>11} {:>9} {:>9}\n", race.title, "", "s/" + race.unit,
-             "first run", "GFLOP/s", "error", "speed-up");
-  for (const Timing& timing : race.timings) {
-    fmt::print("  {:<34} {:>11.6f} {:>11.6f} {:>11.1f} {:>9.1e} {:>8.2f}x{}{}\n", timing.name,
-               timing.seconds, timing.runs.front(), 1e-9 * race.flops / timing.seconds,
-               timing.error, timing.seconds / race.timings.front().seconds,
-               timing.right ? "" : "  WRONG", timing.note.empty() ? "" : "  " + timing.note);
+void print_newest(const Race& race) {
+  if (race.timings.size() == 1) {
+    fmt::print("\n{}\n  {:<34} {:>11} {:>11} {:>11} {:>9} {:>9}\n", race.title, "",
+               "s/" + race.unit, "first run", "GFLOP/s", "error", "speed-up");
   }
+  const Timing& timing = race.timings.back();
+  fmt::print("  {:<34} {:>11.6f} {:>11.6f} {:>11.1f} {:>9.1e} {:>8.2f}x{}{}\n", timing.name,
+             timing.seconds, timing.runs.front(), 1e-9 * race.flops / timing.seconds, timing.error,
+             timing.seconds / race.timings.front().seconds, timing.right ? "" : "  WRONG",
+             timing.note.empty() ? "" : "  " + timing.note);
   std::fflush(stdout);
 }
 
@@ -70,17 +75,22 @@ std::string machine_name(const SystemInfo& machine) {
   for (const GpuInfo& gpu : machine.gpus) {
     if (gpu.workers > 0) name += ", " + gpu.name;
   }
-  return name + "; scheduler " + machine.scheduler;
+  name += "; scheduler " + machine.scheduler;
+  if (const char* cap = std::getenv("STARPU_LIMIT_CUDA_MEM")) {
+    name += fmt::format("; Starling's GPU memory capped at {} MiB", cap);
+  }
+  return name;
 }
 
 }  // namespace
 
 int run(const Request& request) {
   const auto wanted = [&](const Benchmark& each) {
-    return request.operation.empty() || request.operation == each.name;
+    return request.operation.empty() ? each.runs_unnamed : request.operation == each.name;
   };
   if (std::none_of(benchmarks.begin(), benchmarks.end(), wanted)) {
-    throw ArgumentError(fmt::format("bench takes gemm, lu or cg, not '{}'", request.operation));
+    throw ArgumentError(
+        fmt::format("bench takes gemm, lu, cg or projection, not '{}'", request.operation));
   }
   if (request.n > 0 && request.operation.empty()) {
     throw ArgumentError("--n needs an operation, since for cg it is the side of a cube");
@@ -108,11 +118,18 @@ int run(const Request& request) {
     const int repeat = request.repeat > 0 ? request.repeat : rivals == Rivals::peers ? 3 : 7;
     for (Index n = request.sweep ? std::min(benchmark.smallest, last) : last;;
          n = std::min(2 * n, last)) {
-      const Setting setting{n, where, request.tile, repeat, has_gpu, rivals, request.trace};
+      const Setting setting{n,
+                            where,
+                            request.tile,
+                            repeat,
+                            has_gpu,
+                            rivals,
+                            request.trace,
+                            request.peers,
+                            request.json ? nullptr : print_newest};
       const Race race = (request.single ? benchmark.in_single : benchmark.in_double)(setting);
       for (const Timing& timing : race.timings) right = right && timing.right;
       results.push_back(to_json(race));
-      if (!request.json) print(race);
       if (n == last) break;
     }
   }

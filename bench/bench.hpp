@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include <starling/types.hpp>
 
@@ -12,6 +13,7 @@ struct Request {
   std::string operation;
   Index n = 0;
   std::string where;
+  std::vector<std::string> peers;  ///< Parts of the names of the peers to run, in any letter case.
   bool single = false;
   Index tile = 0;
   int repeat = 0;

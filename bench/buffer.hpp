@@ -1,6 +1,7 @@
 // An array in the kind of memory that a benchmark asks for.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <span>
@@ -53,19 +54,29 @@ class Buffer {
 
   /// Uniform in [-1, 1), and the same for the same seed.
   static Buffer random(Where where, Index size, std::uint64_t seed) {
-    const Buffer host(where == Where::device ? Where::pageable : where, size);
-    in_parallel(size, [&](Index begin, Index end) {
-      for (Index i = begin; i < end; ++i) {
-        // A multiply-and-shift hash of the position.
-        std::uint64_t bits = (static_cast<std::uint64_t>(i) + (seed << 48U)) * 0x9e3779b97f4a7c15U;
-        for (int round = 0; round < 2; ++round) bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
-        host.data()[i] = static_cast<T>(static_cast<double>(bits >> 11U) * 0x1p-52 - 1);
-      }
-    });
-    return host.in(where);
+    const Buffer result(where, size);
+    // Fresh host memory and a copy from it would take seconds for a large array on a GPU.
+    const Buffer piece =
+        where == Where::device ? Buffer(Where::pinned, std::min(size, Index{1} << 23)) : result;
+    for (Index first = 0; first < size; first += piece.size()) {
+      const Index count = std::min(piece.size(), size - first);
+      in_parallel(count, [&](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) piece.data()[i] = random_entry(first + i, seed);
+      });
+      copy_bytes(piece.data(), piece.where(), result.data() + first, where,
+                 count * Index{sizeof(T)});
+    }
+    return result;
   }
 
  private:
+  /// A multiply-and-shift hash of the position.
+  static T random_entry(std::uint64_t position, std::uint64_t seed) {
+    std::uint64_t bits = (position + (seed << 48U)) * 0x9e3779b97f4a7c15U;
+    for (int round = 0; round < 2; ++round) bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
+    return static_cast<T>(static_cast<double>(bits >> 11U) * 0x1p-52 - 1);
+  }
+
   Where where_;
   Index size_;
   std::shared_ptr<void> memory_;

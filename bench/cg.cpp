@@ -38,9 +38,12 @@ Race race_cg(const Setting& setting) {
       return distance(example::times(a, {host.data(), host.data() + n}), b);
     };
     // The peer stops by its recurrence, which may drift a little from the true residual.
-    return Referee{[&] { x.assign(system.b); }, error, whole ? 1.1 * tolerance : 1e-3,
+    return Referee{[&] { x.assign(system.b); },
+                   error,
+                   whole ? 1.1 * tolerance : 1e-3,
                    setting.repeat,
-                   [&] { return static_cast<double>(std::max<Index>(iterations, 1)); }};
+                   [&] { return static_cast<double>(std::max<Index>(iterations, 1)); },
+                   [&] { return std::to_string(iterations) + " iterations"; }};
   };
   const Referee referee = referee_of(system.x);
 
@@ -56,22 +59,21 @@ Race race_cg(const Setting& setting) {
             .tile = setting.tile,
             .placement = placement});
     iterations = result.iterations;
-    return result.report;
+    return std::vector{result.report};
   };
   if (!enter_starling(race, referee, setting, starling)) return race;
-  race.timings[0].note += ", " + std::to_string(iterations) + " iterations";
 
 #if STARLING_CUDA
-  const auto enter = [&](const Timing& timing) {
-    race.timings.push_back(timing);
-    race.timings.back().note = std::to_string(iterations) + " iterations";
-  };
-  if (setting.has_gpu) enter(referee.time(vendor_cg(system, tolerance, iterations)));
-  if (setting.has_gpu && setting.where != Where::device) {
+  if (const char* name = "copy + cuSPARSE + cuBLAS + copy";
+      setting.has_gpu && setting.where != Where::device && setting.wants(name)) {
+    race.enter(referee.time({name, vendor_cg(system, tolerance, iterations)}), setting);
+  }
+  if (const char* name = "cuSPARSE + cuBLAS, resident"; setting.has_gpu && setting.wants(name)) {
     const SparseSystem<T> resident{
         system.row_start.in(Where::device), system.columns.in(Where::device),
         system.values.in(Where::device), system.b.in(Where::device), system.x.in(Where::device)};
-    enter(referee_of(resident.x).time(vendor_cg(resident, tolerance, iterations)));
+    race.enter(referee_of(resident.x).time({name, vendor_cg(resident, tolerance, iterations)}),
+               setting);
   }
 #endif
   return race;

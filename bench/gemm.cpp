@@ -1,8 +1,11 @@
-// C += A·B for random square matrices.
+// C += A·B for random square matrices, and one pass of a projection with tall ones.
 #include <cblas.h>
 
 #include <limits>
+#include <map>
+#include <numeric>
 
+#include "bench/products.hpp"
 #include "bench/race.hpp"
 
 #if STARLING_CUDA
@@ -10,62 +13,162 @@
 #endif
 
 namespace starling::bench {
+namespace {
+
+/// Each run must add op(A)·(B·v) to C·v, in every step.
+template <class T>
+class ProductCheck {
+ public:
+  explicit ProductCheck(const Products<T>& job) : job_(job) {
+    const auto probe = Buffer<double>::random(Where::pageable, job.steps.front().n, 0);
+    v_.assign(probe.data(), probe.data() + probe.size());
+    for (const Product& step : job.steps) {
+      const Buffer<T>& a = job.arrays[step.a];
+      const auto bv = gain_.contains(step.b) ? gain_[step.b] : times(job.arrays[step.b], v_);
+      gain_[step.c] = step.transposes_a ? transpose_times(a, bv) : times(a, bv);
+      if (step.adds) before_[step.c] = times(job.arrays[step.c], v_);
+    }
+  }
+
+  /// Spoils what a run overwrites, so that no run passes on the result of the one before.
+  void reset() const {
+    for (const Product& step : job_.steps) {
+      const Buffer<T>& c = job_.arrays[step.c];
+      if (!step.adds) c.assign(Buffer<T>::random(Where::pageable, c.size(), 0));
+    }
+  }
+
+  double error() {
+    double sum = 0;
+    for (const Product& step : job_.steps) {
+      std::vector<double> expected = gain_[step.c];
+      if (step.adds) {
+        const std::vector<double>& before = before_[step.c];
+        for (int i = 0; i < step.m; ++i) expected[i] += before[i];
+      }
+      before_[step.c] = times(job_.arrays[step.c], v_);
+      sum += distance(before_[step.c], expected);
+    }
+    return sum;
+  }
+
+ private:
+  Products<T> job_;
+  std::vector<double> v_;
+  std::map<std::size_t, std::vector<double>> gain_;    // By the array that is written.
+  std::map<std::size_t, std::vector<double>> before_;  // Its product with v after the last run.
+};
 
 template <class T>
-Race race_gemm(const Setting& setting) {
-  const Index n = setting.n;
-  const auto size = static_cast<double>(n);
-  check_fits(4 * size * size * sizeof(T));
-  const auto a = Buffer<T>::random(setting.where, n * n, 1);
-  const auto b = Buffer<T>::random(setting.where, n * n, 2);
-  const auto c = Buffer<T>::random(setting.where, n * n, 3);
+Referee referee_for(const Products<T>& job, const Setting& setting) {
+  const auto check = std::make_shared<ProductCheck<T>>(job);
+  int depth = 0;
+  for (const Product& step : job.steps) depth = std::max(depth, step.k);
+  return {[check] { check->reset(); }, [check] { return check->error(); },
+          20 * std::sqrt(depth) * std::numeric_limits<T>::epsilon(), setting.repeat};
+}
 
-  // Each run must add A·(B·v) to C·v.
-  const auto probe = Buffer<double>::random(Where::pageable, n, 4);
-  const std::vector<double> v(probe.data(), probe.data() + n);
-  const std::vector<double> gain = times(a, times(b, v));
-  const auto referee_of = [&](const Buffer<T>& result) {
-    const auto error = [&, result,
-                        before = std::make_shared<std::vector<double>>(times(result, v))] {
-      std::vector<double> expected = std::exchange(*before, times(result, v));
-      for (Index i = 0; i < n; ++i) expected[i] += gain[i];
-      return distance(*before, expected);
-    };
-    return Referee{[] {}, error, 20 * std::sqrt(size) * std::numeric_limits<T>::epsilon(),
-                   setting.repeat};
-  };
-  const Referee referee = referee_of(c);
+template <class T>
+std::vector<Report> by_starling(const Products<T>& job, const GemmOptions& options) {
+  std::vector<Report> reports;
+  reports.reserve(job.steps.size());
+  for (const Product& step : job.steps) {
+    const Operand<T> a(view(job.data(step.a), step.rows_of_a(), step.columns_of_a()),
+                       step.transposes_a ? Operation::transpose : Operation::none);
+    reports.push_back(gemm(1, a, view(job.data(step.b), step.k, step.n), step.adds ? 1 : 0,
+                           view(job.data(step.c), step.m, step.n), options));
+  }
+  return reports;
+}
 
-  Race race{.title = title("GEMM", setting, sizeof(T)), .flops = 2 * size * size * size};
+template <class T>
+void by_openblas(const Products<T>& job) {
+  for (const Product& step : job.steps) {
+    by_precision<T>(cblas_sgemm, cblas_dgemm)(
+        CblasColMajor, step.transposes_a ? CblasTrans : CblasNoTrans, CblasNoTrans, step.m, step.n,
+        step.k, 1, job.data(step.a), step.rows_of_a(), job.data(step.b), step.k, step.adds ? 1 : 0,
+        job.data(step.c), step.m);
+  }
+}
+
+/// Each peer, with its GPU memory, is gone before the next is made.
+template <class T>
+Race race_products(Race race, const Products<T>& job, const Setting& setting) {
+  for (const Product& step : job.steps) race.flops += 2.0 * step.m * step.n * step.k;
+  const Referee referee = referee_for(job, setting);
   const auto starling = [&](Placement placement) {
-    return gemm(1, view(a.data(), n, n), view(b.data(), n, n), 1, view(c.data(), n, n),
-                {.tile = setting.tile, .placement = placement});
+    return by_starling(job, {.tile = setting.tile, .placement = placement});
   };
   if (!enter_starling(race, referee, setting, starling)) return race;
 
-  if (!setting.has_gpu) {
-    const auto threaded = [&, order = static_cast<int>(n)] {
-      by_precision<T>(cblas_sgemm, cblas_dgemm)(CblasColMajor, CblasNoTrans, CblasNoTrans, order,
-                                                order, order, 1, a.data(), order, b.data(), order,
-                                                1, c.data(), order);
-    };
-    race.timings.push_back(referee.time({"OpenBLAS, threaded", threaded}));
+  if (const char* name = "OpenBLAS, threaded"; !setting.has_gpu && setting.wants(name)) {
+    race.enter(referee.time({name, [&] { by_openblas(job); }}), setting);
   }
 #if STARLING_CUDA
-  if (setting.has_gpu) {
-    race.timings.push_back(referee.time(cublas(n, a, b, c)));
-    if (setting.where != Where::device) {
-      race.timings.push_back(referee.time_best(cublas_xt(n, a, b, c)));
-      const Buffer<T> resident = c.in(Where::device);
-      race.timings.push_back(
-          referee_of(resident).time(cublas(n, a.in(Where::device), b.in(Where::device), resident)));
-    }
+  if (!setting.has_gpu) return race;
+  const bool on_host = setting.where != Where::device;
+  if (const char* name = "copy + cuBLAS + copy"; on_host && setting.wants(name)) {
+    race.enter(referee.time({name, cublas(job)}), setting);
+  }
+  if (const char* name = "cuBLASXt, best block"; on_host && setting.wants(name)) {
+    race.enter(referee.time_best(cublas_xt(name, job, Registering::no)), setting);
+  }
+  if (const char* name = "cuBLASXt, registered, block";
+      setting.where == Where::pageable && setting.wants(name)) {
+    race.enter(referee.time_best(cublas_xt(name, job, Registering::yes)), setting);
+  }
+  if (const char* name = "cuBLAS, resident"; setting.wants(name)) {
+    const Products<T> resident = job.in(Where::device);
+    race.enter(referee_for(resident, setting).time({name, cublas(resident)}), setting);
   }
 #endif
   return race;
 }
 
+/// Random arrays of these sizes. They are given as reals, since they may be too large for integers.
+template <class T>
+std::vector<Buffer<T>> random_arrays(const Setting& setting, const std::vector<double>& sizes) {
+  check_fits(std::accumulate(sizes.begin(), sizes.end(), 0.0) * sizeof(T));
+  if (setting.n > std::numeric_limits<int>::max()) {
+    throw ArgumentError("--n: the peers take no size above 2147483647");
+  }
+  std::vector<Buffer<T>> arrays;
+  arrays.reserve(sizes.size());
+  for (const double size : sizes) {
+    arrays.push_back(Buffer<T>::random(setting.where, static_cast<Index>(size), 1 + arrays.size()));
+  }
+  return arrays;
+}
+
+}  // namespace
+
+template <class T>
+Race race_gemm(const Setting& setting) {
+  enum { a, b, c };
+  const auto n = static_cast<int>(setting.n);
+  const double square = std::pow(static_cast<double>(setting.n), 2);
+  return race_products<T>(
+      {.title = title("GEMM", setting, sizeof(T))},
+      {random_arrays<T>(setting, {square, square, square}), {Product{a, b, c, n, n, n}}}, setting);
+}
+
+template <class T>
+Race race_projection(const Setting& setting) {
+  enum { p, y, v, x };
+  constexpr int width = 128;
+  const auto n = static_cast<int>(setting.n);
+  const double tall = static_cast<double>(setting.n) * width;
+  const Product project{
+      .a = p, .b = y, .c = x, .m = width, .n = width, .k = n, .transposes_a = true, .adds = false};
+  const Product expand{.a = p, .b = x, .c = v, .m = n, .n = width, .k = width};
+  return race_products<T>(
+      {.title = title("Projection of n x 128", setting, sizeof(T)), .unit = "pass"},
+      {random_arrays<T>(setting, {tall, tall, tall, width * width}), {project, expand}}, setting);
+}
+
 template decltype(race_gemm<float>) race_gemm<float>;
 template decltype(race_gemm<double>) race_gemm<double>;
+template decltype(race_projection<float>) race_projection<float>;
+template decltype(race_projection<double>) race_projection<double>;
 
 }  // namespace starling::bench

@@ -42,19 +42,23 @@ Race race_lu(const Setting& setting) {
     const LuFactors<T> factors =
         lu(view(a.data(), n, n), {.tile = setting.tile, .placement = placement});
     std::copy(factors.pivots().begin(), factors.pivots().end(), pivots.begin());
-    return factors.report();
+    return std::vector{factors.report()};
   };
   if (!enter_starling(race, referee, setting, starling)) return race;
 
-  if (!setting.has_gpu) {
+  if (const char* name = "OpenBLAS, threaded"; !setting.has_gpu && setting.wants(name)) {
     const auto threaded = [&, order = static_cast<int>(n)] {
       by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work)(LAPACK_COL_MAJOR, order, order,
                                                                 a.data(), order, pivots.data());
     };
-    race.timings.push_back(referee.time({"OpenBLAS, threaded", threaded}));
+    race.enter(referee.time({name, threaded}), setting);
   }
 #if STARLING_CUDA
-  if (setting.has_gpu) race.timings.push_back(referee.time(cusolver(n, a, pivots)));
+  const char* name =
+      setting.where == Where::device ? "cuSOLVER, resident" : "copy + cuSOLVER + copy";
+  if (setting.has_gpu && setting.wants(name)) {
+    race.enter(referee.time({name, cusolver(n, a, pivots)}), setting);
+  }
 #endif
   return race;
 }

@@ -3,27 +3,57 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <chrono>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 #include <thread>
 
 #include <starling/detail/benchmark.hpp>
 
+#if STARLING_CUDA
+#include "bench/vendor.hpp"
+#endif
+
 namespace starling::bench {
 namespace {
 
-std::string summary(const Report& report) {
-  const Work cpu = report.cpu();
-  const Work cuda = report.cuda();
-  return fmt::format("tasks {} CPU + {} CUDA ({:.0f}% of flops), {:.2f} GB up, {:.2f} GB down",
-                     cpu.tasks, cuda.tasks,
-                     100 * cuda.flops / std::max(cpu.flops + cuda.flops, 1.0),
-                     1e-9 * static_cast<double>(report.bytes_to_gpu()),
-                     1e-9 * static_cast<double>(report.bytes_from_gpu()));
+std::string summary(const std::vector<Report>& reports) {
+  Work cpu;
+  Work cuda;
+  double up = 0;
+  double down = 0;
+  for (const Report& report : reports) {
+    cpu.tasks += report.cpu().tasks;
+    cpu.flops += report.cpu().flops;
+    cuda.tasks += report.cuda().tasks;
+    cuda.flops += report.cuda().flops;
+    up += static_cast<double>(report.bytes_to_gpu());
+    down += static_cast<double>(report.bytes_from_gpu());
+  }
+  return fmt::format(
+      "tasks {} CPU + {} CUDA ({:.0f}% of flops), {:.2f} GB up, {:.2f} GB down", cpu.tasks,
+      cuda.tasks, 100 * cuda.flops / std::max(cpu.flops + cuda.flops, 1.0), 1e-9 * up, 1e-9 * down);
+}
+
+std::string lower_case(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return text;
 }
 
 }  // namespace
+
+bool Setting::wants(const std::string& peer) const {
+  return peers.empty() || std::any_of(peers.begin(), peers.end(), [&](const std::string& text) {
+           return lower_case(peer).find(lower_case(text)) != std::string::npos;
+         });
+}
+
+void Race::enter(const Timing& timing, const Setting& setting) {
+  timings.push_back(timing);
+  if (setting.show != nullptr) setting.show(*this);
+}
 
 Timing Referee::time(const Contender& contender) const {
   Timing timing{.name = contender.name};
@@ -39,6 +69,7 @@ Timing Referee::time(const Contender& contender) const {
     timing.error = std::isnan(found) ? found : std::max(timing.error, found);
   }
   timing.runs = seconds;
+  timing.note = note();
   std::sort(seconds.begin() + 1, seconds.end());
   timing.seconds = seconds[1 + repeat / 2];
   // Threads that still spin for this contender would slow the next.
@@ -63,11 +94,11 @@ std::string title(const std::string& operation, const Setting& setting, std::siz
 }
 
 bool enter_starling(Race& race, const Referee& referee, const Setting& setting,
-                    const std::function<Report(Placement)>& call) {
-  Report report;
+                    const std::function<std::vector<Report>(Placement)>& call) {
+  std::vector<Report> reports;
   const auto time = [&](const char* name, Placement placement, const Referee& judge) {
-    Timing timing = judge.time({name, [&] { report = call(placement); }});
-    timing.note = summary(report);
+    Timing timing = judge.time({name, [&] { reports = call(placement); }});
+    timing.note = summary(reports) + (timing.note.empty() ? "" : ", " + timing.note);
     return timing;
   };
   std::vector<Timing> rivals;
@@ -80,26 +111,29 @@ bool enter_starling(Race& race, const Referee& referee, const Setting& setting,
       detail::limit_gpu_rate(race.flops / rivals[0].seconds);
     rivals.push_back(time("Starling, GPU only", Placement::gpu, referee));
   }
-  race.timings.push_back(time("Starling", Placement::automatic, referee));
-  race.timings.insert(race.timings.end(), rivals.begin(), rivals.end());
-
+  Timing own = time("Starling", Placement::automatic, referee);
   if (!setting.trace.empty()) {
     referee.reset();
     const Trace trace;
     call(Placement::automatic);
     trace.save(setting.trace);
-    race.timings[0].right = referee.error() <= referee.bound && race.timings[0].right;
+    own.right = referee.error() <= referee.bound && own.right;
   }
+  race.enter(own, setting);
+  for (const Timing& rival : rivals) race.enter(rival, setting);
   return setting.rivals == Rivals::peers;
 }
 
 template <class T>
 std::vector<double> times(const Buffer<T>& a, const std::vector<double>& x, Part part) {
-  const Index n = std::ssize(x);
+#if STARLING_CUDA
+  if (a.where() == Where::device && part == Part::all) return times_on_gpu(a, Operation::none, x);
+#endif
+  const Index n = a.size() / std::ssize(x);
   const Buffer<T> host = a.on_host();
   std::vector<double> y = part == Part::unit_lower ? x : std::vector<double>(n);
   std::mutex mutex;
-  in_parallel(n * n, [&](Index begin, Index end) {
+  in_parallel(a.size(), [&](Index begin, Index end) {
     std::vector<double> sum(n);
     for (Index j = begin / n; j < end / n; ++j) {
       const T* column = host.data() + j * n;
@@ -113,6 +147,23 @@ std::vector<double> times(const Buffer<T>& a, const std::vector<double>& x, Part
   return y;
 }
 
+template <class T>
+std::vector<double> transpose_times(const Buffer<T>& a, const std::vector<double>& x) {
+#if STARLING_CUDA
+  if (a.where() == Where::device) return times_on_gpu(a, Operation::transpose, x);
+#endif
+  const Index n = std::ssize(x);
+  std::vector<double> y(a.size() / n);
+  in_parallel(a.size(), [&](Index begin, Index end) {
+    for (Index j = begin / n; j < end / n; ++j) {
+      y[j] = std::inner_product(x.begin(), x.end(), a.data() + j * n, 0.0);
+    }
+  });
+  return y;
+}
+
+template decltype(transpose_times<float>) transpose_times<float>;
+template decltype(transpose_times<double>) transpose_times<double>;
 template decltype(times<float>) times<float>;
 template decltype(times<double>) times<double>;
 

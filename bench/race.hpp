@@ -15,6 +15,8 @@ namespace starling::bench {
 /// What Starling's automatic choice runs against.
 enum class Rivals { peers, placements, placements_with_slow_gpu };
 
+struct Race;
+
 struct Setting {
   Index n;
   Where where;
@@ -23,12 +25,20 @@ struct Setting {
   bool has_gpu;
   Rivals rivals;
   std::string trace;
+  std::vector<std::string> peers;
+  /// Called whenever a race has gained a timing, unless null.
+  void (*show)(const Race&);
+
+  /// Ask before the peer is made, so that one that is left out takes no memory.
+  [[nodiscard]] bool wants(const std::string& peer) const;
 };
 
-/// One way to do the job. `run` returns when the result is in the caller's memory.
+/// Does the job, and returns when the result is in the caller's memory.
+using Run = std::function<void()>;
+
 struct Contender {
   std::string name;
-  std::function<void()> run;
+  Run run;
 };
 
 struct Timing {
@@ -45,6 +55,8 @@ struct Race {
   std::string unit = "call";
   double flops = 0;             ///< In one unit.
   std::vector<Timing> timings;  ///< Starling's first.
+
+  void enter(const Timing& timing, const Setting& setting);
 };
 
 /// The untimed parts of a run.
@@ -55,6 +67,8 @@ struct Referee {
   int repeat;
   /// How many units the last run did.
   std::function<double()> units = [] { return 1.0; };
+  /// What else there is to say about the last run.
+  std::function<std::string()> note = [] { return std::string(); };
 
   [[nodiscard]] Timing time(const Contender& contender) const;
   /// For a peer with settings to try, in order, until one is clearly worse than the best.
@@ -64,17 +78,21 @@ struct Referee {
 std::string title(const std::string& operation, const Setting& setting, std::size_t element_bytes);
 
 /// Enters Starling in the race, and its own placements if they are the rivals. Returns whether the
-/// peers should follow.
+/// peers should follow. `call` returns a report for each of its calls.
 bool enter_starling(Race& race, const Referee& referee, const Setting& setting,
-                    const std::function<Report(Placement)>& call);
+                    const std::function<std::vector<Report>(Placement)>& call);
 
 using example::distance;
 
 enum class Part { all, upper, unit_lower };
 
-/// That part of a square matrix times x, by plain loops in double precision.
+/// That part of a matrix without gaps, times x. By plain loops in double precision, except that a
+/// whole matrix on a GPU is left there, to cuBLAS.
 template <class T>
 std::vector<double> times(const Buffer<T>& a, const std::vector<double>& x, Part part = Part::all);
+/// The same for the transpose of a whole matrix.
+template <class T>
+std::vector<double> transpose_times(const Buffer<T>& a, const std::vector<double>& x);
 
 template <class T, class Single, class Double>
 constexpr auto by_precision(Single single, Double twice) {
@@ -96,6 +114,8 @@ struct SparseSystem {
 
 template <class T>
 Race race_gemm(const Setting& setting);
+template <class T>
+Race race_projection(const Setting& setting);
 template <class T>
 Race race_lu(const Setting& setting);
 template <class T>

@@ -3,6 +3,7 @@
 
 #include <cuda_runtime.h>
 
+#include "bench/products.hpp"
 #include "bench/race.hpp"
 
 namespace starling::bench {
@@ -31,20 +32,28 @@ Buffer<T> room_for(const Buffer<T>& buffer) {
   return buffer.where() == Where::device ? buffer : Buffer<T>(Where::device, buffer.size());
 }
 
-/// C += A·B, one contender for each block size.
+/// Whether each run pins the arrays with `cudaHostRegister`, and unpins them.
+enum class Registering { no, yes };
+
+/// One contender for each block size, which is appended to the name.
 template <class T>
-std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b,
-                                 const Buffer<T>& c);
-/// Copies what lies on the host.
+std::vector<Contender> cublas_xt(const std::string& name, const Products<T>& job,
+                                 Registering registering);
+/// Copies what lies on the host: each input up once, and each result down once.
 template <class T>
-Contender cublas(Index n, const Buffer<T>& a, const Buffer<T>& b, const Buffer<T>& c);
+Run cublas(const Products<T>& job);
+
+/// op(A)·x for a matrix without gaps on a GPU, in the precision of the matrix.
+template <class T>
+std::vector<double> times_on_gpu(const Buffer<T>& a, Operation operation,
+                                 const std::vector<double>& x);
 
 template <class T>
-Contender cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots);
+Run cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots);
 
 /// CG without a preconditioner, from cuSPARSE's SpMV and cuBLAS's level 1, with scalars on the
 /// host.
 template <class T>
-Contender vendor_cg(const SparseSystem<T>& system, double tolerance, Index& iterations);
+Run vendor_cg(const SparseSystem<T>& system, double tolerance, Index& iterations);
 
 }  // namespace starling::bench

@@ -107,11 +107,9 @@ class VendorCg {
 }  // namespace
 
 template <class T>
-Contender vendor_cg(const SparseSystem<T>& system, double tolerance, Index& iterations) {
+Run vendor_cg(const SparseSystem<T>& system, double tolerance, Index& iterations) {
   const auto solver = std::make_shared<VendorCg<T>>(system);
-  const bool resident = system.x.where() == Where::device;
-  return {resident ? "cuSPARSE + cuBLAS, resident" : "copy + cuSPARSE + cuBLAS + copy",
-          [=, &iterations] { iterations = solver->solve(tolerance); }};
+  return [=, &iterations] { iterations = solver->solve(tolerance); };
 }
 
 template decltype(vendor_cg<float>) vendor_cg<float>;

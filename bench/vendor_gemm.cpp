@@ -4,10 +4,38 @@
 #include "bench/vendor.hpp"
 
 namespace starling::bench {
+namespace {
+
+/// `routine` is cuBLAS's GEMM or cuBLASXt's, which take the same arguments.
+template <class T, class Routine, class Handle>
+void run_steps(Routine routine, Handle handle, const Products<T>& job) {
+  for (const Product& step : job.steps) {
+    const T alpha = 1;
+    const T beta = step.adds ? 1 : 0;
+    require(routine(handle, step.transposes_a ? CUBLAS_OP_T : CUBLAS_OP_N, CUBLAS_OP_N, step.m,
+                    step.n, step.k, &alpha, job.data(step.a), step.rows_of_a(), job.data(step.b),
+                    step.k, &beta, job.data(step.c), step.m),
+            "gemm");
+  }
+}
+
+/// The arrays stay pinned for as long as the result lives.
+template <class T>
+std::vector<std::shared_ptr<void>> register_arrays(const Products<T>& job) {
+  std::vector<std::shared_ptr<void>> registered;
+  for (const Buffer<T>& array : job.arrays) {
+    require(cudaHostRegister(array.data(), array.bytes(), cudaHostRegisterPortable),
+            "cudaHostRegister");
+    registered.emplace_back(array.data(), cudaHostUnregister);
+  }
+  return registered;
+}
+
+}  // namespace
 
 template <class T>
-std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b,
-                                 const Buffer<T>& c) {
+std::vector<Contender> cublas_xt(const std::string& name, const Products<T>& job,
+                                 Registering registering) {
   const auto handle = make_handle<cublasXtHandle_t>(cublasXtCreate, cublasXtDestroy);
   std::vector<int> devices;
   for (const GpuInfo& gpu : system_info().gpus) {
@@ -16,45 +44,63 @@ std::vector<Contender> cublas_xt(Index n, const Buffer<T>& a, const Buffer<T>& b
   require(cublasXtDeviceSelect(handle.get(), static_cast<int>(devices.size()), devices.data()),
           "cublasXtDeviceSelect");
 
+  int longest = 0;
+  for (const Product& step : job.steps) longest = std::max({longest, step.m, step.n, step.k});
   std::vector<Contender> contenders;
-  for (Index parts = 1; parts <= 8; parts *= 2) {
-    const int block = static_cast<int>((n + parts - 1) / parts);
-    if (block > 16384 || (block < 2048 && parts > 1)) continue;
-    contenders.push_back({"cuBLASXt, best block: " + std::to_string(block), [=] {
-                            const T one = 1;
-                            require(cublasXtSetBlockDim(handle.get(), block),
-                                    "cublasXtSetBlockDim");
-                            require(by_precision<T>(cublasXtSgemm, cublasXtDgemm)(
-                                        handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, n, n, n, &one,
-                                        a.data(), n, b.data(), n, &one, c.data(), n),
-                                    "cublasXtgemm");
-                          }});
+  for (Index parts = 1; parts == 1 || longest / parts >= 2048; parts *= 2) {
+    const auto block = static_cast<int>((longest + parts - 1) / parts);
+    if (block > 16384) continue;
+    const auto run = [=] {
+      std::vector<std::shared_ptr<void>> registered;
+      if (registering == Registering::yes) registered = register_arrays(job);
+      require(cublasXtSetBlockDim(handle.get(), block), "cublasXtSetBlockDim");
+      run_steps(by_precision<T>(cublasXtSgemm, cublasXtDgemm), handle.get(), job);
+    };
+    contenders.push_back({name + ": " + std::to_string(block), run});
   }
   return contenders;
 }
 
 template <class T>
-Contender cublas(Index n, const Buffer<T>& a, const Buffer<T>& b, const Buffer<T>& c) {
+Run cublas(const Products<T>& job) {
   const auto handle = make_handle<cublasHandle_t>(cublasCreate, cublasDestroy);
-  const auto run = [=, size = static_cast<int>(n), gpu_a = room_for(a), gpu_b = room_for(b),
-                    gpu_c = room_for(c)] {
-    const T one = 1;
-    gpu_a.assign(a);
-    gpu_b.assign(b);
-    gpu_c.assign(c);
-    require(by_precision<T>(cublasSgemm, cublasDgemm)(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, size,
-                                                      size, size, &one, gpu_a.data(), size,
-                                                      gpu_b.data(), size, &one, gpu_c.data(), size),
-            "cublasgemm");
-    c.assign(gpu_c);
-    require(cudaDeviceSynchronize(), "cublasgemm");
+  Products<T> on_gpu = job;
+  for (Buffer<T>& array : on_gpu.arrays) array = room_for(array);
+  return [=] {
+    for (std::size_t i = 0; i < job.arrays.size(); ++i) {
+      const Product* writer = job.writer_of(i);
+      if (writer == nullptr || writer->adds) on_gpu.arrays[i].assign(job.arrays[i]);
+    }
+    run_steps(by_precision<T>(cublasSgemm, cublasDgemm), handle.get(), on_gpu);
+    for (const Product& step : job.steps) job.arrays[step.c].assign(on_gpu.arrays[step.c]);
+    require(cudaDeviceSynchronize(), "gemm");
   };
-  return {c.where() == Where::device ? "cuBLAS, resident" : "copy + cuBLAS + copy", run};
+}
+
+template <class T>
+std::vector<double> times_on_gpu(const Buffer<T>& a, Operation operation,
+                                 const std::vector<double>& x) {
+  const auto handle = make_handle<cublasHandle_t>(cublasCreate, cublasDestroy);
+  const Buffer<T> gpu_x(Where::device, std::span<const T>(std::vector<T>(x.begin(), x.end())));
+  const Buffer<T> gpu_y(Where::device, a.size() / gpu_x.size());
+  const bool turned = operation != Operation::none;
+  const auto rows = static_cast<int>((turned ? gpu_x : gpu_y).size());
+  const auto columns = static_cast<int>(a.size() / rows);
+  const T one = 1;
+  const T zero = 0;
+  require(by_precision<T>(cublasSgemv, cublasDgemv)(
+              handle.get(), turned ? CUBLAS_OP_T : CUBLAS_OP_N, rows, columns, &one, a.data(), rows,
+              gpu_x.data(), 1, &zero, gpu_y.data(), 1),
+          "gemv");
+  const Buffer<T> y = gpu_y.on_host();
+  return {y.data(), y.data() + y.size()};
 }
 
 template decltype(cublas_xt<float>) cublas_xt<float>;
 template decltype(cublas_xt<double>) cublas_xt<double>;
 template decltype(cublas<float>) cublas<float>;
 template decltype(cublas<double>) cublas<double>;
+template decltype(times_on_gpu<float>) times_on_gpu<float>;
+template decltype(times_on_gpu<double>) times_on_gpu<double>;
 
 }  // namespace starling::bench

@@ -5,7 +5,7 @@
 namespace starling::bench {
 
 template <class T>
-Contender cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots) {
+Run cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots) {
   const auto handle = make_handle<cusolverDnHandle_t>(cusolverDnCreate, cusolverDnDestroy);
   const auto parameters =
       make_handle<cusolverDnParams_t>(cusolverDnCreateParams, cusolverDnDestroyParams);
@@ -21,7 +21,7 @@ Contender cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots) {
   const Buffer<std::int64_t> host_pivots(Where::pinned, n);
   const Buffer<int> info(Where::device, 1);
 
-  const auto run = [=, &pivots] {
+  return [=, &pivots] {
     gpu_a.assign(a);
     require(cusolverDnXgetrf(handle.get(), parameters.get(), n, n, cuda_type<T>, gpu_a.data(), n,
                              gpu_pivots.data(), cuda_type<T>, on_device.data(), device_bytes,
@@ -32,7 +32,6 @@ Contender cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots) {
     std::transform(host_pivots.data(), host_pivots.data() + n, pivots.begin(),
                    [](std::int64_t row) { return static_cast<int>(row); });
   };
-  return {a.where() == Where::device ? "cuSOLVER, resident" : "copy + cuSOLVER + copy", run};
 }
 
 template decltype(cusolver<float>) cusolver<float>;

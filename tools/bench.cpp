@@ -11,6 +11,7 @@ int run_bench(const BenchArguments& arguments, const SharedFlags& flags) {
   return bench::run({.operation = arguments.operation,
                      .n = arguments.n,
                      .where = arguments.where,
+                     .peers = arguments.peers,
                      .single = flags.single(),
                      .tile = flags.tile,
                      .repeat = arguments.repeat,

@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <starling/types.hpp>
 
@@ -44,6 +45,7 @@ struct BenchArguments {
   std::string operation;
   Index n = 0;
   std::string where;
+  std::vector<std::string> peers;
   int repeat = 0;
   bool slow_gpu = false;
   bool sweep = false;

@@ -97,10 +97,17 @@ Action describe_multiply(CLI::App& command, SharedFlags& flags) {
 
 Action describe_bench(CLI::App& command, SharedFlags& flags) {
   const auto arguments = std::make_shared<BenchArguments>();
-  command.add_option("OPERATION", arguments->operation, "What to time (default: everything)");
+  command.add_option("OPERATION", arguments->operation,
+                     "gemm, lu, cg or projection (default: the first three)");
   command.add_option("--n", arguments->n, "Size of the problem")->transform(at_least(1));
   add_choice(command, "--where", arguments->where, {"pageable", "pinned", "device"},
              "The memory that holds the data");
+  command
+      .add_option("--peers", arguments->peers,
+                  "Only the peers whose name contains one of these, or none")
+      ->type_name("TEXT,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_option("--repeat", arguments->repeat, "Timed runs")->transform(at_least(1));
   command.add_flag(
       "--sweep", arguments->sweep,
