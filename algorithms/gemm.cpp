@@ -1,55 +1,101 @@
 #include "algorithms/gemm.hpp"
 
+#include <deque>
+
 #include "codelets/add.hpp"
 #include "codelets/scale.hpp"
 
 namespace starling::algorithms {
 namespace {
 
-/// Where C has too few tiles for the workers, the sum over k is dealt out to several chains. The
-/// first adds into C, and each of the others into a matrix of its own.
 template <Scalar T>
-std::vector<TiledMatrix<T>> partial_sums(const Cuts& rows, const Cuts& columns, Index steps,
-                                         Index workers) {
-  constexpr Index most_bytes = Index{512} << 20;
-  const Index chains =
-      std::min({workers / (rows.count() * columns.count()), steps,
-                1 + most_bytes / Index{sizeof(T)} / rows.extent() / columns.extent()});
-  std::vector<TiledMatrix<T>> sums;
-  for (Index chain = 1; chain < chains; ++chain)
-    sums.push_back(TiledMatrix<T>::zeros(rows, columns));
-  return sums;
-}
+class Multiplication {
+ public:
+  Multiplication(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
+                 const TiledMatrix<T>& c, const GemmSchedule& schedule)
+      : graph_(graph), alpha_(alpha), beta_(beta), a_(a), b_(b), c_(c), schedule_(schedule) {
+    for (Index chain = schedule.sums_apart ? 0 : 1; chain < chains_; ++chain) {
+      sums_.push_back(&graph.keep(TiledMatrix<T>::zeros(rows_, columns_)));
+    }
+  }
+
+  void run() {
+    std::deque<Box> announced;
+    schedule_.order.visit({rows_.count(), columns_.count(), depth_.count()}, [&](Box at) {
+      if (schedule_.lookahead > 0) prefetch(at);
+      announced.push_back(at);
+      if (std::ssize(announced) <= schedule_.lookahead) return;
+      multiply(announced.front());
+      announced.pop_front();
+    });
+    for (const Box at : announced) multiply(at);
+  }
+
+ private:
+  /// The sum over k is dealt out to the chains. Each adds into one of `sums_`, or the last into C.
+  void multiply(Box at) {
+    const Index chain = at.k % chains_;
+    const bool into_c = chain == std::ssize(sums_);
+    const T kept = at.k >= chains_ ? T{1} : into_c ? beta_ : T{0};
+    const auto multiply_add = [&](const auto&... routine) {
+      codelets::multiply_add(graph_, hints_, a(at), b(at),
+                             into_c ? c(at) : sums_[chain]->tile(at.i, at.j),
+                             {a_.operation, b_.operation, alpha_, kept}, routine...);
+    };
+    schedule_.routine ? multiply_add(*schedule_.routine) : multiply_add();
+    if (is_last(at)) finish(at);
+  }
+
+  void finish(Box at) {
+    T kept = schedule_.sums_apart ? beta_ : T{1};
+    for (const TiledMatrix<T>* sum : sums_) {
+      codelets::add(graph_, hints_, T{1}, sum->tile(at.i, at.j), std::exchange(kept, T{1}), c(at));
+      graph_.discard(sum->tile(at.i, at.j));
+    }
+    if (schedule_.result == Result::goes_home) graph_.send_home(c(at));
+    if (schedule_.order.block_rows != ProductOrder::all) graph_.retire(c(at));
+  }
+
+  /// The tiles that this product is the first of its block to need.
+  void prefetch(Box at) {
+    if (at.j % schedule_.order.block_columns == 0) graph_.prefetch(a(at));
+    if (at.i % schedule_.order.block_rows == 0) graph_.prefetch(b(at));
+    if (beta_ != T{0} && (schedule_.sums_apart ? is_last(at) : at.k == 0)) graph_.prefetch(c(at));
+  }
+
+  /// Several where C has too few tiles for the workers.
+  [[nodiscard]] Index count_chains() const {
+    constexpr Index most_entries = (Index{512} << 20) / Index{sizeof(T)};
+    const Index wanted = std::max<Index>(schedule_.workers / (rows_.count() * columns_.count()), 1);
+    return std::min({wanted, depth_.count(), 1 + most_entries / c_.rows() / c_.columns()});
+  }
+
+  [[nodiscard]] bool is_last(Box at) const { return at.k + 1 == depth_.count(); }
+  [[nodiscard]] Tile<T> a(Box at) const { return a_.block(rows_[at.i], depth_[at.k]); }
+  [[nodiscard]] Tile<T> b(Box at) const { return b_.block(depth_[at.k], columns_[at.j]); }
+  [[nodiscard]] Tile<T> c(Box at) const { return c_.block(rows_[at.i], columns_[at.j]); }
+
+  Graph& graph_;
+  T alpha_;
+  T beta_;
+  const Factor<T>& a_;
+  const Factor<T>& b_;
+  const TiledMatrix<T>& c_;
+  const GemmSchedule& schedule_;
+  Hints hints_{.placement = schedule_.placement};
+  Cuts rows_{a_.row_cuts(), c_.row_cuts()};
+  Cuts columns_{b_.column_cuts(), c_.column_cuts()};
+  Cuts depth_{a_.column_cuts(), b_.row_cuts()};
+  Index chains_ = count_chains();
+  std::vector<const TiledMatrix<T>*> sums_;
+};
 
 }  // namespace
 
 template <Scalar T>
 void gemm(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
           const TiledMatrix<T>& c, const GemmSchedule& schedule) {
-  const Cuts rows(a.row_cuts(), c.row_cuts());
-  const Cuts columns(b.column_cuts(), c.column_cuts());
-  const Cuts depth(a.column_cuts(), b.row_cuts());
-  const auto& sums = graph.keep(partial_sums<T>(rows, columns, depth.count(), schedule.workers));
-  const Index chains = 1 + std::ssize(sums);
-  const Hints hints{.placement = schedule.placement};
-
-  visit_growing_box({rows.count(), columns.count(), depth.count()}, schedule.resident, [&](Box at) {
-    const Tile<T> target = c.block(rows[at.i], columns[at.j]);
-    const Index chain = at.k % chains;
-    const T kept = at.k == 0 ? beta : T(at.k < chains ? 0 : 1);
-    const auto multiply_add = [&](const auto&... routine) {
-      codelets::multiply_add(graph, hints, a.block(rows[at.i], depth[at.k]),
-                             b.block(depth[at.k], columns[at.j]),
-                             chain == 0 ? target : sums[chain - 1].tile(at.i, at.j),
-                             {a.operation, b.operation, alpha, kept}, routine...);
-    };
-    schedule.routine ? multiply_add(*schedule.routine) : multiply_add();
-    if (at.k + 1 < depth.count()) return;
-    for (const TiledMatrix<T>& sum : sums)
-      codelets::add(graph, hints, T{1}, sum.tile(at.i, at.j), T{1}, target);
-    if (schedule.result == Result::goes_home) graph.send_home(target);
-    if (schedule.resident.k != GemmSchedule::all) graph.retire(target);
-  });
+  Multiplication<T>(graph, alpha, a, b, beta, c, schedule).run();
 }
 
 template <Scalar T>

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "algorithms/algorithm.hpp"
-#include "algorithms/box_order.hpp"
+#include "algorithms/product_order.hpp"
 #include "codelets/callers_gemm.hpp"
 
 namespace starling::algorithms {
@@ -28,10 +28,12 @@ struct Factor {
 };
 
 struct GemmSchedule {
-  static constexpr Index all = std::numeric_limits<Index>::max();
-
-  /// In tiles; see `visit_growing_box`.
-  Box resident{all, all, all};
+  ProductOrder order;
+  /// Tiles set out for the GPU this many products before their task is submitted.
+  Index lookahead = 0;
+  /// The products add up in tiles of their own, so that C is needed last and not first. The GPU
+  /// then starts after two tiles, and the bus brings C when it has nothing else left to bring.
+  bool sums_apart = false;
   Result result = Result::stays;
   Placement placement = Placement::automatic;  ///< As a hint.
   /// How many tasks should be able to run at once.

@@ -94,6 +94,7 @@ class Product {
                         .c = memory(c_),
                         .reads_c = beta_ != T{0},
                         .tile = given_tile(),
+                        .all_views = views() == 3,
                         .may_run_directly = is_alone && views() == 3 && options_.tile == 0,
                         .reproducible = options_.reproducible};
     if (views() == 3)
@@ -103,7 +104,7 @@ class Product {
     plan.policy.gpus = gpus;
     if (portion.placement != Placement::automatic) plan.policy.placement = portion.placement;
     if (views() == 0 && all_fit) plan.policy.window = runtime::Policy{}.window;
-    if (views() == 3) plan.schedule.placement = Placement::automatic;
+    if (views() == 3 && !plan.schedule.sums_apart) plan.schedule.placement = Placement::automatic;
     plan.schedule.result = c_.is_view() ? Result::goes_home : Result::stays;
     if (portion.uses_routine) {
       plan.schedule.routine = {options_.cpu_gemm, options_.cpu_gemm_is_thread_safe};
@@ -144,6 +145,7 @@ class Product {
   void submit_part(runtime::Graph& graph, Range rows, Range columns, Range depth,
                    const GemmPlan& plan) const {
     const Box tile = plan.tile;
+    const Index leading = depth.first == 0 ? plan.leading_depth : 0;
     const runtime::Hints hints{.placement = plan.schedule.placement};
     // How a Matrix is cut depends on the models, and how it is cut decides the order of the sums.
     const auto is_copied = [&](const Term<T>& term) {
@@ -159,8 +161,8 @@ class Product {
         algorithms::copy(graph, hints, own, copy, Result::stays);
       return copy;
     };
-    const TiledMatrix<T> a = tiles(a_, rows, depth, {tile.i, tile.k});
-    const TiledMatrix<T> b = tiles(b_, depth, columns, {tile.k, tile.j});
+    const TiledMatrix<T> a = tiles(a_, rows, depth, {tile.i, tile.k, 0, leading});
+    const TiledMatrix<T> b = tiles(b_, depth, columns, {tile.k, tile.j, leading});
     const TiledMatrix<T> c = tiles(c_, rows, columns, {tile.i, tile.j});
     algorithms::gemm<T>(graph, alpha_, {a, a_.operation()}, {b, b_.operation()},
                         depth.first == 0 ? beta_ : T{1}, c, plan.schedule);

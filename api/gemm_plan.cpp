@@ -2,12 +2,57 @@
 
 #include <cmath>
 
+#include "codelets/add.hpp"
 #include "codelets/gemm.hpp"
 
 namespace starling::api {
 namespace {
 
 using algorithms::Box;
+
+/// One block of C on its way through the GPU, in the order of `ProductOrder`. Times are per tile.
+struct Stream {
+  Box count;
+  double product;
+  double load_a;
+  double load_b;
+  double load_c;
+  double store_c;
+  double add;
+
+  /// Whatever has been loaded, the products and stores that had to wait for it are still to come.
+  [[nodiscard]] double seconds(Index last_steps, bool sums_apart) const {
+    const double tiles = real_of(count.i * count.j);
+    const double steps = real_of(last_steps);
+    const double layers = real_of(count.k) - steps;
+    const double whole_layer = real_of(count.i) * load_a + real_of(count.j) * load_b;
+    const double finish = sums_apart ? add : 0;
+    const double early_c = layers > 0 && !sums_apart ? load_c : 0;
+    const double per_tile = steps * product + finish;
+    // From the start of the second phase, with that many tiles to finish.
+    const auto drain = [&](double left) {
+      return std::max(left * per_tile + store_c, per_tile + left * store_c);
+    };
+    double longest = 0;
+    for (Index side = 1;; side += 1 + side / 4) {
+      const double rows = real_of(std::min(side, count.i));
+      const double columns = real_of(std::min(side, count.j));
+      const double done = rows * columns - 1;
+      const double layer = rows * load_a + columns * load_b;
+      if (layers > 0) {
+        const double first = layer + (done + 1) * early_c + (layers * tiles - done) * product;
+        longest = std::max(longest, first + drain(tiles));
+      }
+      const double loaded =
+          layers * whole_layer + tiles * early_c + steps * layer + (done + 1) * (load_c - early_c);
+      // The last tile to be loaded holds up one product, or only the addition.
+      const double ahead = sums_apart ? std::min(load_c, steps * product)
+                                      : (steps - 1) * std::min(product, load_a + load_b);
+      longest = std::max(longest, loaded + drain(tiles - done) - ahead);
+      if (side >= std::max(count.i, count.j)) return longest;
+    }
+  }
+};
 
 class GemmPlanner {
  public:
@@ -114,35 +159,63 @@ class GemmPlanner {
     return result;
   }
 
-  /// Tiles flow to the GPU in the order of `visit_growing_box`, while earlier ones are multiplied.
+  /// Tiles flow to the GPU while earlier ones are multiplied.
   [[nodiscard]] GemmPlan streamed(Box tile) const {
     const Box count = counts(tile);
-    const Box resident = resident_box(tile);
-    const double product = planner_.task(kernel_, Processor::cuda, cost(tile)) /
-                           real_of(std::min(planner_.gpus(), volume(count)));
-    const double home = planner_.give_back(problem_.c, Processor::cuda, bytes(tile.i, tile.j));
-    // Whatever box has arrived, all products outside it are still to come.
-    double seconds = real_of(count.i * count.j) * home;
-    for (Index side = 1;; side += 1 + side / 8) {
-      const Box box{std::min(side, count.i), std::min(side, count.j), std::min(side, count.k)};
-      const double later = real_of(volume(count) - volume(box) + 1) * product;
-      seconds = std::max(seconds, loads(tile, box, Processor::cuda) + later);
-      if (volume(box) == volume(count)) break;
+    const bool fits = footprint(tile, count) <= planner_.gpu_capacity();
+    const Box block = fits ? count : resident_block(tile);
+    const bool is_steered = problem_.all_views && planner_.gpus() == 1;
+    // Small tiles of ours are cleared when they are made, which costs more than they gain.
+    const bool may_sum_apart = is_steered && !problem_.reproducible && problem_.reads_c &&
+                               problem_.c != MemoryKind::device && bytes(tile.i, tile.j) >= 0x1p22;
+    const Stream stream{
+        block,
+        planner_.task(kernel_, Processor::cuda, cost(tile)) /
+            real_of(std::min(planner_.gpus(), volume(count))),
+        planner_.fetch(problem_.a, Processor::cuda, bytes(tile.i, tile.k)),
+        planner_.fetch(problem_.b, Processor::cuda, bytes(tile.k, tile.j)),
+        problem_.reads_c ? planner_.fetch(problem_.c, Processor::cuda, bytes(tile.i, tile.j)) : 0,
+        planner_.give_back(problem_.c, Processor::cuda, bytes(tile.i, tile.j)),
+        may_sum_apart ? planner_.task(add_kernel_, Processor::cuda, {0, 3 * bytes(tile.i, tile.j)})
+                      : 0};
+
+    algorithms::GemmSchedule schedule{.placement = Placement::gpu, .workers = planner_.gpus()};
+    double seconds = std::numeric_limits<double>::infinity();
+    // The second phase holds its layers of A and B all at once.
+    const Index deepest = fits ? count.k : std::min<Index>(count.k, 2);
+    for (Index steps = deepest; steps > 0; steps /= 2) {
+      for (const bool apart : {false, true}) {
+        const double time = stream.seconds(steps, apart);
+        if ((apart && !may_sum_apart) || time > 0.995 * seconds) continue;
+        seconds = time;
+        schedule.order.last_steps = steps;
+        schedule.sums_apart = apart;
+      }
     }
-    if (resident.k != algorithms::GemmSchedule::all) {
-      const double blocks =
-          real_of(divide_up(count.i, resident.i) * divide_up(count.j, resident.j));
-      const Box block{resident.i, resident.j, count.k};
-      seconds = std::max(seconds, blocks * loads(tile, block, Processor::cuda));
+    if (!fits) {
+      schedule.order.block_rows = block.i;
+      schedule.order.block_columns = block.j;
+      seconds *= real_of(count.i * count.j) / real_of(block.i * block.j);
     }
-    seconds += Planner::wake_up + home;
-    // Enough tasks ahead to keep the bus busy, and to outlast the submitter's waking.
+    const double with_sums =
+        footprint(tile, count) + (schedule.sums_apart ? bytes(size_.i, size_.j) : 0);
+    if (is_steered) {
+      schedule.lookahead = with_sums <= planner_.gpu_capacity()
+                               ? volume(count)
+                               : std::min(block.i * block.j / 2, block.i + block.j);
+    }
+    seconds += Planner::wake_up;
+    // Enough tasks ahead to outlast the submitter's waking.
     const auto window =
-        static_cast<Index>(std::max(8.0 * real_of(planner_.gpus()), 2e-3 / product));
+        static_cast<Index>(std::max(8.0 * real_of(planner_.gpus()), 2e-3 / stream.product));
     GemmPlan result = plan("gpu", tile, seconds,
                            {.longest_task = seconds / 2, .prefetch = true, .window = window});
-    result.schedule = {
-        .resident = resident, .placement = Placement::gpu, .workers = planner_.gpus()};
+    result.schedule = schedule;
+    // A thin first layer starts sooner, and the later ones are under way by the time it is done.
+    if (is_steered && fits && schedule.sums_apart && !has_tile() &&
+        schedule.order.last_steps < count.k && tile.k >= 2048) {
+      result.leading_depth = round_up(tile.k / 4, 128);
+    }
     return result;
   }
 
@@ -159,21 +232,19 @@ class GemmPlanner {
     return result;
   }
 
-  /// The square block of C, two steps of A and B, and a margin for the tiles on their way.
-  [[nodiscard]] Box resident_box(Box tile) const {
+  /// The largest block of C that fits beside four layers of A and B: two in use, and room for the
+  /// tiles on their way.
+  [[nodiscard]] Box resident_block(Box tile) const {
     const Box count = counts(tile);
-    if (footprint(tile, count) <= planner_.gpu_capacity())
-      return algorithms::GemmSchedule{}.resident;
-    Index side = 1;
-    const auto block = [&](Index wanted, Index depth) {
-      return Box{even_piece(count.i, wanted, 1), even_piece(count.j, wanted, 1),
-                 std::min(depth, count.k)};
+    const auto block = [&](Index side, Index depth) {
+      return Box{even_piece(count.i, side, 1), even_piece(count.j, side, 1), depth};
     };
+    Index side = 1;
     while (side < std::max(count.i, count.j) &&
-           footprint(tile, block(side + 1, 3)) <= 0.95 * planner_.gpu_capacity()) {
+           footprint(tile, block(side + 1, 4)) <= planner_.gpu_capacity()) {
       ++side;
     }
-    return block(side, 2);
+    return block(side, count.k);
   }
 
   /// About `tasks` products that can run at once, with the least data to pack and to add up.
@@ -261,6 +332,7 @@ class GemmPlanner {
   const GemmProblem& problem_;
   Box size_;
   const Kernel& kernel_;
+  Kernel add_kernel_{codelets::Add<float>::kernel.name, kernel_.precision};
   Cost (*cost_)(Index, Index, Index);
   double element_bytes_;
 };

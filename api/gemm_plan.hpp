@@ -13,6 +13,7 @@ struct GemmProblem {
   MemoryKind c;
   bool reads_c;
   algorithms::Box tile;  ///< Zeros leave it to the plan.
+  bool all_views;        ///< So that the plan knows where each tile is, and no other call moves it.
   bool may_run_directly;
   /// The plan may depend on nothing that is measured, nor on the number of workers.
   bool reproducible;
@@ -22,6 +23,7 @@ struct GemmProblem {
 struct GemmPlan : Plan {
   algorithms::Box tile;
   algorithms::GemmSchedule schedule;
+  Index leading_depth = 0;  ///< Of the first layer of tiles, if it differs.
   bool pins_views = false;
 };
 

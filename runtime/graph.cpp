@@ -2,6 +2,8 @@
 
 #include <starpu.h>
 
+#include <bit>
+
 #include "runtime/engine.hpp"
 #include "runtime/starpu_task.hpp"
 
@@ -33,6 +35,11 @@ void Graph::add(std::unique_ptr<Task> task, const Hints& hints) {
   } else {
     if (hints.after != nullptr) task->also_read(*hints.after);
     ledger_->wait_for_tasks(policy_.window - 1);
+    for (const Access& access : task->accesses()) {
+      // Only a tile that no task has had yet is sure not to be changed before it is needed.
+      const bool is_new = access.mode != Mode::write && !access.tile->is_registered();
+      if (is_new && hints.placement != Placement::cpu) prefetch(*access.tile);
+    }
     submit_to_starpu({std::move(task), hints, engine_.get(), ledger_, activity_}, policy_);
   }
 }
@@ -89,6 +96,19 @@ void Graph::send_home(TileData& tile) {
     done->ledger->task_ended();
   };
   starpu_data_acquire_on_node_cb(arrival->handle, arrival->home, STARPU_R, arrived, arrival);
+}
+
+void Graph::prefetch(TileData& tile) {
+  const std::uint64_t gpus = policy_.gpus != 0 ? policy_.gpus : engine_->gpus_in_use();
+  // Among several GPUs, only the scheduler knows where a tile will be needed.
+  if (policy_.direct || !policy_.prefetch || !std::has_single_bit(gpus)) return;
+  if (tile.home().size() > engine_->gpu_capacity()) return;
+  const Node gpu = engine_->node_of({MemoryKind::device, std::countr_zero(gpus)});
+  starpu_data_prefetch_on_node(tile.handle(*engine_, ledger_), gpu, 1);
+}
+
+void Graph::discard(TileData& tile) {
+  if (!policy_.direct) starpu_data_invalidate_submit(tile.handle(*engine_, ledger_));
 }
 
 void Graph::retire(TileData& tile) {

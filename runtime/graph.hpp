@@ -70,6 +70,19 @@ class Graph : Immovable {
     if (tile.data) send_home(*tile.data);
   }
 
+  /// Starts the tile on its way to the GPU, if the policy says to prefetch. No unfinished task may
+  /// write it.
+  template <class T>
+  void prefetch(const Tile<T>& tile) {
+    if (tile.data) prefetch(*tile.data);
+  }
+
+  /// After the tasks so far, nothing will read this tile of ours. Its copies are freed.
+  template <class T>
+  void discard(const Tile<T>& tile) {
+    if (tile.data) discard(*tile.data);
+  }
+
   /// No task will need the tile soon, so it is the first to give up its place on a GPU.
   template <class T>
   void retire(const Tile<T>& tile) {
@@ -124,6 +137,8 @@ class Graph : Immovable {
   void add_faster(std::unique_ptr<Task> one, std::unique_ptr<Task> other, const Hints& hints);
   void run_directly(const std::shared_ptr<const Task>& task, const Hints& hints);
   void send_home(TileData& tile);
+  void prefetch(TileData& tile);
+  void discard(TileData& tile);
   void retire(TileData& tile);
   void on_host(TileData& tile, Mode mode, const std::function<void(std::byte*)>& use);
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <starpu.h>
 
-#include <bit>
 #include <cstdlib>
 
 #include "runtime/engine.hpp"
@@ -140,7 +139,7 @@ starpu_data_access_mode starpu_mode(Mode mode) {
   return mode == Mode::write ? STARPU_W : STARPU_RW;
 }
 
-void attach_tiles(starpu_task& task, const Job& job, bool prefetch) {
+void attach_tiles(starpu_task& task, const Job& job) {
   const std::vector<Access>& accesses = job.task->accesses();
   task.nbuffers = narrow(std::ssize(accesses));
   starpu_data_handle_t* handles = task.handles;
@@ -153,14 +152,7 @@ void attach_tiles(starpu_task& task, const Job& job, bool prefetch) {
     if (handles == nullptr || modes == nullptr) throw std::bad_alloc();
   }
   for (const Access& access : accesses) {
-    // Only a tile that no task has had yet is sure not to be changed before it is needed.
-    const bool fetch = prefetch && access.mode != Mode::write && !access.tile->is_registered();
-    *handles = access.tile->handle(*job.engine, job.ledger);
-    if (fetch) {
-      const Node gpu = job.engine->node_of({MemoryKind::device, std::countr_zero(job.gpus)});
-      starpu_data_prefetch_on_node(*handles, gpu, 1);
-    }
-    ++handles;
+    *handles++ = access.tile->handle(*job.engine, job.ledger);
     *modes++ = starpu_mode(access.mode);
   }
 }
@@ -196,7 +188,7 @@ void submit_to_starpu(Submission submission, const Policy& policy) {
     starpu_task_destroy(unsent);
   };
   std::unique_ptr<starpu_task, decltype(discard)> task(starpu_task_create(), discard);
-  attach_tiles(*task, *job, policy.prefetch && allowed.cuda && std::has_single_bit(gpus));
+  attach_tiles(*task, *job);
   task->cl = &codelet;
   task->where =
       static_cast<int32_t>((allowed.cpu ? STARPU_CPU : 0) | (allowed.cuda ? STARPU_CUDA : 0));

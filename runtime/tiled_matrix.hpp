@@ -60,6 +60,7 @@ struct TileShape {
   Index rows = largest;
   Index columns = largest;
   Index leading_rows = 0;  ///< Of the first row of tiles, if it differs.
+  Index leading_columns = 0;
 };
 
 template <class T>
@@ -72,7 +73,8 @@ class TiledMatrix {
       : row_cuts_(home.rows,
                   home.columns == 0 ? home.rows : std::min(shape.rows, TileShape::largest),
                   shape.leading_rows),
-        column_cuts_(home.columns, home.rows == 0 ? home.columns : widest_tile(home.ld, shape)) {
+        column_cuts_(home.columns, home.rows == 0 ? home.columns : widest_tile(home.ld, shape),
+                     std::min(shape.leading_columns, widest_tile(home.ld, shape))) {
     for (Index j = 0; j < column_cuts_.count(); ++j) {
       for (Index i = 0; i < row_cuts_.count(); ++i) {
         const Range rows = row_cuts_[i];

@@ -6,7 +6,7 @@ endif()
 starling_test(layers_test INTERNAL
   SOURCES perfmodels/models_test.cpp perfmodels/store_test.cpp runtime/graph_test.cpp
           runtime/quota_test.cpp codelets/dense_test.cpp codelets/sparse_test.cpp
-          algorithms/box_order_test.cpp algorithms/cg_test.cpp
+          algorithms/product_order_test.cpp algorithms/cg_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(api_test
   SOURCES api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp api/sparse_test.cpp

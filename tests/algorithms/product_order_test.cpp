@@ -1,4 +1,4 @@
-#include "algorithms/box_order.hpp"
+#include "algorithms/product_order.hpp"
 
 #include <gtest/gtest.h>
 
@@ -9,13 +9,13 @@
 namespace starling::algorithms {
 namespace {
 
-TEST(BoxOrder, VisitsEachProductOnceWithDepthRising) {
+TEST(ProductOrder, VisitsEachProductOnceWithDepthRising) {
   std::mt19937 random(1);
   const auto extent = [&] { return static_cast<Index>(1 + random() % 7); };
   for (int trial = 0; trial < 300; ++trial) {
     const Box all{extent(), extent(), extent()};
     std::map<std::pair<Index, Index>, Index> depth;
-    visit_growing_box(all, {extent(), extent(), extent()}, [&](Box at) {
+    ProductOrder{extent(), extent(), extent()}.visit(all, [&](Box at) {
       EXPECT_TRUE(at.i < all.i && at.j < all.j);
       EXPECT_EQ(at.k, (depth[{at.i, at.j}]++));
     });
@@ -24,13 +24,16 @@ TEST(BoxOrder, VisitsEachProductOnceWithDepthRising) {
   }
 }
 
-TEST(BoxOrder, TheFirstCubeOfProductsNeedsOnlyItsOwnTiles) {
+TEST(ProductOrder, StartsWithFewTilesAndFinishesThemOneByOne) {
   std::set<std::tuple<char, Index, Index>> tiles;
+  std::vector<Index> finished_at;
   Index products = 0;
-  visit_growing_box({6, 6, 6}, {6, 6, 6}, [&](Box at) {
-    if (++products <= 27) tiles.insert({{'a', at.i, at.k}, {'b', at.k, at.j}, {'c', at.i, at.j}});
+  ProductOrder{.last_steps = 2}.visit({6, 6, 6}, [&](Box at) {
+    if (++products <= 16) tiles.insert({{'a', at.i, at.k}, {'b', at.k, at.j}});
+    if (at.k == 5) finished_at.push_back(products);
   });
-  EXPECT_EQ(tiles.size(), 27U);
+  EXPECT_EQ(tiles.size(), 8U);
+  for (Index i = 0; i < 36; ++i) EXPECT_EQ(finished_at.at(i), 4 * 36 + 2 * (i + 1));
 }
 
 }  // namespace
