@@ -1,3 +1,4 @@
-starling_layer(algorithms SOURCES product_order.cpp cg.cpp copy.cpp gemm.cpp lu.cpp lu_solve.cpp
-                                  row_blocks.cpp spmm.cpp
-               USES perfmodels runtime codelets)
+starling_layer(algorithms
+  SOURCES cg.cpp copy.cpp elementwise.cpp gemm.cpp lu.cpp lu_solve.cpp norm.cpp product_order.cpp
+          row_blocks.cpp spmm.cpp
+  USES perfmodels runtime codelets)

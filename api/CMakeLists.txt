@@ -1,4 +1,4 @@
-starling_layer(api SOURCES arguments.cpp calibrate.cpp call.cpp gemm.cpp gemm_options.cpp
+starling_layer(api SOURCES arguments.cpp calibrate.cpp call.cpp elementwise.cpp gemm.cpp gemm_options.cpp
                            gemm_plan.cpp lu.cpp lu_plan.cpp matrix.cpp memory.cpp planner.cpp report.cpp runtime.cpp
                            sparse.cpp sparse_plan.cpp term.cpp tuning.cpp workloads.cpp
                USES perfmodels runtime codelets algorithms LIBRARIES fmt::fmt)

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "algorithms/copy.hpp"
+#include "algorithms/gemm.hpp"
 #include "api/matrix_state.hpp"
 #include "codelets/gemm.hpp"
 
@@ -24,6 +25,11 @@ void MatrixState<T>::to_block_columns(runtime::Graph& graph, Index width) {
     return;
   auto columns =
       std::make_shared<const Tiles>(Tiles::zeros(old.rows(), old.columns(), {.columns = width}));
+  // A tile that is written in pieces is fetched first, so its zeros would cross the bus.
+  const Index pieces =
+      old.row_cuts().count() * runtime::Cuts(old.column_cuts(), columns->column_cuts()).count();
+  if (on_gpu_ && pieces > columns->block_columns())
+    algorithms::scale(graph, {.placement = Placement::gpu}, T{0}, *columns, Result::stays);
   algorithms::copy(graph, {.placement = placement()}, old, *columns, Result::stays);
   written_by(graph, std::exchange(tiles_, columns));
 }
@@ -73,7 +79,14 @@ STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 }  // namespace api
 
 template <Scalar T>
-Matrix<T>::Matrix(Index rows, Index columns) : state_(api::new_state<T>({rows, columns}, {})) {}
+Matrix<T>::Matrix(Index rows, Index columns) : state_(api::new_state<T>({rows, columns}, {})) {
+  if (!state_->is_on_gpu()) return;
+  // Otherwise the first call that adds to the zeros would bring them across the bus.
+  runtime::Graph graph = api::Call("Matrix", Options{}).graph();
+  state_->written_by(graph);
+  algorithms::scale(graph, {.placement = Placement::gpu}, T{0}, *state_->tiles(),
+                    api::Result::stays);
+}
 
 template <Scalar T>
 Matrix<T>::Matrix(View<const T> source, const Options& options) {
@@ -104,10 +117,13 @@ Index Matrix<T>::columns() const noexcept {
 template <Scalar T>
 Report Matrix<T>::assign(View<const T> source, const Options& options) {
   auto& state = api::Internals::state({"assign", "the matrix"}, *this);
-  api::Call call("assign", api::understood("assign", options));
+  const Options settings = api::understood("assign", options);
+  api::Call call("assign", settings);
   const auto tiles = api::tiles_like(call, {"assign", "source"}, source, *state.tiles());
   runtime::Graph graph = call.graph();
   state.written_by(graph);
+  if (settings.placement != Placement::automatic)
+    state.set_on_gpu(settings.placement == Placement::gpu);
   algorithms::copy(graph, {.placement = state.placement()}, tiles, *state.tiles(),
                    api::Result::stays);
   return call.finish(graph);

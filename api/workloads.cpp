@@ -4,6 +4,7 @@
 #include <limits>
 #include <random>
 
+#include <starling/elementwise.hpp>
 #include <starling/gemm.hpp>
 #include <starling/lu.hpp>
 #include <starling/sparse.hpp>
@@ -65,10 +66,17 @@ double Workloads<T>::lu_and_solve(Index n, Index tile) {
 template <Scalar T>
 double Workloads<T>::copy_and_scale(Index n) {
   if (n * n > size_) return too_large;
+  const Options options{.tile = n, .placement = placement_};
   const double start = now();
-  Matrix<T> a(view(random_, n, n), {.tile = n, .placement = placement_});
-  starling::gemm(0, a, a, 2, a, {.placement = placement_}).wait();
-  return now() - start;
+  Matrix<T> a(view(random_, n, n), options);
+  scale(2, a, options).wait();
+  const double seconds = now() - start;
+  // Not timed: each takes no longer than the above, and together they would end the sweep early.
+  add(1, view(random_, n, n), 1, a, options);
+  scale_rows(view(random_, n, 1), a, options);
+  for (const Norm which : {Norm::one, Norm::frobenius, Norm::max})
+    static_cast<void>(norm(which, a, options));
+  return seconds;
 }
 
 // The 7-point stencil of a cube, with its rows wrapped into a line: CG is far from done after the

@@ -9,7 +9,8 @@ starling_test(layers_test INTERNAL
           algorithms/product_order_test.cpp algorithms/cg_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(api_test
-  SOURCES api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp api/sparse_test.cpp
+  SOURCES api/elementwise_test.cpp api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp
+          api/sparse_test.cpp
   LIBRARIES system_blas ${cuda_runtime})
 starling_test(process_test SOURCES api/process_test.cpp LIBRARIES ${cuda_runtime})
 add_subdirectory(io)
@@ -28,7 +29,7 @@ starling_run(dmda_stress ENVIRONMENT STARPU_SCHED=dmda STARPU_CALIBRATE=1 STARPU
 starling_run(api_test_two_nodes_dmda COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=dmda)
 
 foreach(scheduler dmda dmdas lws eager)
-  foreach(example "gemm;700" "lu;900" "cg;40" "heat;7")
+  foreach(example "gemm;700" "lu;900" "cg;40" "heat;7" "projection;1000")
     list(GET example 0 name)
     starling_run(example_${name}_${scheduler} COMMAND example_${example}
                  ENVIRONMENT STARPU_SCHED=${scheduler})
