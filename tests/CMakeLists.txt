@@ -1,18 +1,22 @@
 find_package(GTest REQUIRED)
 if(STARLING_CUDA)
   set(cuda_runtime CUDA::cudart)
+  set(test_kernels api/fill_late.cu)
 endif()
 
 starling_test(layers_test INTERNAL
   SOURCES perfmodels/models_test.cpp perfmodels/store_test.cpp runtime/graph_test.cpp
           runtime/quota_test.cpp codelets/dense_test.cpp codelets/sparse_test.cpp
-          algorithms/product_order_test.cpp algorithms/cg_test.cpp
+          algorithms/product_order_test.cpp algorithms/cg_test.cpp api/gemm_plan_test.cpp
+          runtime/pinning_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(api_test
   SOURCES api/elementwise_test.cpp api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp
-          api/sparse_test.cpp
+          api/sparse_test.cpp api/gemm_controls_test.cpp api/gemm_memory_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime})
-starling_test(process_test SOURCES api/process_test.cpp LIBRARIES ${cuda_runtime})
+starling_test(process_test
+  SOURCES api/process_test.cpp api/gemm_process_test.cpp
+  LIBRARIES ${cuda_runtime})
 add_subdirectory(io)
 add_subdirectory(tools)
 add_dependencies(command_test starling_command)
@@ -35,7 +39,7 @@ foreach(scheduler dmda dmdas lws eager)
                  ENVIRONMENT STARPU_SCHED=${scheduler})
   endforeach()
 endforeach()
-foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20")
+foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20" "projection;--n;3000")
   list(GET benchmark 0 name)
   starling_run(bench_${name} COMMAND starling_command bench ${benchmark} --repeat 1)
 endforeach()

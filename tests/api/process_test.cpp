@@ -6,23 +6,10 @@
 #include <ctime>
 #include <thread>
 
-#include "tests/api/placed.hpp"
+#include "tests/api/new_process.hpp"
 
 namespace starling::tests {
 namespace {
-
-template <class Body>
-void in_new_process(Body body) {
-  GTEST_FLAG_SET(death_test_style, "threadsafe");
-  const auto run = [&] {
-    body();
-    const testing::TestResult& result =
-        *testing::UnitTest::GetInstance()->current_test_info()->result();
-    for (int i = 0; i < result.total_part_count(); ++i) std::cerr << result.GetTestPartResult(i);
-    std::exit(result.Failed() ? 1 : 0);
-  };
-  EXPECT_EXIT(run(), testing::ExitedWithCode(0), "^$");  // The library prints nothing.
-}
 
 bool multiplies(Index tile = 20) {
   Dense<double> a(50, 50, 1.0);
@@ -145,13 +132,6 @@ TEST(Process, BadVariablesAreRefusedAndALaterStartWorks) {
 }
 
 #if STARLING_CUDA
-class CudaProcess : public testing::Test {
-  void SetUp() override {
-    int count = 0;
-    if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) GTEST_SKIP() << "no GPU";
-  }
-};
-
 TEST_F(CudaProcess, BuffersFromBeforeTheFirstStartSurvive) {
   in_new_process([] {
     Dense<double> held(100, 100, 3.0);

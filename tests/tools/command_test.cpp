@@ -120,6 +120,16 @@ TEST_F(Command, NamesTheCauseOfBadUsageOrInput) {
   for (const auto& [arguments, message] : cases) EXPECT_EQ(fail(2, arguments, message).output, "");
 }
 
+TEST_F(Command, BenchRunsOnlyTheNamedPeers) {
+  const auto contenders = [&](const std::string& arguments) {
+    const json output = succeed("bench --repeat 1 " + arguments, "STARPU_NCUDA=0");
+    return output.at("results").at(0).at("timings").size();
+  };
+  EXPECT_EQ(contenders("--peers none gemm --n 50"), 1U);
+  EXPECT_EQ(contenders("lu --n 50 --peers cusolver"), 1U);
+  EXPECT_EQ(contenders("projection --n 50 --peers cublas,OPENblas"), 2U);
+}
+
 TEST_F(Command, SolvesSeveralRightHandSidesByEachMethod) {
   write("b", 2, 3, {6, 7, 0, 0, 3, -2});
   for (const std::string method : {"lu", "cg", "cg --preconditioner none"}) {
