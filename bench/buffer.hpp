@@ -54,7 +54,7 @@ class Buffer {
 
   /// Uniform in [-1, 1), and the same for the same seed.
   static Buffer random(Where where, Index size, std::uint64_t seed) {
-    const Buffer result(where, size);
+    Buffer result(where, size);
     // Fresh host memory and a copy from it would take seconds for a large array on a GPU.
     const Buffer piece =
         where == Where::device ? Buffer(Where::pinned, std::min(size, Index{1} << 23)) : result;
