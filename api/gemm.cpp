@@ -154,7 +154,11 @@ class Product {
     const auto tiles = [&](const Term<T>& term, Range down, Range across, TileShape shape) {
       TiledMatrix<T> own = term.cut(down, across, shape);
       if (term.is_view()) return graph.keep(own);
-      if (!is_copied(term)) return own;
+      if (!is_copied(term)) {
+        return options_.tile > 0
+                   ? own.part({0, own.rows()}, {0, own.columns()}, term.as_stored(shape))
+                   : own;
+      }
       const auto& copy =
           graph.keep(TiledMatrix<T>::zeros(own.rows(), own.columns(), term.as_stored(shape)));
       if (&term != &c_ || beta_ != T{0} || depth.first > 0)
@@ -199,7 +203,7 @@ Report only_scale(T beta, Term<T> c, const GemmOptions& options) {
   Call call("gemm", options);
   check_workers_for(options, *call.engine());
   c.locate(call);
-  const TiledMatrix<T> tiles = c.cut(matrix_tiles<T>(call, c.shape(), options.tile));
+  const TiledMatrix<T> tiles = c.cut(matrix_tiles<T>(call, c.shape(), 0));
   runtime::Graph graph = call.graph({.gpus = options.gpus});
   if (!c.is_view()) c.state()->written_by(graph);
   algorithms::scale(graph, {.placement = c.placement()}, beta, tiles,

@@ -117,9 +117,8 @@ class GemmPlanner {
   [[nodiscard]] GemmPlan on_cores() const {
     const double cores = real_of(planner_.cores());
     const double serial = planner_.body(kernel_, Processor::cpu, cost(size_));
-    // More tiles than cores even out a core that is held up; each costs a packing of A and B.
-    const double wanted = std::min(cores, std::ceil(2 * serial / Planner::wake_up)) *
-                          (cores > 2 ? std::clamp(std::floor(serial / cores / 0.05), 1.0, 4.0) : 1);
+    // More tasks would each pack A and B again, and the scheduler deals them all out at once.
+    const double wanted = std::min(cores, std::ceil(2 * serial / Planner::wake_up));
     const Box tile = grid_of(static_cast<Index>(wanted));
     const Box count = counts(tile);
     const double waves = std::ceil(real_of(volume(count)) / cores);

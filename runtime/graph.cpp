@@ -104,7 +104,8 @@ void Graph::prefetch(TileData& tile) {
   if (policy_.direct || !policy_.prefetch || !std::has_single_bit(gpus)) return;
   if (tile.home().size() > engine_->gpu_capacity()) return;
   const Node gpu = engine_->node_of({MemoryKind::device, std::countr_zero(gpus)});
-  starpu_data_prefetch_on_node(tile.handle(*engine_, ledger_), gpu, 1);
+  // Requests of one priority lose their order when several workers serve them.
+  starpu_data_prefetch_on_node_prio(tile.handle(*engine_, ledger_), gpu, 1, --prefetch_priority_);
 }
 
 void Graph::discard(TileData& tile) {

@@ -148,6 +148,7 @@ class Graph : Immovable {
   std::shared_ptr<Activity> activity_;  // Shared with the tasks.
   std::vector<std::unique_ptr<Task>>* fusing_ = nullptr;
   std::shared_ptr<std::vector<std::shared_ptr<const void>>> kept_;
+  int prefetch_priority_ = 0;
   Cpu cpu_;
 };
 

@@ -66,6 +66,8 @@ void prepare_starpu(Index workers_per_gpu, const GpuSurvey& survey) {
   static auto& defaults = *new std::map<std::string, std::string, std::less<>>;
   defaults = {{"STARPU_SILENT", "1"},
               {"STARPU_BUS_SAMPLING", "0"},
+              // Otherwise idle moments send home tiles that the next task changes again.
+              {"STARPU_MINIMUM_CLEAN_BUFFERS", "0"},
               {"STARPU_NWORKER_PER_CUDA", std::to_string(workers_per_gpu)}};
   if (std::getenv("STARPU_CUDA_THREAD_PER_DEV") == nullptr) {
     defaults.emplace("STARPU_CUDA_THREAD_PER_WORKER", "1");

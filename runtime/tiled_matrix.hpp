@@ -124,9 +124,10 @@ class TiledMatrix {
                             rows.size, columns.size);
   }
 
-  /// A submatrix over the same tiles.
-  [[nodiscard]] TiledMatrix part(Range rows, Range columns) const {
-    TiledMatrix result(Cuts(row_cuts_, rows), Cuts(column_cuts_, columns));
+  /// A submatrix over the same tiles, which is also cut wherever tiles of `finer` would be.
+  [[nodiscard]] TiledMatrix part(Range rows, Range columns, TileShape finer = {}) const {
+    TiledMatrix result(Cuts(Cuts(row_cuts_, rows), Cuts(rows.size, finer.rows)),
+                       Cuts(Cuts(column_cuts_, columns), Cuts(columns.size, finer.columns)));
     for (Index j = 0; j < result.column_cuts_.count(); ++j) {
       for (Index i = 0; i < result.row_cuts_.count(); ++i) {
         const Range down = result.row_cuts_[i];

@@ -34,7 +34,7 @@ struct GemmOptions {
   double cpu_share = -1;
   /// Takes the place of Starling's own routine in the CPU's share.
   CpuGemm cpu_gemm;
-  /// Otherwise the process never has two calls of any `cpu_gemm` at once.
+  /// Otherwise its calls take turns, also with those that other threads make.
   bool cpu_gemm_is_thread_safe = false;
   /// The same arguments give the same bits in every run on one machine, at some cost in speed.
   bool reproducible = false;
