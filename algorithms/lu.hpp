@@ -1,4 +1,4 @@
-// LU with partial pivoting over block columns, and the solve with its factors.
+// LU with partial pivoting over block columns.
 #pragma once
 
 #include <span>
@@ -24,10 +24,5 @@ struct LuSchedule {
 template <Scalar T>
 void lu(Graph& graph, const TiledMatrix<T>& a, std::span<const Tile<Pivot>> pivots,
         const LuSchedule& schedule);
-
-/// B = A⁻¹·B for square factors. Each tile of `b` spans all rows.
-template <Scalar T>
-void lu_solve(Graph& graph, const TiledMatrix<T>& factors, std::span<const Tile<Pivot>> pivots,
-              const TiledMatrix<T>& b, Result result);
 
 }  // namespace starling::algorithms

@@ -1,4 +1,4 @@
-#include "algorithms/lu.hpp"
+#include "algorithms/lu_solve.hpp"
 #include "codelets/substitute.hpp"
 #include "codelets/swap_rows.hpp"
 

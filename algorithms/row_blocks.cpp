@@ -59,7 +59,7 @@ void refuse_if_bad(const CsrSource<T>& source, Index first_row, const Findings& 
 template <Scalar T>
 Index CsrSource<T>::start_of(Index row) const {
   const auto fetch = [&](const auto& array) -> Index {
-    if (starts.kind != runtime::MemoryKind::device) return array.data[row];
+    if (starts.kind != MemoryKind::device) return array.data[row];
     std::remove_cvref_t<decltype(*array.data)> start = 0;
     runtime::copy_from_device(array.data + row, &start, sizeof start);
     return start;

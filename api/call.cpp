@@ -8,8 +8,6 @@
 
 namespace starling::api {
 
-using runtime::MemoryKind;
-
 Call::Call(std::string_view name, Placement placement, void* stream)
     : name_(name),
       placement_(placement),
@@ -63,7 +61,7 @@ void Call::pin(runtime::Location& location, const runtime::Bytes& bytes) {
 runtime::Graph Call::graph(runtime::Policy policy) const {
   if (placement_ != Placement::automatic) policy.placement = placement_;
   if (Experiment::current != nullptr && Experiment::current->isolated) policy.window = 1;
-  return {engine_, policy, started_};
+  return {engine_, policy, started_, memory_.value_or(MemoryKind::pageable)};
 }
 
 Report Call::submitted(runtime::Graph& graph) {

@@ -22,8 +22,13 @@ class Call {
   /// Finds where the caller's memory lies, and waits for the GPU work that may still be writing it.
   template <class T>
   runtime::Location locate(std::string_view argument, const View<T>& a) {
-    return locate(argument, runtime::as_bytes(a), sizeof(T));
+    const runtime::Bytes bytes = runtime::as_bytes(a);
+    const runtime::Location location = locate(argument, bytes, sizeof(T));
+    if (bytes.size() > 0) note(location.kind);
+    return location;
   }
+  /// For the report. `locate` does this by itself.
+  void note(MemoryKind kind) { memory_ = std::min(memory_.value_or(kind), kind); }
 
   /// Pins pageable memory until the call goes, if the system lets us, and says so in `location`.
   /// Tiles over that memory must go first.
@@ -46,6 +51,7 @@ class Call {
   void* stream_;
   std::shared_ptr<runtime::Engine> engine_;
   double started_;
+  std::optional<MemoryKind> memory_;
   std::vector<int> waited_for_;
   std::vector<std::unique_ptr<runtime::Pinning>> pinnings_;
 };

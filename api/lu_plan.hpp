@@ -1,4 +1,4 @@
-// Chooses how an LU factorization and its solves run, and the width of their block columns.
+// Chooses how an LU factorization runs, and the width of its block columns.
 #pragma once
 
 #include "algorithms/lu.hpp"
@@ -21,10 +21,5 @@ struct LuPlan : Plan {
 
 template <Scalar T>
 LuPlan plan_lu(const Planner& planner, const LuProblem& problem);
-
-/// `right_sides` describes B, and `factors` has block columns of `factors.tile`.
-template <Scalar T>
-LuPlan plan_lu_solve(const Planner& planner, const LuProblem& factors,
-                     const LuProblem& right_sides);
 
 }  // namespace starling::api

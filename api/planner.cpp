@@ -1,6 +1,5 @@
 #include "api/planner.hpp"
 
-#include <array>
 #include <bit>
 
 #include "api/experiment.hpp"
@@ -87,11 +86,10 @@ runtime::TileShape Planner::matrix_tiles(Index rows, Index columns, const Kernel
 }
 
 std::string route_name(const Kernel& kernel, std::string_view way, MemoryKind kind) {
-  constexpr std::array kinds{"/pageable", "/pinned", "/managed", "/device"};
   // To the cores, pinned memory is like any other.
   if (kind == MemoryKind::pinned && (way == "direct" || way == "cpu")) kind = MemoryKind::pageable;
   std::string name{kernel.precision, '_'};
-  return name.append(kernel.name).append("/").append(way).append(kinds.at(static_cast<int>(kind)));
+  return name.append(kernel.name).append("/").append(way).append("/").append(to_string(kind));
 }
 
 Index even_piece(Index extent, Index wanted, Index granule) {

@@ -11,7 +11,6 @@ namespace starling::api {
 using perfmodels::Cost;
 using perfmodels::Kernel;
 using perfmodels::Processor;
-using runtime::MemoryKind;
 
 /// How a call will run. Each operation adds its tile sizes.
 struct Plan {
@@ -85,6 +84,12 @@ class Planner {
   Placement placement_;
   WorkerLimits limits_;
 };
+
+/// For asking a codelet its cost.
+template <class T>
+View<T> shape(Index rows, Index columns) {
+  return {nullptr, rows, columns, rows};
+}
 
 /// Such as "d_gemm/gpu/pinned".
 std::string route_name(const Kernel& kernel, std::string_view way, MemoryKind kind);

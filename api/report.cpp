@@ -19,6 +19,26 @@ Work Report::cuda() const { return totals(ledger_).work.cuda; }
 Index Report::bytes_to_gpu() const { return totals(ledger_).bytes_to_gpu; }
 Index Report::bytes_from_gpu() const { return totals(ledger_).bytes_from_gpu; }
 
+MemoryKind Report::memory() const { return totals(ledger_).memory; }
+
+Mode Report::mode() const {
+  const auto [cpu, cuda] = totals(ledger_).work;
+  if (cpu.flops > 0) return cuda.flops > 0 ? Mode::hybrid : Mode::cpu;
+  return cuda.tasks > 0 ? Mode::native : Mode::cpu;
+}
+
+const char* to_string(Mode mode) noexcept {
+  constexpr std::array names{"automatic", "hybrid", "native", "cpu"};
+  const auto at = static_cast<std::size_t>(mode);
+  return at < names.size() ? names[at] : "unknown";
+}
+
+const char* to_string(MemoryKind kind) noexcept {
+  constexpr std::array names{"pageable", "pinned", "managed", "device"};
+  const auto at = static_cast<std::size_t>(kind);
+  return at < names.size() ? names[at] : "unknown";
+}
+
 const char* to_string(Status status) noexcept {
   switch (status) {
     case Status::success:

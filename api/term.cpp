@@ -28,7 +28,11 @@ void Term<T>::check_apart_from(const Term& input) const {
 
 template <Scalar T>
 void Term<T>::locate(Call& call) {
-  if (is_view()) location_ = call.locate(name_.argument, operand_.view);
+  if (is_view()) {
+    location_ = call.locate(name_.argument, operand_.view);
+  } else {
+    call.note(memory());
+  }
 }
 
 template <Scalar T>

@@ -75,8 +75,8 @@ ModelsInfo models_info() {
     if (!name.starts_with("call/")) info.models.push_back(api::describe(name, data));
   }
   if (engine->info().cpu_workers > 0 && engine->gpu_count() > 0) {
-    api::add_crossovers(*engine, api::MemoryKind::pageable, "pageable", info.crossovers);
-    api::add_crossovers(*engine, api::MemoryKind::pinned, "pinned", info.crossovers);
+    api::add_crossovers(*engine, MemoryKind::pageable, "pageable", info.crossovers);
+    api::add_crossovers(*engine, MemoryKind::pinned, "pinned", info.crossovers);
   }
   return info;
 }

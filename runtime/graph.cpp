@@ -9,10 +9,11 @@
 
 namespace starling::runtime {
 
-Graph::Graph(std::shared_ptr<Engine> engine, const Policy& policy, double started)
+Graph::Graph(std::shared_ptr<Engine> engine, const Policy& policy, double started,
+             MemoryKind memory)
     : engine_(std::move(engine)),
       policy_(policy),
-      ledger_(std::make_shared<Ledger>(started)),
+      ledger_(std::make_shared<Ledger>(started, memory)),
       kept_(std::make_shared<std::vector<std::shared_ptr<const void>>>()) {
   policy_.direct = policy.direct || !engine_->has_workers();
   if (!policy_.direct) activity_ = std::make_shared<Activity>(*engine_);

@@ -50,8 +50,9 @@ struct Policy {
 
 class Graph : Immovable {
  public:
-  /// `started` is when the call began.
-  Graph(std::shared_ptr<Engine> engine, const Policy& policy, double started = now());
+  /// `started` is when the call began, and `memory` where it found its arguments.
+  Graph(std::shared_ptr<Engine> engine, const Policy& policy, double started = now(),
+        MemoryKind memory = MemoryKind::pageable);
   /// Closes the ledger, and does not wait.
   ~Graph();
 

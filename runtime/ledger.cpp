@@ -4,7 +4,8 @@
 
 namespace starling::runtime {
 
-Ledger::Ledger(double started) : started_(started), process_(getpid()) {}
+Ledger::Ledger(double started, MemoryKind memory)
+    : started_(started), process_(getpid()), totals_{.memory = memory} {}
 
 void Ledger::add_work(perfmodels::Processor processor, double flops, double seconds) {
   const std::lock_guard lock(mutex_);

@@ -19,12 +19,13 @@ struct Totals {
   Index bytes_to_gpu = 0;
   Index bytes_from_gpu = 0;
   double seconds = 0;
+  MemoryKind memory = MemoryKind::pageable;
 };
 
 /// Thread-safe. A ledger is open until `close`, and done when it is closed and no task is left.
 class Ledger : Immovable {
  public:
-  explicit Ledger(double started);
+  explicit Ledger(double started, MemoryKind memory = MemoryKind::pageable);
 
   void add_work(perfmodels::Processor processor, double flops, double seconds);
   void add_transfer(bool to_gpu, Index bytes);

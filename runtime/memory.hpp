@@ -8,8 +8,6 @@
 
 namespace starling::runtime {
 
-enum class MemoryKind { pageable, pinned, managed, device };
-
 struct Location {
   MemoryKind kind = MemoryKind::pageable;
   int device = -1;  ///< CUDA's number, for memory that CUDA knows.

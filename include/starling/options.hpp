@@ -40,12 +40,20 @@ struct GemmOptions {
   bool reproducible = false;
 };
 
+/// Without pivoting, LU is only stable for matrices such as diagonally dominant ones.
+enum class Pivoting : std::int64_t { partial, none };
+
 struct LuOptions {
   std::size_t size = sizeof(LuOptions);
   /// The width of a block column.
   Index tile = 0;
   Placement placement = Placement::automatic;
   void* stream = nullptr;
+  Mode mode = Mode::automatic;
+  Pivoting pivoting = Pivoting::partial;
+  /// For a view of host memory: the GPU's copy of the factors serves every solve, for as long as
+  /// the `LuFactors` live and the GPU has room.
+  bool keep_on_gpu = false;
 };
 
 enum class Preconditioner : std::int64_t { none, jacobi };

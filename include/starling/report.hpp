@@ -33,6 +33,10 @@ class STARLING_API Report {
   [[nodiscard]] Work cuda() const;
   [[nodiscard]] Index bytes_to_gpu() const;
   [[nodiscard]] Index bytes_from_gpu() const;
+  /// Where the call found its arguments: the first of their kinds, in the order of the enumeration.
+  [[nodiscard]] MemoryKind memory() const;
+  /// Which processors did the flops. Never `automatic`.
+  [[nodiscard]] Mode mode() const;
 
  private:
   std::shared_ptr<runtime::Ledger> ledger_;

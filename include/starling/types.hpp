@@ -29,6 +29,16 @@ enum class Operation : std::int64_t { none, transpose, adjoint };
 /// Which processors may run a call. `automatic` leaves that to the performance models.
 enum class Placement : std::int64_t { automatic, cpu, gpu };
 
+/// Which processors do a factorization's arithmetic.
+enum class Mode : std::int64_t {
+  automatic,  ///< As an option: the models decide, panel by panel.
+  hybrid,     ///< The cores and the GPU. As an option: panels on the cores, updates on the GPU.
+  native,     ///< The GPU alone.
+  cpu,        ///< The cores alone.
+};
+
+enum class MemoryKind : std::int64_t { pageable, pinned, managed, device };
+
 /// A numerical outcome. Later releases may add values.
 enum class Status : std::int64_t {
   success,
@@ -41,6 +51,8 @@ enum class Status : std::int64_t {
 
 /// The enumerator's name, such as "not_converged".
 STARLING_API const char* to_string(Status status) noexcept;
+STARLING_API const char* to_string(Mode mode) noexcept;
+STARLING_API const char* to_string(MemoryKind kind) noexcept;
 
 /// The base of Starling's exceptions. Thrown as itself when the machine fails a valid call.
 class STARLING_API Error : public std::runtime_error {

@@ -10,7 +10,6 @@
 namespace starling::tests {
 namespace {
 
-using runtime::MemoryKind;
 using runtime::Pinning;
 
 MemoryKind kind_at(const void* address) { return runtime::locate(address).kind; }

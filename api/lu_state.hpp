@@ -1,0 +1,61 @@
+// What stands behind `LuFactors`.
+#pragma once
+
+#include <mutex>
+
+#include "algorithms/algorithm.hpp"
+#include "api/matrix_state.hpp"
+#include "codelets/pivot.hpp"
+
+namespace starling::api {
+
+using algorithms::Result;
+using codelets::Pivot;
+using runtime::TiledMatrix;
+
+template <class T>
+struct LuState {
+  explicit LuState(Shape size)
+      : shape(size),
+        records(std::make_shared<std::vector<Pivot>>(std::min(size.rows, size.columns))) {}
+
+  /// New tiles over the records for each call, so that calls on several threads share no tile.
+  [[nodiscard]] std::shared_ptr<const TiledMatrix<Pivot>> pivot_tiles() const {
+    return std::make_shared<const TiledMatrix<Pivot>>(view(*records, std::ssize(*records), 1),
+                                                      runtime::Location{},
+                                                      runtime::TileShape{.rows = width}, records);
+  }
+
+  /// Waits for the factorization, and puts its pivots in LAPACK's form.
+  const LuState& settled() {
+    report.wait();
+    std::call_once(once, [&] {
+      for (Index i = 0; i < std::ssize(*records); ++i) {
+        const Pivot& record = (*records)[i];
+        pivots.push_back(narrow(i - i % width + record.row + 1));
+        if (record.is_zero != 0 && info == 0) info = i + 1;
+      }
+    });
+    return *this;
+  }
+
+  Shape shape;
+  Index width = 1;
+  View<const T> borrowed;                       // Either this,
+  std::shared_ptr<const TiledMatrix<T>> tiles;  // or a Matrix's block columns.
+  std::shared_ptr<const bool> tiles_intact;
+  std::shared_ptr<std::vector<Pivot>> records;
+  Report report;
+
+  std::once_flag once;
+  std::vector<std::int32_t> pivots;
+  Index info = 0;
+};
+
+template <class T>
+LuState<T>& present(const std::shared_ptr<LuState<T>>& state) {
+  if (!state) throw ArgumentError("these LU factors have been moved from");
+  return *state;
+}
+
+}  // namespace starling::api
