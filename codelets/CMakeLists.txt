@@ -1,7 +1,7 @@
 set(sources add.cpp backend.cpp blas.cpp callers_gemm.cpp cg_direction.cpp cg_residual.cpp
             cg_scalars.cpp copy.cpp factor_panel.cpp gemm.cpp inspect_rows.cpp largest_entry.cpp
             norm.cpp scale.cpp scale_rows.cpp spmm.cpp spmv.cpp substitute.cpp
-            swap_rows.cpp update_column.cpp)
+            swap_rows.cpp team_lu.cpp update_column.cpp)
 set(libraries starling_blas)
 if(STARLING_CUDA)
   list(APPEND sources add.cu cg_direction.cu cg_residual.cu cg_scalars.cu factor_panel.cu inspect_rows.cu

@@ -1,5 +1,5 @@
 set(sources engine.cpp graph.cpp ledger.cpp memory.cpp model_keeper.cpp pinning.cpp quota.cpp
-            recording.cpp starpu_session.cpp starpu_task.cpp task.cpp tile.cpp
+            recording.cpp starpu_session.cpp starpu_task.cpp task.cpp team.cpp tile.cpp
             tile_interface.cpp topology.cpp)
 set(libraries StarPU::StarPU PkgConfig::hwloc fmt::fmt Threads::Threads)
 if(STARLING_CUDA)

@@ -1,0 +1,85 @@
+// Threads that work on one task in lockstep, for steps too short to be tasks of their own.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "runtime/affinity.hpp"
+#include "runtime/basics.hpp"
+
+namespace starling::runtime {
+
+/// Keeps what different threads write apart. Processors fetch cache lines in pairs.
+inline constexpr std::size_t unshared_alignment = 128;
+
+class Team;
+
+/// One thread's place in a job. By default, that of a thread that works alone.
+class Member {
+ public:
+  Member() = default;
+
+  /// Waits for the members that are still at work, and makes their writes so far visible. If one
+  /// has failed, it throws something that the body must let pass.
+  void barrier();
+
+  const int rank = 0;
+  const int count = 1;
+
+ private:
+  friend class Team;
+  Member(Team& team, int place, int members) : rank(place), count(members), team_(&team) {}
+
+  Team* team_ = nullptr;
+};
+
+/// Its threads start when a job first needs them, and sleep between jobs.
+class Team : Immovable {
+ public:
+  using Body = std::function<void(Member&)>;
+
+  /// `size` counts the calling thread. The others run on `cpus`; if that is empty, they inherit the
+  /// CPUs of the caller that starts them, which for a worker is a single core.
+  Team(int size, const Affinity& cpus);
+  ~Team();
+
+  [[nodiscard]] int size() const { return static_cast<int>(seats_.size()); }
+
+  /// Runs `body` on 1 to `size()` members, with the calling thread as rank 0, and throws their
+  /// first failure once all have left it. Calls take turns, so a body must not make one.
+  void run(int members, const Body& body);
+
+ private:
+  friend class Member;
+
+  /// A barrier is one store and parallel loads, where a shared counter would serialize the members.
+  struct alignas(unshared_alignment) Seat {
+    std::atomic<Index> barriers_reached = 0;
+    std::atomic<bool> has_work = false;
+  };
+
+  void serve(int rank);
+  bool wait_for_work(const Seat& seat);
+  void take_part(int rank) noexcept;
+
+  const Affinity cpus_;
+  std::vector<Seat> seats_;
+
+  std::mutex turn_;  // Held throughout a job.
+  std::vector<std::thread> threads_;
+  const Body* body_ = nullptr;
+  int members_ = 0;
+  std::atomic_flag failed_;
+  std::exception_ptr failure_;
+
+  std::mutex mutex_;
+  std::condition_variable work_came_;
+  bool stopping_ = false;
+};
+
+}  // namespace starling::runtime
