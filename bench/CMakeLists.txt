@@ -1,4 +1,4 @@
-set(sources bench.cpp buffer.cpp cg.cpp gemm.cpp lu.cpp race.cpp)
+set(sources bench.cpp buffer.cpp cg.cpp gemm.cpp lu.cpp lu_modes.cpp race.cpp)
 set(libraries starling system_blas fmt::fmt nlohmann_json::nlohmann_json)
 if(STARLING_CUDA)
   list(APPEND sources vendor_cg.cpp vendor_gemm.cpp vendor_lu.cpp)

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "bench/lu_modes.hpp"
 #include "bench/race.hpp"
 
 namespace starling::bench {
@@ -82,6 +83,30 @@ std::string machine_name(const SystemInfo& machine) {
   return name;
 }
 
+void check_lu_flags(const Request& request) {
+  const bool forced = request.mode != Mode::automatic;
+  if ((forced || request.modes || request.pivoting != Pivoting::partial) &&
+      request.operation != "lu") {
+    throw ArgumentError("--mode, --modes and --pivoting are for `bench lu`");
+  }
+  if ((forced || request.modes) && (request.sweep || request.slow_gpu)) {
+    throw ArgumentError(
+        "--mode and --modes do not go with --sweep or --slow-gpu, which set the placement");
+  }
+  if (request.modes && (forced || !request.trace.empty())) {
+    throw ArgumentError("--modes times every mode at many sizes, so it takes no --mode or --trace");
+  }
+}
+
+int run_modes(const Request& request, Setting setting) {
+  setting.repeat = request.repeat;
+  nlohmann::json result =
+      (request.single ? sweep_lu_modes<float> : sweep_lu_modes<double>)(setting, !request.json);
+  result["machine"] = machine_name(system_info());
+  if (request.json) fmt::print("{}\n", result.dump(2));
+  return result["right"].get<bool>() ? 0 : 1;
+}
+
 }  // namespace
 
 int run(const Request& request) {
@@ -98,6 +123,7 @@ int run(const Request& request) {
   if (!request.trace.empty() && (request.operation.empty() || request.sweep)) {
     throw ArgumentError("--trace needs an operation, and one size");
   }
+  check_lu_flags(request);
   const bool has_gpu = system_info().cuda_workers > 0;
   Rivals rivals = request.sweep ? Rivals::placements : Rivals::peers;
   if (request.slow_gpu) rivals = Rivals::placements_with_slow_gpu;
@@ -106,7 +132,8 @@ int run(const Request& request) {
   }
   const Where where = parse_where(request.where, has_gpu);
   if (!request.json) {
-    fmt::print("{}\nspeed-up: how many times as fast Starling is\n", machine_name(system_info()));
+    fmt::print("{}\n", machine_name(system_info()));
+    if (!request.modes) fmt::print("speed-up: how many times as fast Starling is\n");
   }
 
   nlohmann::json results = nlohmann::json::array();
@@ -126,7 +153,10 @@ int run(const Request& request) {
                             rivals,
                             request.trace,
                             request.peers,
-                            request.json ? nullptr : print_newest};
+                            request.json ? nullptr : print_newest,
+                            request.mode,
+                            request.pivoting};
+      if (request.modes) return run_modes(request, setting);
       const Race race = (request.single ? benchmark.in_single : benchmark.in_double)(setting);
       for (const Timing& timing : race.timings) right = right && timing.right;
       results.push_back(to_json(race));

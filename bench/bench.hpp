@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include <starling/types.hpp>
+#include <starling/options.hpp>
 
 namespace starling::bench {
 
@@ -21,6 +21,9 @@ struct Request {
   std::string trace;      ///< A file for the trace of one more run of Starling.
   bool slow_gpu = false;  ///< As `sweep` at one size, with the GPU held to the cores' rate.
   bool sweep = false;     ///< The automatic choice against CPU-only and GPU-only, from n = 64 up.
+  Mode mode = Mode::automatic;
+  Pivoting pivoting = Pivoting::partial;
+  bool modes = false;  ///< LU's automatic mode against the forced ones, from n = 256 up.
 };
 
 /// Returns the exit status: 1 if any timed result was wrong.

@@ -52,20 +52,30 @@ class Buffer {
     return where_ == Where::device ? in(Where::pageable) : *this;
   }
 
-  /// Uniform in [-1, 1), and the same for the same seed.
-  static Buffer random(Where where, Index size, std::uint64_t seed) {
-    Buffer result(where, size);
+  /// Uniform in [-1, 1), and the same for the same seed. Given its `order`, a square matrix gets
+  /// that number added to its diagonal, which then dominates.
+  void randomize(std::uint64_t seed, Index order = 0) const {
     // Fresh host memory and a copy from it would take seconds for a large array on a GPU.
     const Buffer piece =
-        where == Where::device ? Buffer(Where::pinned, std::min(size, Index{1} << 23)) : result;
-    for (Index first = 0; first < size; first += piece.size()) {
-      const Index count = std::min(piece.size(), size - first);
-      in_parallel(count, [&](Index begin, Index end) {
-        for (Index i = begin; i < end; ++i) piece.data()[i] = random_entry(first + i, seed);
+        where_ == Where::device ? Buffer(Where::pinned, std::min(size_, Index{1} << 23)) : *this;
+    for (Index first = 0; first < size_; first += piece.size()) {
+      const Index count = std::min(piece.size(), size_ - first);
+      T* const entries = piece.data();
+      in_parallel(count, [=](Index begin, Index end) {
+        for (Index i = begin; i < end; ++i) entries[i] = random_entry(first + i, seed);
       });
-      copy_bytes(piece.data(), piece.where(), result.data() + first, where,
-                 count * Index{sizeof(T)});
+      if (order > 0) {
+        for (Index i = order - (first + order) % (order + 1); i < count; i += order + 1) {
+          entries[i] += static_cast<T>(order);
+        }
+      }
+      copy_bytes(entries, piece.where(), data() + first, where_, count * Index{sizeof(T)});
     }
+  }
+
+  static Buffer random(Where where, Index size, std::uint64_t seed) {
+    Buffer result(where, size);
+    result.randomize(seed);
     return result;
   }
 

@@ -1,13 +1,12 @@
-// LU with partial pivoting of a random square matrix.
+// LU of a random square matrix, against OpenBLAS or cuSOLVER.
 #include <complex>
 
 #define lapack_complex_float std::complex<float>
 #define lapack_complex_double std::complex<double>
+#include <fmt/core.h>
 #include <lapacke.h>
 
-#include <limits>
-
-#include "bench/race.hpp"
+#include "bench/lu_job.hpp"
 
 #if STARLING_CUDA
 #include "bench/vendor.hpp"
@@ -17,39 +16,25 @@ namespace starling::bench {
 
 template <class T>
 Race race_lu(const Setting& setting) {
-  const Index n = setting.n;
-  const auto size = static_cast<double>(n);
-  check_fits(3 * size * size * sizeof(T));
-  const auto original = Buffer<T>::random(setting.where, n * n, 1);
-  const Buffer<T> a(setting.where, n * n);
-  std::vector<int> pivots(n);
+  LuJob<T> job(setting);
+  const Referee referee{[&] { job.reset(); }, [&] { return job.error(); }, job.bound(),
+                        setting.repeat};
+  Race race{.title = title(lu_name(setting.pivoting), setting, sizeof(T)), .flops = job.flops()};
 
-  // L·(U·v) must be P·(A·v).
-  const auto probe = Buffer<double>::random(Where::pageable, n, 2);
-  const std::vector<double> v(probe.data(), probe.data() + n);
-  const std::vector<double> av = times(original, v);
-  const auto error = [&] {
-    std::vector<double> expected = av;
-    for (Index i = 0; i < n; ++i) std::swap(expected[i], expected.at(pivots[i] - 1));
-    const Buffer<T> factors = a.on_host();
-    return distance(times(factors, times(factors, v, Part::upper), Part::unit_lower), expected);
+  Report last;
+  Referee describing = referee;
+  describing.note = [&] {
+    return fmt::format("{} memory, {} mode", to_string(last.memory()), to_string(last.mode()));
   };
-  const Referee referee{[&] { a.assign(original); }, error,
-                        (size + 10) * std::numeric_limits<T>::epsilon(), setting.repeat};
-
-  Race race{.title = title("LU", setting, sizeof(T)), .flops = 2 * size * size * size / 3};
   const auto starling = [&](Placement placement) {
-    const LuFactors<T> factors =
-        lu(view(a.data(), n, n), {.tile = setting.tile, .placement = placement});
-    std::copy(factors.pivots().begin(), factors.pivots().end(), pivots.begin());
-    return std::vector{factors.report()};
+    return std::vector{last = job.factor(setting.mode, placement)};
   };
-  if (!enter_starling(race, referee, setting, starling)) return race;
+  if (!enter_starling(race, describing, setting, starling)) return race;
 
   if (const char* name = "OpenBLAS, threaded"; !setting.has_gpu && setting.wants(name)) {
-    const auto threaded = [&, order = static_cast<int>(n)] {
-      by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work)(LAPACK_COL_MAJOR, order, order,
-                                                                a.data(), order, pivots.data());
+    const auto threaded = [&, n = static_cast<int>(setting.n)] {
+      by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work)(
+          LAPACK_COL_MAJOR, n, n, job.matrix().data(), n, job.pivots().data());
     };
     race.enter(referee.time({name, threaded}), setting);
   }
@@ -57,7 +42,8 @@ Race race_lu(const Setting& setting) {
   const char* name =
       setting.where == Where::device ? "cuSOLVER, resident" : "copy + cuSOLVER + copy";
   if (setting.has_gpu && setting.wants(name)) {
-    race.enter(referee.time({name, cusolver(n, a, pivots)}), setting);
+    const Run peer = cusolver(setting.n, job.matrix(), setting.pivoting, job.pivots());
+    race.enter(referee.time({name, peer}), setting);
   }
 #endif
   return race;

@@ -127,16 +127,18 @@ bool enter_starling(Race& race, const Referee& referee, const Setting& setting,
 template <class T>
 std::vector<double> times(const Buffer<T>& a, const std::vector<double>& x, Part part) {
 #if STARLING_CUDA
-  if (a.where() == Where::device && part == Part::all) return times_on_gpu(a, Operation::none, x);
+  if (a.where() == Where::device) {
+    return part == Part::all ? times_on_gpu(a, Operation::none, x)
+                             : triangle_times_on_gpu(a, part, x);
+  }
 #endif
   const Index n = a.size() / std::ssize(x);
-  const Buffer<T> host = a.on_host();
   std::vector<double> y = part == Part::unit_lower ? x : std::vector<double>(n);
   std::mutex mutex;
   in_parallel(a.size(), [&](Index begin, Index end) {
     std::vector<double> sum(n);
     for (Index j = begin / n; j < end / n; ++j) {
-      const T* column = host.data() + j * n;
+      const T* column = a.data() + j * n;
       const Index last = part == Part::upper ? j + 1 : n;
       for (Index i = part == Part::unit_lower ? j + 1 : 0; i < last; ++i)
         sum[i] += column[i] * x[j];

@@ -28,6 +28,8 @@ struct Setting {
   std::vector<std::string> peers;
   /// Called whenever a race has gained a timing, unless null.
   void (*show)(const Race&);
+  Mode mode;
+  Pivoting pivoting;
 
   /// Ask before the peer is made, so that one that is left out takes no memory.
   [[nodiscard]] bool wants(const std::string& peer) const;
@@ -87,7 +89,7 @@ using example::distance;
 enum class Part { all, upper, unit_lower };
 
 /// That part of a matrix without gaps, times x. By plain loops in double precision, except that a
-/// whole matrix on a GPU is left there, to cuBLAS.
+/// matrix on a GPU is left there, to cuBLAS.
 template <class T>
 std::vector<double> times(const Buffer<T>& a, const std::vector<double>& x, Part part = Part::all);
 /// The same for the transpose of a whole matrix.

@@ -48,8 +48,13 @@ template <class T>
 std::vector<double> times_on_gpu(const Buffer<T>& a, Operation operation,
                                  const std::vector<double>& x);
 
+/// The same for one triangle of a square matrix.
 template <class T>
-Run cusolver(Index n, const Buffer<T>& a, std::vector<int>& pivots);
+std::vector<double> triangle_times_on_gpu(const Buffer<T>& a, Part part,
+                                          const std::vector<double>& x);
+
+template <class T>
+Run cusolver(Index n, const Buffer<T>& a, Pivoting pivoting, std::vector<int>& pivots);
 
 /// CG without a preconditioner, from cuSPARSE's SpMV and cuBLAS's level 1, with scalars on the
 /// host.

@@ -2,6 +2,7 @@
 #include "bench/bench.hpp"
 
 #include "tools/commands.hpp"
+#include "tools/lu_flags.hpp"
 #include "tools/trace_file.hpp"
 
 namespace starling::tools {
@@ -18,7 +19,10 @@ int run_bench(const BenchArguments& arguments, const SharedFlags& flags) {
                      .json = flags.json,
                      .trace = flags.trace.value_or(""),
                      .slow_gpu = arguments.slow_gpu,
-                     .sweep = arguments.sweep});
+                     .sweep = arguments.sweep,
+                     .mode = mode_named(arguments.mode),
+                     .pivoting = arguments.pivoting == "none" ? Pivoting::none : Pivoting::partial,
+                     .modes = arguments.modes});
 }
 
 }  // namespace starling::tools

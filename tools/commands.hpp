@@ -30,6 +30,7 @@ struct SolveArguments {
   std::optional<std::string> b;
   std::optional<std::string> output;
   std::string method = "auto";
+  std::string mode = "automatic";
   std::string preconditioner = "jacobi";
   std::optional<double> tolerance;
   Index max_iterations = -1;
@@ -49,6 +50,9 @@ struct BenchArguments {
   int repeat = 0;
   bool slow_gpu = false;
   bool sweep = false;
+  std::string mode = "automatic";
+  std::string pivoting = "partial";
+  bool modes = false;
 };
 
 struct CalibrateArguments {

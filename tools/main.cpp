@@ -61,6 +61,11 @@ void add_compute_flags(CLI::App& command, SharedFlags& flags) {
       ->type_name("FILE");
 }
 
+void add_mode(CLI::App& command, std::string& mode) {
+  add_choice(command, "--mode", mode, {"automatic", "hybrid", "native", "cpu"},
+             "For LU: hybrid has its panels on the cores, and native uses the GPU alone");
+}
+
 // Each `describe_` function declares a subcommand's options, and returns what runs it.
 
 Action describe_info(CLI::App& /*command*/, SharedFlags& flags) {
@@ -114,6 +119,11 @@ Action describe_bench(CLI::App& command, SharedFlags& flags) {
       "Time automatic placement against CPU-only and GPU-only, from size 64 up to --n");
   command.add_flag("--slow-gpu", arguments->slow_gpu,
                    "Time the same three placements with the GPU held to the cores' rate");
+  add_mode(command, arguments->mode);
+  add_choice(command, "--pivoting", arguments->pivoting, {"partial", "none"},
+             "For LU: with none, the matrix is diagonally dominant");
+  command.add_flag("--modes", arguments->modes,
+                   "Time LU's automatic mode against the forced ones, from size 256 up to --n");
   add_compute_flags(command, flags);
   return [arguments, &flags] { return run_bench(*arguments, flags); };
 }

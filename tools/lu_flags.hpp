@@ -1,0 +1,17 @@
+// LU's options, from their names on the command line.
+#pragma once
+
+#include <string>
+
+#include <starling/options.hpp>
+
+namespace starling::tools {
+
+inline Mode mode_named(const std::string& name) {
+  for (const Mode mode : {Mode::hybrid, Mode::native, Mode::cpu}) {
+    if (name == to_string(mode)) return mode;
+  }
+  return Mode::automatic;
+}
+
+}  // namespace starling::tools
