@@ -1,7 +1,9 @@
-// LU with partial pivoting over block columns.
+// LU over block columns.
 #pragma once
 
 #include <span>
+
+#include <starling/options.hpp>
 
 #include "algorithms/algorithm.hpp"
 #include "codelets/pivot.hpp"
@@ -10,14 +12,31 @@ namespace starling::algorithms {
 
 using codelets::Pivot;
 
+/// Counts are in block columns.
 struct LuSchedule {
+  static constexpr Index all = std::numeric_limits<Index>::max();
+
+  struct Step {
+    Placement panel = Placement::automatic;
+    /// The columns that this panel updates, from the left edge. A column that is still on its way
+    /// to the GPU, or has no room there yet, joins later and catches up.
+    Index present = all;
+  };
+
+  Pivoting pivoting = Pivoting::partial;
   Result result = Result::stays;
-  /// Block columns that reach the GPU while one panel is factored. A column that is still on its
-  /// way would hold up a worker that takes tasks in order, so it joins in later and catches up.
-  double arrivals_per_panel = std::numeric_limits<double>::infinity();
-  /// Finished columns go home at once, and the cores make the later exchanges in them. Otherwise no
-  /// column is final, and none can leave, before the last panel.
-  bool swap_at_home = false;
+  std::vector<Step> steps;  ///< One for each panel, or none.
+  Placement updates = Placement::automatic;
+  Placement swaps = Placement::automatic;
+  /// An update is cut into at least `workers` tasks, none wider than `widest_task`.
+  Index workers = 1;
+  Index widest_task = all;
+  /// Finished columns get the later exchanges after every so many panels, and at the end.
+  Index swap_period = all;
+  /// The unfinished columns that the GPU has room for.
+  Index resident = all;
+
+  [[nodiscard]] Step step(Index k) const { return steps.empty() ? Step{} : steps[k]; }
 };
 
 /// Each tile of `a` spans all rows. `pivots` has min(m, n) rows, cut like the columns of `a`.

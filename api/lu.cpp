@@ -15,46 +15,84 @@ void check_height(Shape shape) {
   }
 }
 
+/// The modes that use one kind of processor become placements.
+LuOptions checked_lu_options(const LuOptions& given) {
+  LuOptions options = understood("lu", given);
+  const Name mode{"lu", "options.mode"};
+  check_enum(mode, options.mode, Mode::cpu);
+  check_enum({"lu", "options.pivoting"}, options.pivoting, Pivoting::none);
+  if (options.mode == Mode::automatic) return options;
+
+  const std::string name = to_string(options.mode);
+  const Placement placement = options.mode == Mode::hybrid   ? Placement::automatic
+                              : options.mode == Mode::native ? Placement::gpu
+                                                             : Placement::cpu;
+  if (options.placement != Placement::automatic && options.placement != placement)
+    mode.refuse("is " + name + ", which options.placement rules out");
+  const auto engine = current_engine();
+  if (options.mode != Mode::cpu && !engine->allows(Processor::cuda, placement))
+    mode.refuse("is " + name + ", and no GPU is in use: " + engine->info().no_gpu_why);
+  if (options.mode != Mode::native && !engine->allows(Processor::cpu, placement))
+    mode.refuse("is " + name + ", and the runtime has no CPU worker");
+  options.placement = placement;
+  return options;
+}
+
 }  // namespace
 }  // namespace api
 
 template <Scalar T>
 LuFactors<T> lu(View<T> a, const LuOptions& options) {
-  const LuOptions settings = api::understood("lu", options);
+  const LuOptions settings = api::checked_lu_options(options);
   api::check({"lu", "a"}, a);
   api::check_height(api::shape_of(a));
   auto state = std::make_shared<api::LuState<T>>(api::shape_of(a));
   if (state->shape.empty()) return api::Internals::factors(state);
 
   api::Call call("lu", settings);
-  const runtime::Location location = call.locate("a", a);
+  runtime::Location location = call.locate("a", a);
+  // Tiles that are kept would outlast the pinning.
+  const bool may_pin = location.kind == MemoryKind::pageable && !settings.keep_on_gpu;
+  const Index tile = api::TiledMatrix<T>::widest_tile(a.ld, {}) == 1 ? 1 : settings.tile;
   api::LuPlan plan =
-      api::plan_lu<T>(call.planner(), {a.rows, a.columns, location.kind, true, settings.tile});
+      api::plan_lu<T>(call.planner(), {a.rows, a.columns, location.kind, true, tile,
+                                       settings.pivoting, settings.mode == Mode::hybrid,
+                                       may_pin ? real_of(runtime::as_bytes(a).span()) : 0});
   plan.schedule.result = api::Result::goes_home;
-  const api::TiledMatrix<T> columns(a, location, {.columns = plan.width});
+  if (plan.pins_view) call.pin(location, runtime::as_bytes(a));
+  const auto columns = std::make_shared<const api::TiledMatrix<T>>(
+      a, location, runtime::TileShape{.columns = plan.width});
   state->borrowed = a;
-  state->width = columns.column_cuts()[0].size;
+  state->width = columns->column_cuts()[0].size;
   const auto pivots = state->pivot_tiles();
   runtime::Graph graph = call.graph(plan.policy);
-  algorithms::lu(graph, columns, pivots->tiles(), plan.schedule);
-  state->report = call.finish(graph, settings.tile == 0 ? plan.route : perfmodels::Route{});
+  algorithms::lu(graph, *columns, pivots->tiles(), plan.schedule);
+  state->report = call.finish(graph, tile == 0 ? plan.route : perfmodels::Route{});
+  if (settings.keep_on_gpu && location.kind != MemoryKind::device && !plan.policy.direct) {
+    state->tiles = columns;
+    state->on_gpu = plan.stays_on_gpu();
+  }
   return api::Internals::factors(state);
 }
 
 template <Scalar T>
 LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
-  const LuOptions settings = api::understood("lu", options);
+  const LuOptions settings = api::checked_lu_options(options);
   auto& matrix = api::Internals::state({"lu", "a"}, a);
   api::check_height(api::shape_of(a));
   auto state = std::make_shared<api::LuState<T>>(api::shape_of(a));
   if (state->shape.empty()) return api::Internals::factors(state);
 
-  const api::Call call("lu", settings);
-  api::LuPlan plan = api::plan_lu<T>(
-      call.planner(), {a.rows(), a.columns(), MemoryKind::pageable, false, settings.tile});
-  plan.policy.prefetch = false;
+  api::Call call("lu", settings);
+  const MemoryKind memory = matrix.is_on_gpu() ? MemoryKind::device : MemoryKind::pageable;
+  call.note(memory);
+  const api::LuPlan plan =
+      api::plan_lu<T>(call.planner(), {a.rows(), a.columns(), memory, false, settings.tile,
+                                       settings.pivoting, settings.mode == Mode::hybrid});
   runtime::Graph graph = call.graph(plan.policy);
   matrix.to_block_columns(graph, plan.width);
+  state->on_gpu = plan.stays_on_gpu();
+  matrix.set_on_gpu(state->on_gpu);
   state->tiles = matrix.tiles();
   state->width = plan.width;
   const auto pivots = state->pivot_tiles();

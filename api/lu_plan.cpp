@@ -1,26 +1,27 @@
 #include "api/lu_plan.hpp"
 
-#include "codelets/factor_panel.hpp"
-#include "codelets/substitute.hpp"
-#include "codelets/swap_rows.hpp"
-#include "codelets/update_column.hpp"
+#include <bit>
+
+#include "api/lu_costs.hpp"
 
 namespace starling::api {
 namespace {
 
-using codelets::Pivot;
-
-template <Scalar T>
 class LuPlanner {
  public:
-  LuPlanner(const Planner& planner, const LuProblem& problem)
-      : planner_(planner), problem_(problem), order_(std::min(problem.rows, problem.columns)) {}
+  LuPlanner(const Planner& planner, const LuProblem& problem, const LuCosts& costs)
+      : planner_(planner),
+        problem_(problem),
+        costs_(costs),
+        order_(std::min(problem.rows, problem.columns)) {}
 
   [[nodiscard]] LuPlan best() const {
+    if (problem_.is_hybrid) return on_gpu(problem_);
     std::optional<LuPlan> best;
     if (!planner_.has_workers() || (planner_.may_run_directly() && problem_.is_view &&
                                     problem_.memory != MemoryKind::device && problem_.tile == 0)) {
-      best = direct();
+      best = plan("direct", std::min(problem_.columns, codelets::widest_panel), costs_.directly(),
+                  {.direct = true});
       if (planner_.settles_for(*best)) return *best;
     }
     std::optional<LuPlan> cores;
@@ -29,8 +30,10 @@ class LuPlanner {
       planner_.consider(best,
                         *(cores = best_width(32, [&](Index width) { return on_cores(width); })));
     }
-    if (planner_.gpus() > 0) {
-      planner_.consider(best, *(gpu = best_width(128, [&](Index width) { return on_gpu(width); })));
+    if (planner_.gpus() > 0) planner_.consider(best, *(gpu = on_gpu(problem_)));
+    if (gpu && problem_.bytes_to_pin > 0 &&
+        planner_.pinning(problem_.bytes_to_pin) < gpu->route.estimate / 2) {
+      planner_.consider(best, pinned_first());
     }
     if (cores && gpu && Planner::worth_sharing(cores->route.estimate, gpu->route.estimate)) {
       planner_.consider(best, shared(*cores, gpu->route.estimate));
@@ -39,82 +42,63 @@ class LuPlanner {
   }
 
  private:
-  /// The tasks' times, summed.
+  /// The times of tasks on single block columns, summed.
   struct Sums {
-    double panels = 0;
-    double next_updates = 0;  ///< Of the column that the next panel needs.
+    double critical_path = 0;  ///< The panels, and the updates of the column that each needs.
     double other_updates = 0;
     double tasks = 0;
-
-    [[nodiscard]] double critical_path() const { return panels + next_updates; }
-    [[nodiscard]] double all() const { return critical_path() + other_updates; }
   };
-
-  [[nodiscard]] LuPlan direct() const {
-    const Index width = std::min(problem_.columns, codelets::widest_panel);
-    return plan("direct", width, planner_.directly(Panel::kernel, whole_cost()), {.direct = true});
-  }
 
   [[nodiscard]] LuPlan on_cores(Index width) const {
     const Sums sums = add_up(width, Processor::cpu);
+    const double cores = real_of(planner_.cores());
     // The first panel and the last few have no other work beside them.
-    const double spread = sums.all() / real_of(planner_.cores());
+    const double spread = (sums.critical_path + sums.other_updates) / cores;
     const double seconds =
-        std::max(sums.critical_path(), spread) + 0.2 * std::min(sums.critical_path(), spread);
-    const double moves =
-        planner_.fetch(problem_.memory, Processor::cpu, bytes(problem_.columns)) +
-        planner_.give_back(problem_.memory, Processor::cpu, bytes(problem_.columns));
-    return plan("cpu", width,
-                Planner::cores_wake_up + 2 * sums.tasks * runtime::task_overhead.cpu + seconds +
-                    moves + swaps_on_cores(),
-                {.placement = Placement::cpu});
+        std::max(sums.critical_path, spread) + 0.2 * std::min(sums.critical_path, spread);
+    LuPlan result =
+        plan("cpu", width,
+             Planner::cores_wake_up + 2 * sums.tasks * runtime::task_overhead.cpu + seconds +
+                 moves(Processor::cpu) + costs_.left_swaps(Processor::cpu) / cores,
+             {.placement = Placement::cpu});
+    // Each task packs the panel again, which a wider one makes up for.
+    result.schedule.workers = planner_.cores();
+    result.schedule.widest_task = divide_up(1024, width);
+    result.schedule.swap_period = divide_up(3 * divide_up(order_, width), 4);
+    return result;
   }
 
-  [[nodiscard]] LuPlan on_gpu(Index width) const {
-    const Sums sums = add_up(width, Processor::cuda);
-    const double count = real_of(divide_up(problem_.columns, width));
-    const double arrival = planner_.fetch(problem_.memory, Processor::cuda, bytes(width));
-    const double departure = planner_.give_back(problem_.memory, Processor::cuda, bytes(width));
-    const bool fits =
-        problem_.memory == MemoryKind::device || bytes(problem_.columns) <= planner_.gpu_capacity();
-    // cuSOLVER's panel leaves little of the GPU to the updates beside it.
-    const double compute =
-        std::max(sums.all() - 0.6 * std::min(sums.panels, sums.other_updates), count * arrival);
-    // The cores' exchanges hide behind the factorization, but for the last few of each column.
-    double tail = count * departure;
-    bool swap_at_home = false;
-    if (problem_.is_view && planner_.cores() > 0) {
-      const double last = planner_.task(codelets::SwapRows<T>::kernel, Processor::cpu,
-                                        {0, 2 * bytes_of(shape<T>(width, width))});
-      const double at_home = 2 * Planner::cores_wake_up + departure +
-                             std::max(3 * last, 3 * swaps_on_cores() - compute / 2);
-      swap_at_home = at_home < tail;
-      tail = std::min(tail, at_home);
-    }
-    double seconds = Planner::wake_up + arrival + compute + tail;
-    if (!fits) seconds += sums.tasks / 2 * (arrival + departure);
-    // A task holds two columns, and several tasks are in flight.
-    if (!fits && 8 * bytes(width) > planner_.gpu_capacity()) seconds *= real_of(width);
+  [[nodiscard]] LuPlan on_gpu(const LuProblem& problem) const {
+    // Rehearsing takes time for each panel, and so many would be too narrow unless room is short.
+    const double columns_that_fit =
+        planner_.gpu_capacity() / real_of(problem.rows * costs_.element_bytes());
+    const double narrowest =
+        std::min(std::clamp(real_of(order_) / 64, 128.0, 512.0), columns_that_fit / 32);
+    const auto first =
+        static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max(narrowest, 8.0))));
+    return best_width(
+        first, [&](Index width) { return plan_lu_on_gpu(planner_, problem, costs_, width); });
+  }
 
-    LuPlan result =
-        plan("gpu", width, seconds, {.longest_task = seconds / count / 2, .prefetch = fits});
-    result.schedule.swap_at_home = swap_at_home;
-    if (problem_.is_view && arrival > 0) {
-      result.schedule.arrivals_per_panel = sums.critical_path() / count / arrival;
-    }
+  [[nodiscard]] LuPlan pinned_first() const {
+    LuProblem pinned = problem_;
+    pinned.memory = MemoryKind::pinned;
+    LuPlan result = on_gpu(pinned);
+    result.route =
+        costs_.route("pinning", result.route.estimate + planner_.pinning(problem_.bytes_to_pin));
+    result.pins_view = true;
     return result;
   }
 
   /// The cores' columns, with the scheduler free to give any task to the GPU.
   [[nodiscard]] LuPlan shared(const LuPlan& cores, double on_gpu) const {
     const double together = 1 / (1 / cores.route.estimate + 1 / on_gpu);
-    const double moves =
-        planner_.fetch(problem_.memory, Processor::cuda, bytes(problem_.columns)) +
-        planner_.give_back(problem_.memory, Processor::cuda, bytes(problem_.columns));
-    const Sums gpu = add_up(cores.width, Processor::cuda);
-    const double path =
-        std::min(gpu.critical_path(), add_up(cores.width, Processor::cpu).critical_path());
-    return plan("shared", cores.width, std::max(together, path) * 1.2 + moves, {});
+    const double path = std::min(add_up(cores.width, Processor::cuda).critical_path,
+                                 add_up(cores.width, Processor::cpu).critical_path);
+    LuPlan result =
+        plan("shared", cores.width, std::max(together, path) * 1.2 + moves(Processor::cuda), {});
+    result.schedule.widest_task = 1;
+    return result;
   }
 
   template <class PlanFor>
@@ -124,8 +108,8 @@ class LuPlanner {
     LuPlan best = plan_for(std::min(narrowest, problem_.columns));
     for (Index width = 2 * narrowest;
          width <= codelets::widest_panel && width / 2 < problem_.columns; width *= 2) {
-      const LuPlan next = plan_for(std::min(width, problem_.columns));
-      if (next.route.estimate < best.route.estimate) best = next;
+      LuPlan next = plan_for(std::min(width, problem_.columns));
+      if (next.route.estimate < best.route.estimate) best = std::move(next);
     }
     return best;
   }
@@ -137,50 +121,34 @@ class LuPlanner {
     const double weight = real_of(panels) / real_of(samples);
     Sums sums;
     for (Index sample = 0; sample < samples; ++sample) {
-      const Index top = (2 * sample + 1) * panels / (2 * samples) * width;
-      const Index rows = problem_.rows - top;
-      const Index columns = std::min(width, problem_.columns - top);
-      const double later = real_of(problem_.columns - top - columns) / real_of(width);
-      const auto panel = shape<T>(rows, columns);
-      const auto pivots = shape<Pivot>(std::min(rows, columns), 1);
-      sums.panels += weight * planner_.task(Panel::kernel, processor, Panel::cost(panel, pivots));
-      sums.tasks += weight * (1 + later);
-      if (later == 0) continue;
-      const double update =
-          weight * planner_.task(Update::kernel, processor,
-                                 Update::cost(panel, pivots, shape<T>(rows, width)));
-      sums.next_updates += std::min(later, 1.0) * update;
+      const Index k = (2 * sample + 1) * panels / (2 * samples);
+      const double later =
+          std::max(real_of(problem_.columns) / real_of(width) - real_of(k + 1), 0.0);
+      const double update = weight * costs_.update(processor, width, k, width);
+      sums.critical_path +=
+          weight * costs_.panel(processor, width, k) + std::min(later, 1.0) * update;
       sums.other_updates += std::max(later - 1, 0.0) * update;
+      sums.tasks += weight * (1 + later);
     }
     return sums;
   }
 
-  [[nodiscard]] Cost whole_cost() const {
-    return Panel::cost(shape<T>(problem_.rows, problem_.columns), shape<Pivot>(order_, 1));
-  }
-
-  [[nodiscard]] double swaps_on_cores() const {
-    if (planner_.cores() == 0) return 0;
-    return planner_.body(codelets::SwapRows<T>::kernel, Processor::cpu, {0, bytes(order_)}) /
-           real_of(planner_.cores());
+  /// The whole matrix to the processor and back.
+  [[nodiscard]] double moves(Processor processor) const {
+    const double bytes =
+        real_of(problem_.rows) * real_of(problem_.columns * costs_.element_bytes());
+    return planner_.fetch(problem_.memory, processor, bytes) +
+           planner_.give_back(problem_.memory, processor, bytes);
   }
 
   [[nodiscard]] LuPlan plan(std::string_view way, Index width, double seconds,
                             runtime::Policy policy) const {
-    constexpr Kernel whole{"lu", perfmodels::precision_of<T>};
-    const double work = whole_cost().work();
-    return {{policy, {route_name(whole, way, problem_.memory), work, seconds}}, width};
+    return {{policy, costs_.route(way, seconds)}, width, {.pivoting = problem_.pivoting}};
   }
-
-  [[nodiscard]] double bytes(Index columns) const {
-    return bytes_of(shape<T>(problem_.rows, columns));
-  }
-
-  using Panel = codelets::FactorPanel<T>;
-  using Update = codelets::UpdateColumn<T>;
 
   const Planner& planner_;
   const LuProblem& problem_;
+  const LuCosts& costs_;
   Index order_;
 };
 
@@ -188,7 +156,7 @@ class LuPlanner {
 
 template <Scalar T>
 LuPlan plan_lu(const Planner& planner, const LuProblem& problem) {
-  return LuPlanner<T>(planner, problem).best();
+  return LuPlanner(planner, problem, *lu_costs<T>(planner, problem)).best();
 }
 
 #define INSTANTIATE(T) template decltype(plan_lu<T>) plan_lu<T>;

@@ -44,6 +44,7 @@ struct LuState {
   View<const T> borrowed;                       // Either this,
   std::shared_ptr<const TiledMatrix<T>> tiles;  // or a Matrix's block columns.
   std::shared_ptr<const bool> tiles_intact;
+  bool on_gpu = false;  // Where `tiles` are expected.
   std::shared_ptr<std::vector<Pivot>> records;
   Report report;
 

@@ -46,7 +46,9 @@ void warm_up(Cuda& cuda) {
   const View<double> panel = all.block(0, 0, n, n / 2);
   const View<Pivot> pivots = view(reinterpret_cast<Pivot*>(&all(0, 2 * n)), n / 2, 1);
   FactorPanel<double>::cuda(cuda, panel, pivots);
-  UpdateColumn<double>::cuda(cuda, panel, pivots, all.block(0, n, n, n));
+  FactorByLeaves<double>::cuda(cuda, panel, pivots);
+  const std::array columns{all.block(0, n / 2, n, n / 4), all.block(0, n, n, n)};
+  UpdateColumn<double>::cuda(cuda, panel, pivots, columns);
 
   auto* indices = reinterpret_cast<std::int32_t*>(&all(0, 2 * n + 2));
   const std::array<std::int32_t, 2> starts{0, 1};

@@ -1,9 +1,11 @@
 #include "codelets/factor_panel.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "codelets/blas.hpp"
+#include "codelets/pivot_records.hpp"
+#include "codelets/team_lu.hpp"
+#include "runtime/team.hpp"
 
 namespace starling::codelets {
 
@@ -17,23 +19,46 @@ Cost FactorPanel<T>::cost(View<T> panel, View<Pivot> pivots) {
 
 template <Scalar T>
 void FactorPanel<T>::cpu(Cpu& cpu, View<T> panel, View<Pivot> pivots) {
-  const int count = narrow(pivots.rows);
-  const int rows = narrow(panel.rows);
-  int* exchanged = cpu.workspace<int>(pivots.rows + panel.rows);
-  int* source = exchanged + count;
-  Blas<T>::getrf(panel, exchanged);
-
-  std::iota(source, source + rows, 0);
-  for (int i = 0; i < count; ++i) {
-    exchanged[i] = std::clamp(exchanged[i] - 1, i, rows - 1);  // A search among NaNs may stray.
-    std::swap(source[i], source[exchanged[i]]);
-  }
-  for (int i = 0; i < count; ++i) {
-    pivots.data[i] = {exchanged[i], source[i], source[exchanged[i]], panel(i, i) == T{0} ? 1 : 0};
-  }
+  int* one_based = cpu.workspace<int>(pivots.rows + panel.rows);
+  Blas<T>::getrf(panel, one_based);
+  record_pivots(panel, one_based, pivots);
 }
 
-#define INSTANTIATE(T) template struct FactorPanel<T>;
+template <Scalar T>
+void FactorUnpivoted<T>::cpu(Cpu& cpu, View<T> panel, View<Pivot> pivots) {
+  FactorOnTeam<T>::cpu(cpu, panel, pivots, Pivoting::none, nullptr);
+}
+
+template <Scalar T>
+Cost FactorOnTeam<T>::cost(View<T> panel, View<Pivot> pivots, Pivoting /*pivoting*/,
+                           runtime::Team* team) {
+  Cost shared = FactorPanel<T>::cost(panel, pivots);
+  if (team != nullptr) shared.workers = team->size();
+  return shared;
+}
+
+template <Scalar T>
+void FactorOnTeam<T>::cpu(Cpu& cpu, View<T> panel, View<Pivot> pivots, Pivoting pivoting,
+                          runtime::Team* team) {
+  int* one_based =
+      pivoting == Pivoting::partial ? cpu.workspace<int>(pivots.rows + panel.rows) : nullptr;
+  factor_with_team(team, panel, one_based);
+  record_pivots(panel, one_based, pivots);
+}
+
+#if STARLING_CUDA
+template <Scalar T>
+void FactorOnTeam<T>::cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots, Pivoting pivoting,
+                           runtime::Team* /*team*/) {
+  (pivoting == Pivoting::partial ? FactorByLeaves<T>::cuda : FactorUnpivoted<T>::cuda)(cuda, panel,
+                                                                                       pivots);
+}
+#endif
+
+#define INSTANTIATE(T)                \
+  template struct FactorPanel<T>;     \
+  template struct FactorUnpivoted<T>; \
+  template struct FactorOnTeam<T>;
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::codelets

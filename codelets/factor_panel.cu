@@ -1,6 +1,7 @@
 #include "codelets/cublas.hpp"
 #include "codelets/factor_panel.hpp"
 #include "codelets/kernel_support.cuh"
+#include "codelets/pivot_records.hpp"
 
 namespace starling::codelets {
 namespace {
@@ -18,39 +19,18 @@ __global__ void find_spoilt_column(View<D> panel, unsigned* first_spoilt) {
   if (spoilt) atomicMin(first_spoilt, blockIdx.x);
 }
 
-// Turns LAPACK's exchanges into `Pivot`s. A thread follows its two rows back through all exchanges,
-// which every block holds in shared memory. Bound by that chain: a few cycles a column.
+// U's diagonal is NaN from a spoilt column on. In a wide panel, that column may lie beyond it.
 template <class D>
-__global__ void record_pivots(View<D> panel, const std::int64_t* one_based,
-                              const unsigned* first_spoilt, View<Pivot> pivots) {
-  __shared__ int exchanged[widest_panel];
-  const int count = static_cast<int>(pivots.rows);
-  for (int i = threadIdx.x; i < count; i += blockDim.x) {
-    // A search among NaNs may stray.
-    exchanged[i] = static_cast<int>(min(max(one_based[i] - 1, Index{i}), panel.rows - 1));
-  }
-  __syncthreads();
-  const int i = static_cast<int>(thread_in_grid());
-  if (i >= count) return;
-  int upper = i;
-  int lower = exchanged[i];
-#pragma unroll 8
-  for (int step = count - 1; step >= 0; --step) {
-    const int other = exchanged[step];
-    upper = upper == step ? other : upper == other ? step : upper;
-    lower = lower == step ? other : lower == other ? step : lower;
-  }
-  // U's diagonal is NaN from a spoilt column on. In a wide panel, that column may lie beyond it.
-  if (*first_spoilt <= i) panel(i, i) = D{NAN};
+__global__ void mark_spoilt(View<D> panel, const unsigned* first_spoilt) {
+  const Index i = thread_in_grid();
+  const Index count = min(panel.rows, panel.columns);
+  if (i < count && *first_spoilt <= i) panel(i, i) = D{NAN};
   if (i == 0 && *first_spoilt >= count && *first_spoilt < panel.columns)
     panel(0, *first_spoilt) = D{NAN};
-  pivots.data[i] = {exchanged[i], upper, lower, is_zero(panel(i, i))};
 }
 
-}  // namespace
-
 template <Scalar T>
-void FactorPanel<T>::cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots) {
+void factor_by_cusolver(Cuda& cuda, View<T> panel, View<Pivot> pivots, Pivoting pivoting) {
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
   check(cusolverDnXgetrf_bufferSize(cuda.solver(), cuda.solver_parameters(), panel.rows,
@@ -64,18 +44,30 @@ void FactorPanel<T>::cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots) {
   check(cudaMemsetAsync(first_spoilt, 0xff, sizeof *first_spoilt, cuda.stream()));
   find_spoilt_column<<<narrow(panel.columns), block_threads, 0, cuda.stream()>>>(on_device(panel),
                                                                                  first_spoilt);
+  std::int64_t* one_based = pivoting == Pivoting::partial ? exchanged : nullptr;
   check(cusolverDnXgetrf(cuda.solver(), cuda.solver_parameters(), panel.rows, panel.columns,
-                         cuda_type<T>, panel.data, panel.ld, exchanged, cuda_type<T>,
+                         cuda_type<T>, panel.data, panel.ld, one_based, cuda_type<T>,
                          exchanged + header, device_bytes,
                          cuda.host().workspace<std::byte>(host_bytes), host_bytes,
                          reinterpret_cast<int*>(exchanged + widest_panel)));
-  constexpr int threads = 128;
-  record_pivots<<<narrow(divide_up(pivots.rows, threads)), threads, 0, cuda.stream()>>>(
-      on_device(panel), exchanged, first_spoilt, pivots);
-  check(cudaGetLastError());
+  mark_spoilt<<<narrow(divide_up(pivots.rows, block_threads)), block_threads, 0, cuda.stream()>>>(
+      on_device(panel), first_spoilt);
+  record_pivots(cuda, panel, one_based, pivots);
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(FactorPanel<T>)
+}  // namespace
+
+template <Scalar T>
+void FactorPanel<T>::cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots) {
+  factor_by_cusolver(cuda, panel, pivots, Pivoting::partial);
+}
+
+template <Scalar T>
+void FactorUnpivoted<T>::cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots) {
+  factor_by_cusolver(cuda, panel, pivots, Pivoting::none);
+}
+
+#define INSTANTIATE(T) STARLING_CUDA_BODY(FactorPanel<T>) STARLING_CUDA_BODY(FactorUnpivoted<T>)
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::codelets

@@ -1,11 +1,15 @@
-// P·A = L·U for a block column from its diagonal down, with partial pivoting over all its rows.
+// P·A = L·U for a block column from its diagonal down, in the ways that the models choose among.
+// `pivots` has min(rows, columns) rows, and at most `widest_panel`.
 #pragma once
+
+#include <starling/options.hpp>
 
 #include "codelets/codelet.hpp"
 #include "codelets/pivot.hpp"
 
 namespace starling::codelets {
 
+/// With partial pivoting over all rows, by OpenBLAS on one core or by cuSOLVER.
 template <Scalar T>
 struct FactorPanel {
   // Each column needs a search for its pivot, which on a GPU costs more than the arithmetic.
@@ -17,11 +21,49 @@ struct FactorPanel {
   static void cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots);
 };
 
-/// `pivots` has min(rows, columns) rows, and at most `widest_panel`.
+/// The same with our own CUDA kernels, which leave most of the GPU to the update beside them.
 template <Scalar T>
-void factor_panel(Graph& graph, const Hints& hints, const Tile<T>& panel,
-                  const Tile<Pivot>& pivots) {
-  graph.submit<FactorPanel<T>>(hints, update(panel), write(pivots));
+struct FactorByLeaves : FactorPanel<T> {
+  static constexpr Kernel kernel{
+      "factor_leaves", precision_of<T>, {.cpu = {0.6, 0.2e-6}, .cuda = {0.35, 2.5e-6}}};
+
+  static void cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots);
+};
+
+/// After a zero on U's diagonal, the rest is undefined.
+template <Scalar T>
+struct FactorUnpivoted : FactorPanel<T> {
+  static constexpr Kernel kernel{
+      "factor_unpivoted", precision_of<T>, {.cpu = {0.6}, .cuda = {0.3, 0.3e-6}}};
+
+  static void cpu(Cpu& cpu, View<T> panel, View<Pivot> pivots);
+  static void cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots);
+};
+
+/// On many cores at once, for when they have nothing else to do.
+template <Scalar T>
+struct FactorOnTeam {
+  static constexpr Kernel kernel{
+      "factor_on_team", precision_of<T>, {.cpu = {0.5, 5e-6}, .cuda = {0.35, 2.5e-6}}};
+
+  static Cost cost(View<T> panel, View<Pivot> pivots, Pivoting pivoting, runtime::Team* team);
+  static void cpu(Cpu& cpu, View<T> panel, View<Pivot> pivots, Pivoting pivoting,
+                  runtime::Team* team);
+  static void cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots, Pivoting pivoting,
+                   runtime::Team* team);
+};
+
+/// A hint for the CPU gets the panel all cores.
+template <Scalar T>
+void factor_panel(Graph& graph, const Hints& hints, const Tile<T>& panel, const Tile<Pivot>& pivots,
+                  Pivoting pivoting = Pivoting::partial) {
+  if (hints.placement == Placement::cpu) {
+    graph.submit<FactorOnTeam<T>>(hints, update(panel), write(pivots), pivoting, graph.team());
+  } else if (pivoting == Pivoting::none) {
+    graph.submit<FactorUnpivoted<T>>(hints, update(panel), write(pivots));
+  } else {
+    graph.submit_faster<FactorPanel<T>, FactorByLeaves<T>>(hints, update(panel), write(pivots));
+  }
 }
 
 }  // namespace starling::codelets

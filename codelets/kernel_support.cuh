@@ -7,6 +7,13 @@
 #include "codelets/partial_sums.hpp"
 #include "runtime/cuda_worker.hpp"
 
+/// Lets a kernel index an array among its arguments without a private copy of it.
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700
+#define STARLING_GRID_CONSTANT __grid_constant__
+#else
+#define STARLING_GRID_CONSTANT
+#endif
+
 namespace starling::codelets {
 
 using runtime::check;
@@ -91,6 +98,44 @@ __device__ R from_lane(R value, int distance) {
 template <class R>
 __device__ DeviceComplex<R> from_lane(DeviceComplex<R> value, int distance) {
   return {from_lane(value.real, distance), from_lane(value.imag, distance)};
+}
+
+template <std::floating_point R>
+__device__ R of_lane(R value, int lane) {
+  return __shfl_sync(whole_warp, value, lane);
+}
+
+template <class R>
+__device__ DeviceComplex<R> of_lane(DeviceComplex<R> value, int lane) {
+  return {of_lane(value.real, lane), of_lane(value.imag, lane)};
+}
+
+/// Past this multiprocessor's own cache, for what another thread block has written.
+template <std::floating_point R>
+__device__ R load_coherent(const R* at) {
+  return __ldcg(at);
+}
+
+template <class R>
+__device__ DeviceComplex<R> load_coherent(const DeviceComplex<R>* at) {
+  return {__ldcg(&at->real), __ldcg(&at->imag)};
+}
+
+template <std::floating_point R>
+__device__ R quotient(R a, R b) {
+  return a / b;
+}
+
+/// Smith's method, which squares nothing and so stays in range.
+template <class R>
+__device__ DeviceComplex<R> quotient(DeviceComplex<R> a, DeviceComplex<R> b) {
+  if (fabs(b.real) < fabs(b.imag)) {
+    a = {a.imag, -a.real};
+    b = {b.imag, -b.real};
+  }
+  const R ratio = b.imag / b.real;
+  const R divisor = b.real + b.imag * ratio;
+  return {(a.real + a.imag * ratio) / divisor, (a.imag - a.real * ratio) / divisor};
 }
 
 __device__ inline Index thread_in_grid() {

@@ -1,4 +1,4 @@
-// Applies the row exchanges of consecutive panels. The first panel starts at the tile's first row.
+// Applies the row exchanges of consecutive panels. The first panel starts at each tile's first row.
 #pragma once
 
 #include "codelets/codelet.hpp"
@@ -10,15 +10,21 @@ template <Scalar T>
 struct SwapRows {
   static constexpr Kernel kernel{"swap_rows", precision_of<T>, {.cuda = {1, 4e-6}}};
 
-  static Cost cost(Views<const Pivot> panels, View<T> a);
-  static void cpu(Cpu& cpu, Views<const Pivot> panels, View<T> a);
-  static void cuda(Cuda& cuda, Views<const Pivot> panels, View<T> a);
+  static Cost cost(Views<const Pivot> panels, Views<T> blocks);
+  static void cpu(Cpu& cpu, Views<const Pivot> panels, Views<T> blocks);
+  static void cuda(Cuda& cuda, Views<const Pivot> panels, Views<T> blocks);
 };
 
 template <Scalar T>
 void swap_rows(Graph& graph, const Hints& hints, std::span<const Tile<Pivot>> panels,
+               std::span<const Tile<T>> blocks) {
+  graph.submit<SwapRows<T>>(hints, read(panels), update(blocks));
+}
+
+template <Scalar T>
+void swap_rows(Graph& graph, const Hints& hints, std::span<const Tile<Pivot>> panels,
                const Tile<T>& a) {
-  graph.submit<SwapRows<T>>(hints, read(panels), update(a));
+  swap_rows<T>(graph, hints, panels, {&a, 1});
 }
 
 }  // namespace starling::codelets

@@ -1,4 +1,4 @@
-// Brings a block column up to date with a factored panel: its exchanges, then its elimination. One
+// Brings block columns up to date with a factored panel: its exchanges, then its elimination. One
 // task does both, because a task costs more than the exchanges do.
 #pragma once
 
@@ -10,18 +10,18 @@ namespace starling::codelets {
 template <Scalar T>
 struct UpdateColumn {
   static constexpr Kernel kernel{
-      "update_column", precision_of<T>, {.cpu = {0.9}, .cuda = {0.75, 0.3e-6}}};
+      "update_column", precision_of<T>, {.cpu = {0.9}, .cuda = {0.75, 0.12e-6}}};
 
-  static Cost cost(View<const T> panel, View<const Pivot> pivots, View<T> column);
-  static void cpu(Cpu& cpu, View<const T> panel, View<const Pivot> pivots, View<T> column);
-  static void cuda(Cuda& cuda, View<const T> panel, View<const Pivot> pivots, View<T> column);
+  static Cost cost(View<const T> panel, View<const Pivot> pivots, Views<T> columns);
+  static void cpu(Cpu& cpu, View<const T> panel, View<const Pivot> pivots, Views<T> columns);
+  static void cuda(Cuda& cuda, View<const T> panel, View<const Pivot> pivots, Views<T> columns);
 };
 
-/// `panel` and `column` both start at the panel's diagonal.
+/// `panel` and `columns` all start at the panel's diagonal. Empty `pivots` stand for no exchanges.
 template <Scalar T>
-void update_column(Graph& graph, const Hints& hints, const Tile<T>& panel,
-                   const Tile<Pivot>& pivots, const Tile<T>& column) {
-  graph.submit<UpdateColumn<T>>(hints, read(panel), read(pivots), update(column));
+void update_columns(Graph& graph, const Hints& hints, const Tile<T>& panel,
+                    const Tile<Pivot>& pivots, std::span<const Tile<T>> columns) {
+  graph.submit<UpdateColumn<T>>(hints, read(panel), read(pivots), update(columns));
 }
 
 }  // namespace starling::codelets

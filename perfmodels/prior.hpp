@@ -31,8 +31,9 @@ struct PerProcessor {
 /// The work of one task. Counting it this way lets one model serve every tile shape.
 struct Cost {
   double flops = 0;
-  double bytes = 0;  ///< To and from the worker's own memory.
-  double steps = 0;  ///< That must follow each other, however wide the processor is.
+  double bytes = 0;    ///< To and from the worker's own memory.
+  double steps = 0;    ///< That must follow each other, however wide the processor is.
+  double workers = 1;  ///< That share the flops and the bytes.
 
   [[nodiscard]] double work() const { return flops + bytes; }
 };
@@ -73,7 +74,7 @@ inline double prior_seconds(const Kernel& kernel, Processor processor, const Pea
   const Prior& prior = kernel.prior[processor];
   const double rate = prior.efficiency * (single ? peak.single_flops : peak.double_flops);
   return peak.latency + cost.steps * prior.seconds_per_step +
-         std::max(cost.flops / rate, cost.bytes / peak.bytes_per_second);
+         std::max(cost.flops / rate, cost.bytes / peak.bytes_per_second) / cost.workers;
 }
 
 }  // namespace starling::perfmodels

@@ -3,8 +3,8 @@ set(sources engine.cpp graph.cpp ledger.cpp memory.cpp model_keeper.cpp pinning.
             tile_interface.cpp topology.cpp)
 set(libraries StarPU::StarPU PkgConfig::hwloc fmt::fmt Threads::Threads)
 if(STARLING_CUDA)
-  list(APPEND sources cuda_check.cpp cuda_memory.cpp cuda_worker.cpp gpus.cpp hold_back.cu
-                      kernel_probe.cu staging.cpp transfer.cpp)
+  list(APPEND sources cuda_check.cpp cuda_memory.cpp cuda_worker.cpp early_rows.cpp gpus.cpp
+                      hold_back.cu kernel_probe.cu staging.cpp transfer.cpp)
   list(APPEND libraries CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse)
 else()
   list(APPEND sources no_cuda.cpp)

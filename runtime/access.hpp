@@ -14,6 +14,7 @@ enum class Mode { read, write, update };
 struct Access {
   TileData* tile;
   Mode mode;
+  Index bytes_above = 0;  ///< At the top of each column, which the task does not change.
 };
 
 /// `T` is const for reading. Holds no reference: a tile waits for its tasks before it goes.
@@ -42,7 +43,11 @@ Use<const T> read(const Tile<T>& a) {
 
 template <class T>
 Use<T> update(const Tile<T>& a) {
-  return {{a.data.get(), Mode::update}, a.first_row, a.first_column, a.rows, a.columns};
+  return {{a.data.get(), Mode::update, a.first_row * Index{sizeof(T)}},
+          a.first_row,
+          a.first_column,
+          a.rows,
+          a.columns};
 }
 
 /// The body sets every entry and reads none, so a whole tile need not be fetched.
@@ -67,6 +72,14 @@ std::vector<Use<const T>> read(std::span<const Tile<T>> tiles) {
   std::vector<Use<const T>> uses;
   uses.reserve(tiles.size());
   for (const Tile<T>& tile : tiles) uses.push_back(read(tile));
+  return uses;
+}
+
+template <class T>
+std::vector<Use<T>> update(std::span<const Tile<T>> tiles) {
+  std::vector<Use<T>> uses;
+  uses.reserve(tiles.size());
+  for (const Tile<T>& tile : tiles) uses.push_back(update(tile));
   return uses;
 }
 

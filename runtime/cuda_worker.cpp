@@ -18,10 +18,16 @@ Cuda::Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic)
     : starpu_stream_(starpu_stream),
       urgent_stream_(urgent ? make_stream(true) : nullptr),
       stream_(urgent ? urgent_stream_.get() : starpu_stream),
+      side_stream_(urgent ? nullptr : make_stream()),
       traffic_(traffic) {
   int device = 0;
   check(cudaGetDevice(&device));
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device));
+  check(cudaDeviceGetAttribute(&cooperative_, cudaDevAttrCooperativeLaunch, device));
+  if (side_stream_) {
+    create(side_blas_, cublasCreate);
+    check(cublasSetStream(side_blas_.get(), side_stream_.get()));
+  }
   create(blas_, cublasCreate);
   create(solver_, cusolverDnCreate);
   create(solver_parameters_, cusolverDnCreateParams);
@@ -29,6 +35,27 @@ Cuda::Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic)
   check(cublasSetStream(blas(), stream_));
   check(cusolverDnSetStream(solver(), stream_));
   check(cusparseSetStream(sparse(), stream_));
+}
+
+void Cuda::side_by_side(Index count, const std::function<void(Index)>& step) {
+  const bool forks = side_stream_ && count > 1;
+  const auto follow = [&](cudaStream_t later, cudaStream_t earlier) {
+    on_side_ = false;
+    if (!forks) return;
+    check(cudaEventRecord(meeting_.get(), earlier));
+    check(cudaStreamWaitEvent(later, meeting_.get()));
+  };
+  follow(side_stream_.get(), stream_);
+  try {
+    for (Index i = 0; i < count; ++i) {
+      on_side_ = forks && i % 2 == 1;
+      step(i);
+    }
+  } catch (...) {
+    follow(stream_, side_stream_.get());
+    throw;
+  }
+  follow(stream_, side_stream_.get());
 }
 
 void* Cuda::grow_workspace(Index bytes) {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <atomic>
+#include <functional>
 
 #include "runtime/cuda_check.hpp"
 #include "runtime/worker.hpp"
@@ -22,12 +23,18 @@ class Cuda : Immovable {
   /// on a high-priority stream of its own, which that one waits for.
   Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic);
 
-  [[nodiscard]] cudaStream_t stream() const { return stream_; }
-  [[nodiscard]] cublasHandle_t blas() const { return blas_.get(); }
+  [[nodiscard]] cudaStream_t stream() const { return on_side_ ? side_stream_.get() : stream_; }
+  [[nodiscard]] cublasHandle_t blas() const { return (on_side_ ? side_blas_ : blas_).get(); }
+  [[nodiscard]] cudaStream_t download_stream() const { return download_stream_.get(); }
   [[nodiscard]] cusolverDnHandle_t solver() const { return solver_.get(); }
   [[nodiscard]] cusolverDnParams_t solver_parameters() const { return solver_parameters_.get(); }
   [[nodiscard]] cusparseHandle_t sparse() const { return sparse_.get(); }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+  [[nodiscard]] bool launches_cooperatively() const { return cooperative_ != 0; }
+
+  /// Queues independent steps on two streams in turn, so that each one's last thread blocks share
+  /// the GPU with the next one's first. They may use `stream()` and `blas()`.
+  void side_by_side(Index count, const std::function<void(Index)>& step);
 
   /// Scratch GPU memory, for the work queued until the next request on this worker.
   template <class T>
@@ -60,11 +67,17 @@ class Cuda : Immovable {
   cudaStream_t starpu_stream_;
   Stream urgent_stream_;
   cudaStream_t stream_;
+  Stream side_stream_;
+  Stream download_stream_ = make_stream();
+  Event meeting_ = make_event(cudaEventDisableTiming);
+  bool on_side_ = false;
   Owned<cublasHandle_t, cublasDestroy> blas_;
+  Owned<cublasHandle_t, cublasDestroy> side_blas_;
   Owned<cusolverDnHandle_t, cusolverDnDestroy> solver_;
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_parameters_;
   Owned<cusparseHandle_t, cusparseDestroy> sparse_;
   int multiprocessors_ = 0;
+  int cooperative_ = 0;
   Owned<void*, cudaFree> workspace_;
   Index workspace_bytes_ = 0;
   Cpu host_;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <future>
 
+#include "runtime/team.hpp"
 #include "runtime/topology.hpp"
 
 #if STARLING_CUDA
@@ -35,6 +36,18 @@ namespace {
   for (const std::exception_ptr& failure : call.failures) {
     if (failure) std::rethrow_exception(failure);
   }
+}
+
+/// Not those of the GPUs' threads, which never rest.
+std::vector<int> cpus_of_cpu_workers() {
+  std::vector<int> cpus;
+  for (int id = 0; id < static_cast<int>(starpu_worker_get_count()); ++id) {
+    if (starpu_worker_get_type(id) != STARPU_CPU_WORKER) continue;
+    hwloc_cpuset_t set = starpu_worker_get_hwloc_cpuset(id);
+    if (set != nullptr && hwloc_bitmap_first(set) >= 0) cpus.push_back(hwloc_bitmap_first(set));
+    hwloc_bitmap_free(set);
+  }
+  return cpus;
 }
 
 }  // namespace
@@ -85,6 +98,8 @@ void Engine::start(const RuntimeOptions& options, const Backend& backend,
 
   session_ = std::make_unique<StarpuSession>(wishes, info_.allowed_cores, survey);
   adopt_workers();
+  if (info_.cpu_workers > 0)
+    team_ = std::make_unique<Team>(info_.cpu_workers, Affinity(cpus_of_cpu_workers()));
   if (!gpus_.empty()) {
     hardware.peak.cuda = survey.gpus.at(gpus_.front().device).peak;
     start_gpus(backend, topology, hardware);
@@ -227,14 +242,15 @@ void Engine::book(Ledger& ledger, const std::shared_ptr<const Task>& task, const
 }
 
 void Engine::book_transfer(Ledger& ledger, int device, bool to_gpu, MemoryKind host, Index bytes,
-                           double seconds) {
+                           double seconds, bool is_typical) {
   const double end = now();
   recorder_.record({to_gpu ? "upload" : "download",
                     find_gpu(device)->upload_track + (to_gpu ? 0 : 1), end - seconds, end, 0,
                     real_of(bytes)});
   ledger.add_transfer(to_gpu, bytes);
   // The speed of managed memory depends on where its pages lie.
-  if (host != MemoryKind::managed) models().learn(link_for(host, to_gpu), real_of(bytes), seconds);
+  if (is_typical && host != MemoryKind::managed)
+    models().learn(link_for(host, to_gpu), real_of(bytes), seconds);
 }
 
 void Engine::fail(const std::shared_ptr<Ledger>& ledger, const std::exception_ptr& failure) {

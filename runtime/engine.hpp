@@ -16,6 +16,7 @@
 namespace starling::runtime {
 
 class Staging;
+class Team;
 class Topology;
 struct GpuTraffic;
 
@@ -73,6 +74,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] bool was_inherited() const;
   /// Whether a call so placed may use that kind of processor.
   [[nodiscard]] bool allows(Processor processor, Placement placement) const;
+  [[nodiscard]] Team* team() const { return team_.get(); }
   Worker& worker(int id) { return workers_[id]; }
 
   [[nodiscard]] Index gpu_count() const { return std::ssize(gpus_); }
@@ -88,7 +90,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   void book(Ledger& ledger, const std::shared_ptr<const Task>& task, const Hints& hints,
             const Outcome& outcome);
   void book_transfer(Ledger& ledger, int device, bool to_gpu, MemoryKind host, Index bytes,
-                     double seconds);
+                     double seconds, bool is_typical);
 
   void fail(const std::shared_ptr<Ledger>& ledger, const std::exception_ptr& failure);
   void wait_for_tasks();
@@ -122,6 +124,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   std::atomic<double> gpu_rate_limit_ = 0;
   std::unique_ptr<StarpuSession> session_;
   std::vector<Worker> workers_;
+  std::unique_ptr<Team> team_;
   std::vector<GpuInUse> gpus_;
   Index gpu_capacity_ = 0;
   std::mutex failures_mutex_;

@@ -117,6 +117,15 @@ void Graph::retire(TileData& tile) {
   if (!policy_.direct) starpu_data_wont_use(tile.handle(*engine_, ledger_));
 }
 
+void Graph::wait_for(TileData& tile) {
+  if (policy_.direct) return;
+  starpu_data_handle_t handle = tile.handle(*engine_, ledger_);
+  starpu_data_acquire_on_node(handle, STARPU_ACQUIRE_NO_NODE, STARPU_R);
+  starpu_data_release_on_node(handle, STARPU_ACQUIRE_NO_NODE);
+}
+
+Team* Graph::team() const { return engine_->team(); }
+
 void Graph::on_host(TileData& tile, Mode mode, const std::function<void(std::byte*)>& use) {
   if (policy_.direct) {
     use(tile.home().data);

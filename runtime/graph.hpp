@@ -13,6 +13,7 @@ namespace starling::runtime {
 
 class Activity;
 class Engine;
+class Team;
 
 /// A GPU has one worker for the critical path, on a high-priority stream, and others for the rest.
 enum class Lane { bulk, urgent };
@@ -29,6 +30,9 @@ struct Hints {
   bool may_skip = false;
   /// A tile whose writers the task waits for, though it does not use it.
   TileData* after = nullptr;
+  /// In the tiles that the task updates, no task will ever change the rows above those it sees. A
+  /// GPU sends them home to the caller's memory while it works on the rest.
+  bool rows_above_are_final = false;
 };
 
 /// How a call runs, as the models advise.
@@ -90,6 +94,12 @@ class Graph : Immovable {
     if (tile.data) retire(*tile.data);
   }
 
+  /// Waits for the tasks so far that write the tile, and leaves it where it is.
+  template <class T>
+  void wait_for(const Tile<T>& tile) {
+    if (tile.data) wait_for(*tile.data);
+  }
+
   /// Waits for the tasks that write a 1 × 1 tile of ours, and reads it.
   template <class T>
   T value_of(const Tile<T>& tile) {
@@ -131,6 +141,8 @@ class Graph : Immovable {
   /// Waits for the tasks so far, and throws their first failure.
   void wait();
 
+  /// For a CPU body that wants all cores. Null where there are no workers.
+  [[nodiscard]] Team* team() const;
   [[nodiscard]] const std::shared_ptr<Ledger>& ledger() const { return ledger_; }
 
  private:
@@ -141,6 +153,7 @@ class Graph : Immovable {
   void prefetch(TileData& tile);
   void discard(TileData& tile);
   void retire(TileData& tile);
+  void wait_for(TileData& tile);
   void on_host(TileData& tile, Mode mode, const std::function<void(std::byte*)>& use);
 
   std::shared_ptr<Engine> engine_;

@@ -23,7 +23,14 @@ struct Bytes {
   [[nodiscard]] Index size() const { return height * columns; }
   /// From the first byte to the last.
   [[nodiscard]] Index span() const { return (columns - 1) * pitch + height; }
+  /// The bytes from `first` up to `end` of each column.
+  [[nodiscard]] Bytes rows(Index first, Index end) const {
+    return {data + first, end - first, columns, pitch};
+  }
 };
+
+/// Shorter runs cross the bus well below its speed, so fewer final rows wait for more.
+inline constexpr Index least_early_bytes = 8192;
 
 /// Whoever uses the result keeps the promise of a const `T`.
 template <class T>

@@ -59,6 +59,7 @@ class Staging::Slot : Immovable {
       check(cudaStreamSynchronize(stream_.get()));
       if (!piece_.to_gpu && !piece_.copy->failed.test()) copy_on_host(packed(), piece_.host);
     });
+    piece_.copy->ended = now();
     --std::exchange(piece_.copy, nullptr)->pieces_left;
   }
 

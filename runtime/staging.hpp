@@ -18,6 +18,7 @@ namespace starling::runtime {
 struct StagedCopy {
   std::atomic<Index> pieces_left = 0;
   double started = 0;
+  std::atomic<double> ended = 0;
   std::atomic_flag failed;
   std::exception_ptr failure;
 };

@@ -9,6 +9,7 @@
 
 #if STARLING_CUDA
 #include "runtime/cuda_worker.hpp"
+#include "runtime/early_rows.hpp"
 #include "runtime/hold_back.hpp"
 #endif
 
@@ -53,6 +54,21 @@ void run_on_cpu(void** /*buffers*/, void* argument) {
 }
 
 #if STARLING_CUDA
+// The tasks that wrote those rows have ended, or this one could not have begun.
+void send_final_rows([[maybe_unused]] const Job& job, [[maybe_unused]] const Cuda& cuda) {
+#ifdef STARPU_HAS_STARLING_PATCHES
+  const auto node = static_cast<Node>(starpu_worker_get_local_memory_node());
+  for (const Access& access : job.task->accesses()) {
+    TileData& tile = *access.tile;
+    if (access.bytes_above < least_early_bytes || tile.location().kind == MemoryKind::device)
+      continue;
+    if (!tile.early_rows()) tile.set_early_rows(std::make_shared<EarlyRows>());
+    tile.early_rows()->send(tile, tile.on(node), access.bytes_above,
+                            starpu_memory_node_get_devid(node), cuda.download_stream());
+  }
+#endif
+}
+
 void run_on_cuda(void** /*buffers*/, void* argument) {
   Job& job = job_of(argument);
   Cuda& cuda = *job.engine->worker(starpu_worker_get_id()).cuda;
@@ -62,6 +78,7 @@ void run_on_cuda(void** /*buffers*/, void* argument) {
     hold_back(cuda.stream(), job.task->cost().flops / rate);
   }
   cuda.end_of_launches();
+  if (job.hints.rows_above_are_final) send_final_rows(job, cuda);
 }
 #endif
 

@@ -80,9 +80,10 @@ void Task::add(const Access& access) {
                                     [&](const Access& other) { return other.tile == access.tile; });
   if (earlier == accesses_.end()) {
     accesses_.push_back(access);
-  } else if (earlier->mode == Mode::read && access.mode != Mode::read) {
-    earlier->mode = Mode::update;
+    return;
   }
+  if (earlier->mode == Mode::read && access.mode != Mode::read) earlier->mode = Mode::update;
+  earlier->bytes_above = std::min(earlier->bytes_above, access.bytes_above);
 }
 
 double Task::predict(perfmodels::Models& models, Processor processor) const {

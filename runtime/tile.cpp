@@ -41,6 +41,16 @@ std::shared_ptr<Ledger> TileData::ledger() const {
   return ledger_;
 }
 
+std::shared_ptr<EarlyRows> TileData::early_rows() const {
+  const std::lock_guard lock(mutex_);
+  return early_rows_;
+}
+
+void TileData::set_early_rows(std::shared_ptr<EarlyRows> rows) {
+  const std::lock_guard lock(mutex_);
+  early_rows_ = std::move(rows);
+}
+
 std::exception_ptr TileData::failure() const {
   const std::lock_guard lock(mutex_);
   return failure_;

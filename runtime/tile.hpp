@@ -12,6 +12,7 @@ struct _starpu_data_state;
 
 namespace starling::runtime {
 
+class EarlyRows;
 class Engine;
 class Ledger;
 
@@ -41,6 +42,10 @@ class TileData : Immovable {
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] std::shared_ptr<Ledger> ledger() const;
 
+  /// Null until some are sent.
+  [[nodiscard]] std::shared_ptr<EarlyRows> early_rows() const;
+  void set_early_rows(std::shared_ptr<EarlyRows> rows);
+
   /// Why the contents cannot be trusted: a task or a copy that should have made them failed.
   [[nodiscard]] std::exception_ptr failure() const;
   void set_failure(const std::exception_ptr& failure);
@@ -53,6 +58,7 @@ class TileData : Immovable {
   std::atomic<_starpu_data_state*> handle_ = nullptr;
   mutable std::mutex mutex_;
   std::shared_ptr<Ledger> ledger_;
+  std::shared_ptr<EarlyRows> early_rows_;
   std::exception_ptr failure_;
 };
 

@@ -4,11 +4,12 @@
 #include <bit>
 #include <cerrno>
 #include <limits>
+#include <thread>
 
 #include "runtime/engine.hpp"
 
 #if STARLING_CUDA
-#include "runtime/transfer.hpp"
+#include "runtime/early_rows.hpp"
 #endif
 
 namespace starling::runtime {
@@ -78,7 +79,15 @@ void reuse(void* interface, const void* cached, unsigned /*node*/) {
   replica(interface).bytes.data = static_cast<const Replica*>(cached)->bytes.data;
 }
 
+bool early_rows_have_arrived([[maybe_unused]] const Replica& any) {
+#if STARLING_CUDA
+  if (const auto early = any.tile->early_rows()) return early->have_arrived();
+#endif
+  return true;
+}
+
 int copy(void* from, unsigned from_node, void* to, unsigned to_node, void* async) {
+  while (!early_rows_have_arrived(replica(from))) std::this_thread::yield();
   const Bytes& source = replica(from).bytes;
   const Bytes& target = replica(to).bytes;
   // CUDA takes no pitch beyond 32 bits.
@@ -113,15 +122,21 @@ int start_transfer(void* from, unsigned from_node, void* to, unsigned to_node,
   const Replica& host = replica(to_gpu ? from : to);
   const Replica& gpu = replica(to_gpu ? to : from);
   const int device = starpu_memory_node_get_devid(to_gpu ? to_node : from_node);
-  replica(to).arriving =
-      new Transfer(*host.tile, {host.bytes, host.kind, gpu.bytes, device, to_gpu}, stream);
+  const auto early = host.tile->early_rows();
+  const Index first =
+      early && !to_gpu && host.bytes.data == host.tile->home().data ? early->height() : 0;
+  const Index end = host.bytes.height;
+  replica(to).arriving = new Transfer(*host.tile,
+                                      {host.bytes.rows(first, end), host.kind,
+                                       gpu.bytes.rows(first, end), device, to_gpu, first > 0},
+                                      stream);
   return -EAGAIN;
 }
 
 int transfer_in_progress(void* to) {
   Transfer*& transfer = replica(to).arriving;
   if (transfer != nullptr && transfer->has_ended()) delete std::exchange(transfer, nullptr);
-  return transfer != nullptr ? 1 : 0;
+  return transfer != nullptr || !early_rows_have_arrived(replica(to)) ? 1 : 0;
 }
 #endif
 

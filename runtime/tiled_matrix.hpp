@@ -102,6 +102,11 @@ class TiledMatrix {
     return result;
   }
 
+  /// BLAS cannot step over more than 32 bits from one column to the next.
+  static Index widest_tile(Index ld, TileShape shape) {
+    return ld > std::numeric_limits<int>::max() ? 1 : std::min(shape.columns, TileShape::largest);
+  }
+
   [[nodiscard]] Index rows() const { return row_cuts_.extent(); }
   [[nodiscard]] Index columns() const { return column_cuts_.extent(); }
   [[nodiscard]] const Cuts& row_cuts() const { return row_cuts_; }
@@ -142,11 +147,6 @@ class TiledMatrix {
  private:
   TiledMatrix(Cuts rows, Cuts columns)
       : row_cuts_(std::move(rows)), column_cuts_(std::move(columns)) {}
-
-  // BLAS cannot step over more than 32 bits from one column to the next.
-  static Index widest_tile(Index ld, TileShape shape) {
-    return ld > std::numeric_limits<int>::max() ? 1 : std::min(shape.columns, TileShape::largest);
-  }
 
   Cuts row_cuts_;
   Cuts column_cuts_;

@@ -44,9 +44,9 @@ bool Transfer::has_ended() noexcept {
     tile_.engine().fail(ledger, staged_.failure);
     return true;
   }
-  const double seconds = end_ ? seconds_between(start_, end_) : now() - staged_.started;
+  const double seconds = end_ ? seconds_between(start_, end_) : staged_.ended - staged_.started;
   tile_.engine().book_transfer(*ledger, ends_.device, ends_.to_gpu, ends_.host_kind,
-                               ends_.host.size(), seconds);
+                               ends_.host.size(), seconds, !ends_.is_partial);
   return true;
 }
 

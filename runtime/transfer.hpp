@@ -15,6 +15,8 @@ class Transfer : Immovable {
     Bytes gpu;
     int device;
     bool to_gpu;
+    /// Some rows of a tile, whose speed says little of whole tiles.
+    bool is_partial = false;
   };
 
   /// Starts the copy: on `stream` where the GPU can reach the host memory, and staged otherwise.

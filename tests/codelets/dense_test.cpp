@@ -106,7 +106,8 @@ TEST_P(DenseCodelet, UpdateEliminatesThePanelsOwnColumns) {
     std::vector<Pivot> pivots(8);
     run([&](Graph& graph) { codelets::factor_panel(graph, {}, tile_of(panel), tile_of(pivots)); });
     run([&](Graph& graph) {
-      codelets::update_column(graph, {}, tile_of(panel), tile_of(pivots), tile_of(column));
+      const auto tile = tile_of(column);
+      codelets::update_columns<T>(graph, {}, tile_of(panel), tile_of(pivots), {&tile, 1});
     });
     for (Index j = 0; j < 8; ++j) std::fill_n(&panel(j + 1, j), 24 - j, T{0});
     EXPECT_TRUE(is_near(column, panel, 50));

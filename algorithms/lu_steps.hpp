@@ -1,0 +1,84 @@
+// LU's three steps as tasks: how wide they are, how urgent, and where they run.
+#pragma once
+
+#include "algorithms/lu.hpp"
+#include "codelets/factor_panel.hpp"
+#include "codelets/swap_rows.hpp"
+#include "codelets/update_column.hpp"
+
+namespace starling::algorithms {
+
+template <Scalar T>
+class LuSteps {
+ public:
+  LuSteps(Graph& graph, const TiledMatrix<T>& a, std::span<const Tile<Pivot>> pivots,
+          const LuSchedule& schedule)
+      : graph_(graph), a_(a), pivots_(pivots), schedule_(schedule), next_swap_(pivots.size()) {}
+
+  void factor_panel(Index k) {
+    codelets::factor_panel(graph_, hints(k, k, schedule_.step(k).panel), below(k, k, k + 1)[0],
+                           pivots_[k], schedule_.pivoting);
+    next_swap_[k] = k + 1;
+    graph_.send_home(pivots_[k]);
+  }
+
+  /// Applies panel k to the columns from `first` up to `end`, but not before `after` is written.
+  void update(Index k, Index first, Index end, const Tile<Pivot>* after = nullptr) {
+    const Index width =
+        std::clamp<Index>((end - first) / schedule_.workers, 1, schedule_.widest_task);
+    const Tile<Pivot> exchanges =
+        schedule_.pivoting == Pivoting::partial ? pivots_[k] : Tile<Pivot>{};
+    for (Index j = first; j < end; j += width) {
+      Hints how = hints(k, j, schedule_.updates);
+      if (after != nullptr) how.after = after->data.get();
+      codelets::update_columns<T>(graph_, how, below(k, k, k + 1)[0], exchanges,
+                                  below(k, j, std::min(j + width, end)));
+    }
+  }
+
+  /// Makes in these finished columns the exchanges up to panel k that they have not had.
+  void swap_left(Index k, Index first, Index end) {
+    if (schedule_.pivoting == Pivoting::none) return;
+    const bool joins = schedule_.swaps == Placement::gpu &&
+                       schedule_.widest_task == LuSchedule::all &&
+                       schedule_.resident == LuSchedule::all;
+    for (Index j = first, last = j; j < end; j = last) {
+      const Index from = next_swap_[j];
+      do {
+        next_swap_[last++] = std::max(from, k + 1);
+      } while (joins && last < end && next_swap_[last] == from);
+      if (from > k) continue;
+      codelets::swap_rows<T>(graph_,
+                             {.placement = schedule_.swaps, .rows_above_are_final = sends_early()},
+                             pivots_.subspan(from, k + 1 - from), below(from, j, last));
+    }
+  }
+
+ private:
+  /// Columns from the first row of panel k down.
+  [[nodiscard]] std::vector<Tile<T>> below(Index k, Index first, Index end) const {
+    std::vector<Tile<T>> parts;
+    for (Index j = first; j < end; ++j)
+      parts.push_back(a_.column(j).rows_from(a_.column_cuts()[k].first));
+    return parts;
+  }
+
+  /// For panel k's work on column j. The further left a column, the sooner the critical path needs
+  /// it.
+  [[nodiscard]] Hints hints(Index k, Index j, Placement placement) const {
+    return {.priority = narrow(a_.block_columns() - j),
+            .lane = j <= k + 1 ? Lane::urgent : Lane::bulk,
+            .placement = placement,
+            .rows_above_are_final = sends_early()};
+  }
+
+  [[nodiscard]] bool sends_early() const { return schedule_.result == Result::goes_home; }
+
+  Graph& graph_;
+  const TiledMatrix<T>& a_;
+  std::span<const Tile<Pivot>> pivots_;
+  const LuSchedule& schedule_;
+  std::vector<Index> next_swap_;  // For each finished column, the first panel that it has not had.
+};
+
+}  // namespace starling::algorithms

@@ -1,0 +1,47 @@
+#include "codelets/kernel_support.cuh"
+#include "codelets/pivot_records.hpp"
+
+namespace starling::codelets {
+namespace {
+
+// Turns LAPACK's exchanges into `Pivot`s. A thread follows its two rows back through all exchanges,
+// which every block holds in shared memory. Bound by that chain: a few cycles a column.
+template <class D>
+__global__ void follow_exchanges(View<D> panel, const std::int64_t* one_based, View<Pivot> pivots) {
+  __shared__ int exchanged[widest_panel];
+  const int count = static_cast<int>(pivots.rows);
+  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+    // A search among NaNs may stray.
+    exchanged[i] = one_based == nullptr
+                       ? i
+                       : static_cast<int>(min(max(one_based[i] - 1, Index{i}), panel.rows - 1));
+  }
+  __syncthreads();
+  const int i = static_cast<int>(thread_in_grid());
+  if (i >= count) return;
+  int upper = i;
+  int lower = exchanged[i];
+#pragma unroll 8
+  for (int step = one_based == nullptr ? -1 : count - 1; step >= 0; --step) {
+    const int other = exchanged[step];
+    upper = upper == step ? other : upper == other ? step : upper;
+    lower = lower == step ? other : lower == other ? step : lower;
+  }
+  pivots.data[i] = {exchanged[i], upper, lower, is_zero(panel(i, i))};
+}
+
+}  // namespace
+
+template <Scalar T>
+void record_pivots(Cuda& cuda, View<T> panel, const std::int64_t* one_based, View<Pivot> pivots) {
+  constexpr int threads = 128;
+  follow_exchanges<<<narrow(divide_up(pivots.rows, threads)), threads, 0, cuda.stream()>>>(
+      on_device(panel), one_based, pivots);
+  check(cudaGetLastError());
+}
+
+#define INSTANTIATE(T) \
+  template void record_pivots(Cuda&, View<T>, const std::int64_t*, View<Pivot>);
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::codelets
