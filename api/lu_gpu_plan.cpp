@@ -54,10 +54,12 @@ class LuRehearsal {
  private:
   /// The time for panel k and for `bulk` seconds of updates beside it, wherever that is least.
   double beside(Index k, double bulk, Placement& where) const {
-    // The part of the GPU that a panel keeps from the update, measured on an H200.
+    // Measured on an H200: the share of the GPU that a panel takes from the update, and how much
+    // the update slows the panel.
     constexpr double taken = 0.3;
+    constexpr double slowed = 0.5;
     const double alone = costs_.panel(Processor::cuda, width_, k);
-    const double native = std::max(alone, bulk + taken * alone);
+    const double native = std::max(alone + slowed * std::min(alone, bulk), bulk + taken * alone);
     where = Placement::gpu;
     if (planner_.cores() == 0) return native;
     const MemoryKind host =
@@ -99,9 +101,12 @@ class LuRehearsal {
   /// Panel k's update of the block columns from `first` up to `end`.
   [[nodiscard]] double update(Index k, Index first, Index end) const {
     const Index columns = std::min(end * width_, problem_.columns) - first * width_;
-    // A shallow GEMM spends more of its time on C, which a model by flops does not see.
-    const double shallow = 1 + 48 / real_of(width_);
-    return shallow * costs_.update(Processor::cuda, width_, k, columns);
+    // What a model by flops does not see: a narrow panel's GEMM spends more of its time on C, and a
+    // wide one leaves more flops to the triangular solve, which is slower.
+    const double width = real_of(width_);
+    const double shape =
+        1 + 24 / width + std::min(width / real_of(problem_.rows - k * width_), 1.0);
+    return shape * costs_.update(Processor::cuda, width_, k, columns);
   }
 
   /// Groups of equal size, with room beside them for the finished columns that pass through.

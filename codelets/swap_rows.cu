@@ -40,25 +40,89 @@ __global__ void move_rows(const STARLING_GRID_CONSTANT PanelMoves panels, Index 
   }
 }
 
+__global__ void count_up(View<float> numbers) {
+  const Index i = thread_in_grid();
+  if (i < numbers.rows) numbers.data[i] = static_cast<float>(i);
+}
+
+constexpr int permuting_threads = 1024;
+
+// Row i becomes row source[i]. A block takes a column through shared memory, so that device memory
+// sees only whole lines. Bound by memory.
+template <class D>
+__global__ void __launch_bounds__(permuting_threads)
+    permute_rows(const float* source, const STARLING_GRID_CONSTANT Blocks<D> blocks) {
+  extern __shared__ __align__(16) unsigned char shared[];
+  D* before = reinterpret_cast<D*>(shared);
+  const View<D> a = blocks.views[blockIdx.y];
+  if (blockIdx.x >= a.columns) return;
+  D* column = &a(0, blockIdx.x);
+  const int rows = static_cast<int>(a.rows);
+#pragma unroll 8
+  for (int i = threadIdx.x; i < rows; i += permuting_threads) before[i] = column[i];
+  __syncthreads();
+#pragma unroll 8
+  for (int i = threadIdx.x; i < rows; i += permuting_threads)
+    column[i] = before[static_cast<int>(__ldg(source + i))];
+}
+
+Index exchanges_in(Views<const Pivot> panels) {
+  Index count = 0;
+  for (const View<const Pivot>& pivots : panels) count += pivots.rows;
+  return count;
+}
+
+template <Scalar T>
+void move_panel_by_panel(Cuda& cuda, Views<const Pivot> panels, Views<T> blocks) {
+  for (Index top = 0; !panels.empty();) {
+    const Views<const Pivot> some =
+        panels.first(std::min<std::size_t>(panels.size(), PanelMoves::capacity));
+    PanelMoves batch{};
+    Index widest = 0;
+    for (const View<const Pivot>& pivots : some) {
+      batch.pivots[batch.count] = pivots.data;
+      batch.rows[batch.count++] = narrow(pivots.rows);
+      widest = std::max(widest, pivots.rows);
+    }
+    launch_on_blocks(blocks, 1, [&](dim3 grid, const Blocks<Device<T>>& columns) {
+      move_rows<<<grid, block_threads, widest * sizeof(T), cuda.stream()>>>(batch, top, columns);
+    });
+    top += exchanges_in(some);
+    panels = panels.subspan(some.size());
+  }
+}
+
+/// Makes the exchanges in a column of row numbers first. A float holds any that shared memory does.
+template <Scalar T>
+void move_all_at_once(Cuda& cuda, Views<const Pivot> panels, Views<T> blocks) {
+  const Index rows = blocks.front().rows;
+  const View<float> source = view(cuda.workspace<float>(rows), rows, 1);
+  count_up<<<narrow(divide_up(rows, block_threads)), block_threads, 0, cuda.stream()>>>(source);
+  move_panel_by_panel<float>(cuda, panels, {&source, 1});
+  check(cudaFuncSetAttribute(permute_rows<Device<T>>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             cuda.shared_bytes()));
+  launch_on_blocks(blocks, 1, [&](dim3 grid, const Blocks<Device<T>>& columns) {
+    permute_rows<<<grid, permuting_threads, rows * sizeof(T), cuda.stream()>>>(source.data,
+                                                                               columns);
+  });
+}
+
 }  // namespace
 
 template <Scalar T>
 void SwapRows<T>::cuda(Cuda& cuda, Views<const Pivot> panels, Views<T> blocks) {
-  for (Index top = 0; !panels.empty();) {
-    PanelMoves batch{};
-    Index rows = 0;
-    Index widest = 0;
-    for (; batch.count < batch.capacity && !panels.empty(); panels = panels.subspan(1)) {
-      batch.pivots[batch.count] = panels.front().data;
-      batch.rows[batch.count++] = narrow(panels.front().rows);
-      rows += panels.front().rows;
-      widest = std::max(widest, panels.front().rows);
-    }
-    launch_on_blocks(blocks, 1, [&](dim3 grid, const Blocks<Device<T>>& some) {
-      move_rows<<<grid, block_threads, widest * sizeof(T), cuda.stream()>>>(batch, top, some);
-    });
-    top += rows;
-  }
+  // An exchange costs as much as moving about this many rows in order.
+  constexpr Index scattering = 6;
+  const Index rows = blocks.front().rows;
+  std::size_t first = 0;  // The first panel below which a column fits in shared memory.
+  Index top = 0;
+  while (first < panels.size() && (rows - top) * Index{sizeof(T)} > cuda.shared_bytes())
+    top += panels[first++].rows;
+  const Views<const Pivot> rest = panels.subspan(first);
+  if (rest.size() < 2 || scattering * exchanges_in(rest) < rows - top)
+    return move_panel_by_panel(cuda, panels, blocks);
+  move_panel_by_panel(cuda, panels.first(first), blocks);
+  move_all_at_once<T>(cuda, rest, rows_of(blocks, top, rows - top));
 }
 
 #define INSTANTIATE(T) STARLING_CUDA_BODY(SwapRows<T>)

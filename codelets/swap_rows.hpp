@@ -12,6 +12,7 @@ struct SwapRows {
 
   static Cost cost(Views<const Pivot> panels, Views<T> blocks);
   static void cpu(Cpu& cpu, Views<const Pivot> panels, Views<T> blocks);
+  /// Takes the workspace only for several panels.
   static void cuda(Cuda& cuda, Views<const Pivot> panels, Views<T> blocks);
 };
 

@@ -10,7 +10,7 @@ namespace starling::codelets {
 template <Scalar T>
 struct UpdateColumn {
   static constexpr Kernel kernel{
-      "update_column", precision_of<T>, {.cpu = {0.9}, .cuda = {0.75, 0.12e-6}}};
+      "update_column", precision_of<T>, {.cpu = {0.9}, .cuda = {0.8, 0.12e-6}}};
 
   static Cost cost(View<const T> panel, View<const Pivot> pivots, Views<T> columns);
   static void cpu(Cpu& cpu, View<const T> panel, View<const Pivot> pivots, Views<T> columns);

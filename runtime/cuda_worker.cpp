@@ -24,6 +24,7 @@ Cuda::Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic)
   check(cudaGetDevice(&device));
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device));
   check(cudaDeviceGetAttribute(&cooperative_, cudaDevAttrCooperativeLaunch, device));
+  check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
   if (side_stream_) {
     create(side_blas_, cublasCreate);
     check(cublasSetStream(side_blas_.get(), side_stream_.get()));

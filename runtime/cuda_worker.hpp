@@ -30,6 +30,8 @@ class Cuda : Immovable {
   [[nodiscard]] cusolverDnParams_t solver_parameters() const { return solver_parameters_.get(); }
   [[nodiscard]] cusparseHandle_t sparse() const { return sparse_.get(); }
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+  /// The most that a thread block can ask for.
+  [[nodiscard]] int shared_bytes() const { return shared_bytes_; }
   [[nodiscard]] bool launches_cooperatively() const { return cooperative_ != 0; }
 
   /// Queues independent steps on two streams in turn, so that each one's last thread blocks share
@@ -77,6 +79,7 @@ class Cuda : Immovable {
   Owned<cusolverDnParams_t, cusolverDnDestroyParams> solver_parameters_;
   Owned<cusparseHandle_t, cusparseDestroy> sparse_;
   int multiprocessors_ = 0;
+  int shared_bytes_ = 0;
   int cooperative_ = 0;
   Owned<void*, cudaFree> workspace_;
   Index workspace_bytes_ = 0;

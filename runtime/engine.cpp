@@ -242,8 +242,7 @@ void Engine::book(Ledger& ledger, const std::shared_ptr<const Task>& task, const
 }
 
 void Engine::book_transfer(Ledger& ledger, int device, bool to_gpu, MemoryKind host, Index bytes,
-                           double seconds, bool is_typical) {
-  const double end = now();
+                           double seconds, double end, bool is_typical) {
   recorder_.record({to_gpu ? "upload" : "download",
                     find_gpu(device)->upload_track + (to_gpu ? 0 : 1), end - seconds, end, 0,
                     real_of(bytes)});

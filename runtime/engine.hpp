@@ -90,7 +90,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   void book(Ledger& ledger, const std::shared_ptr<const Task>& task, const Hints& hints,
             const Outcome& outcome);
   void book_transfer(Ledger& ledger, int device, bool to_gpu, MemoryKind host, Index bytes,
-                     double seconds, bool is_typical);
+                     double seconds, double end, bool is_typical);
 
   void fail(const std::shared_ptr<Ledger>& ledger, const std::exception_ptr& failure);
   void wait_for_tasks();

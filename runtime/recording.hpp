@@ -17,6 +17,7 @@ class Recording;
 class Recorder : Immovable {
  public:
   int add_track(Track track);
+  [[nodiscard]] bool has_listeners() const { return has_listeners_; }
   /// Its times are those of `now()`.
   void record(const Interval& interval);
 

@@ -35,6 +35,18 @@ bool Transfer::start_directly(cudaStream_t stream) {
   return true;
 }
 
+// Nobody watches rows that were sent early, so they may have arrived long ago. Only a trace cares.
+double Transfer::ended_at() const noexcept try {
+  if (!end_) return staged_.ended;
+  if (!ends_.is_partial || !tile_.engine().recorder().has_listeners()) return now();
+  const Event present = make_event();
+  check(cudaEventRecord(present.get(), cudaStreamPerThread));
+  check(cudaEventSynchronize(present.get()));
+  return now() - seconds_between(end_, present);
+} catch (const std::exception&) {
+  return now();
+}
+
 bool Transfer::has_ended() noexcept {
   if (end_ ? cudaEventQuery(end_.get()) == cudaErrorNotReady : staged_.pieces_left > 0)
     return false;
@@ -46,7 +58,7 @@ bool Transfer::has_ended() noexcept {
   }
   const double seconds = end_ ? seconds_between(start_, end_) : staged_.ended - staged_.started;
   tile_.engine().book_transfer(*ledger, ends_.device, ends_.to_gpu, ends_.host_kind,
-                               ends_.host.size(), seconds, !ends_.is_partial);
+                               ends_.host.size(), seconds, ended_at(), !ends_.is_partial);
   return true;
 }
 

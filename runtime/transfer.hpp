@@ -27,6 +27,7 @@ class Transfer : Immovable {
 
  private:
   bool start_directly(cudaStream_t stream);
+  [[nodiscard]] double ended_at() const noexcept;
 
   TileData& tile_;
   Ends ends_;
