@@ -1,27 +1,65 @@
 #include "algorithms/lu_solve.hpp"
-#include "codelets/substitute.hpp"
-#include "codelets/swap_rows.hpp"
+
+#include "codelets/permute_rows.hpp"
+#include "codelets/substitute_transposed.hpp"
 
 namespace starling::algorithms {
+namespace {
 
 template <Scalar T>
-void lu_solve(Graph& graph, const TiledMatrix<T>& factors, std::span<const Tile<Pivot>> pivots,
-              const TiledMatrix<T>& b, Result result) {
+void solve_group(Graph& graph, Operation operation, const TiledMatrix<T>& factors,
+                 const Tile<std::int32_t>& order, std::span<const Tile<T>> group, bool prefetches) {
   using codelets::Triangle;
-  const Cuts& cuts = factors.column_cuts();
-  for (const Tile<T>& x : b.tiles()) {
-    codelets::swap_rows(graph, {}, pivots, x);
-    for (Index k = 0; k < cuts.count(); ++k) {
-      const Index top = cuts[k].first;
-      codelets::substitute(graph, {}, Triangle::unit_lower, factors.column(k).rows_from(top),
-                           x.rows_from(top));
+  const bool turned = operation != Operation::none;
+  const auto permute = [&] {
+    if (!order.data) return;
+    const Tile<std::int32_t> sources = order.block(0, turned ? 1 : 0, order.rows, 1);
+    for (const Tile<T>& x : group) codelets::permute_rows(graph, {}, sources, x);
+  };
+  const auto step = [&](Triangle triangle, Index k) {
+    const Range diagonal = factors.column_cuts()[k];
+    const auto rows_of = [&](const Tile<T>& tile) {
+      return triangle == Triangle::upper ? tile.rows_before(diagonal.first + diagonal.size)
+                                         : tile.rows_from(diagonal.first);
+    };
+    const Tile<T> column = rows_of(factors.column(k));
+    if (prefetches) graph.prefetch(column);
+    for (const Tile<T>& x : group) {
+      if (turned) {
+        codelets::substitute_transposed(graph, {}, triangle, operation, column, rows_of(x));
+      } else {
+        codelets::substitute(graph, {}, triangle, column, rows_of(x));
+      }
     }
-    for (Index k = cuts.count() - 1; k >= 0; --k) {
-      const Index bottom = cuts[k].first + cuts[k].size;
-      codelets::substitute(graph, {}, Triangle::upper, factors.column(k).rows_before(bottom),
-                           x.rows_before(bottom));
+  };
+
+  // A = Pᵀ·L·U, and Aᵀ = Uᵀ·Lᵀ·P.
+  const Index steps = factors.block_columns();
+  if (!turned) permute();
+  for (Index k = 0; k < steps; ++k) step(turned ? Triangle::upper : Triangle::unit_lower, k);
+  for (Index k = steps - 1; k >= 0; --k) step(turned ? Triangle::unit_lower : Triangle::upper, k);
+  if (turned) permute();
+}
+
+}  // namespace
+
+template <Scalar T>
+void lu_solve(Graph& graph, Operation operation, const TiledMatrix<T>& factors,
+              const Tile<std::int32_t>& order, const TiledMatrix<T>& b,
+              const SolveSchedule& schedule) {
+  for (std::span<const Tile<T>> left = b.tiles(); !left.empty();) {
+    const auto group = left.first(std::min<std::size_t>(schedule.group, left.size()));
+    left = left.subspan(group.size());
+    const auto solve = [&] {
+      solve_group(graph, operation, factors, order, group, !schedule.fused);
+    };
+    if (schedule.fused) {
+      graph.fuse({}, 1, solve);
+    } else {
+      solve();
     }
-    if (result == Result::goes_home) graph.send_home(x);
+    if (schedule.result != Result::goes_home) continue;
+    for (const Tile<T>& x : group) graph.send_home(x);
   }
 }
 

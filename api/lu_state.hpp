@@ -5,6 +5,7 @@
 
 #include "algorithms/algorithm.hpp"
 #include "api/matrix_state.hpp"
+#include "api/row_order.hpp"
 #include "codelets/pivot.hpp"
 
 namespace starling::api {
@@ -44,13 +45,14 @@ struct LuState {
   View<const T> borrowed;                       // Either this,
   std::shared_ptr<const TiledMatrix<T>> tiles;  // or a Matrix's block columns.
   std::shared_ptr<const bool> tiles_intact;
-  bool on_gpu = false;  // Where `tiles` are expected.
+  std::atomic<bool> on_gpu = false;  // Where `tiles` are expected. A solve may bring them there.
   std::shared_ptr<std::vector<Pivot>> records;
   Report report;
 
   std::once_flag once;
   std::vector<std::int32_t> pivots;
   Index info = 0;
+  RowOrder row_order;
 };
 
 template <class T>

@@ -43,20 +43,33 @@ void Blas<T>::gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, Vie
 }
 
 template <Scalar T>
-void Blas<T>::trsm(Triangle triangle, View<const T> a, View<T> b) {
+void Blas<T>::subtract_product(Operation operation, View<const T> a, View<const T> b, View<T> c) {
+  const T minus_one{-1};
+  const T one{1};
+  if (c.columns == 1) {  // GEMM would pack A first.
+    by_precision<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
+        CblasColMajor, cblas_operation(operation), narrow(a.rows), narrow(a.columns),
+        cblas_scalar(minus_one), a.data, narrow(a.ld), b.data, 1, cblas_scalar(one), c.data, 1);
+  } else {
+    gemm(operation, Operation::none, minus_one, a, b, one, c);
+  }
+}
+
+template <Scalar T>
+void Blas<T>::trsm(Triangle triangle, View<const T> a, View<T> b, Operation operation) {
   const bool upper = triangle == Triangle::upper;
   const CBLAS_UPLO part = upper ? CblasUpper : CblasLower;
   const CBLAS_DIAG diagonal = upper ? CblasNonUnit : CblasUnit;
   if (b.columns == 1) {  // Reads A once, and does not pack it first.
     by_precision<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(
-        CblasColMajor, part, CblasNoTrans, diagonal, narrow(b.rows), a.data, narrow(a.ld), b.data,
-        1);
+        CblasColMajor, part, cblas_operation(operation), diagonal, narrow(b.rows), a.data,
+        narrow(a.ld), b.data, 1);
     return;
   }
   const T one{1};
   by_precision<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
-      CblasColMajor, CblasLeft, part, CblasNoTrans, diagonal, narrow(b.rows), narrow(b.columns),
-      cblas_scalar(one), a.data, narrow(a.ld), b.data, narrow(b.ld));
+      CblasColMajor, CblasLeft, part, cblas_operation(operation), diagonal, narrow(b.rows),
+      narrow(b.columns), cblas_scalar(one), a.data, narrow(a.ld), b.data, narrow(b.ld));
 }
 
 template <Scalar T>

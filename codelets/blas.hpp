@@ -14,8 +14,11 @@ template <Scalar T>
 struct Blas {
   static void gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, View<const T> b,
                    T beta, View<T> c);
-  /// B = A⁻¹·B.
-  static void trsm(Triangle triangle, View<const T> a, View<T> b);
+  /// C −= op(A)·B.
+  static void subtract_product(Operation operation, View<const T> a, View<const T> b, View<T> c);
+  /// B = op(A)⁻¹·B.
+  static void trsm(Triangle triangle, View<const T> a, View<T> b,
+                   Operation operation = Operation::none);
   /// Leaves min(m, n) 1-based pivots.
   static void getrf(View<T> a, int* pivots);
 };

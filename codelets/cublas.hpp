@@ -54,12 +54,20 @@ struct Cublas {
         for_cublas(b.data), narrow(b.ld), &cublas_beta, for_cublas(c.data), narrow(c.ld)));
   }
 
-  static void trsm(Cuda& cuda, Triangle triangle, View<const T> a, View<T> b) {
+  static void trsm(Cuda& cuda, Triangle triangle, View<const T> a, View<T> b,
+                   Operation operation = Operation::none) {
     const bool upper = triangle == Triangle::upper;
+    const cublasFillMode_t part = upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
+    const cublasDiagType_t diagonal = upper ? CUBLAS_DIAG_NON_UNIT : CUBLAS_DIAG_UNIT;
+    if (b.columns == 1) {
+      check(by_precision<T>(cublasStrsv, cublasDtrsv, cublasCtrsv, cublasZtrsv)(
+          cuda.blas(), part, cublas_operation(operation), diagonal, narrow(b.rows),
+          for_cublas(a.data), narrow(a.ld), for_cublas(b.data), 1));
+      return;
+    }
     const auto one = cublas_scalar(T{1});
     check(by_precision<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-        cuda.blas(), CUBLAS_SIDE_LEFT, upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
-        CUBLAS_OP_N, upper ? CUBLAS_DIAG_NON_UNIT : CUBLAS_DIAG_UNIT, narrow(b.rows),
+        cuda.blas(), CUBLAS_SIDE_LEFT, part, cublas_operation(operation), diagonal, narrow(b.rows),
         narrow(b.columns), &one, for_cublas(a.data), narrow(a.ld), for_cublas(b.data),
         narrow(b.ld)));
   }

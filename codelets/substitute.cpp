@@ -7,28 +7,6 @@
 #endif
 
 namespace starling::codelets {
-namespace {
-
-template <Scalar T>
-struct Parts {
-  View<const T> diagonal;
-  View<const T> others;
-  View<T> solved;
-  View<T> rest;
-
-  Parts(View<const T> a, View<T> b, Triangle triangle) {
-    const Index order = std::min(a.rows, a.columns);
-    const Index remaining = a.rows - order;
-    const Index diagonal_at = triangle == Triangle::upper ? remaining : 0;
-    const Index others_at = triangle == Triangle::upper ? 0 : order;
-    diagonal = a.block(diagonal_at, 0, order, order);
-    others = a.block(others_at, 0, remaining, order);
-    solved = b.block(diagonal_at, 0, order, b.columns);
-    rest = b.block(others_at, 0, remaining, b.columns);
-  }
-};
-
-}  // namespace
 
 template <Scalar T>
 Cost Substitute<T>::cost(View<const T> a, View<T> b, Triangle /*triangle*/) {
@@ -39,17 +17,16 @@ Cost Substitute<T>::cost(View<const T> a, View<T> b, Triangle /*triangle*/) {
 
 template <Scalar T>
 void Substitute<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<T> b, Triangle triangle) {
-  const Parts<T> parts(a, b, triangle);
+  const SubstitutionParts<T> parts(a, b, triangle);
   Blas<T>::trsm(triangle, parts.diagonal, parts.solved);
   if (parts.rest.rows == 0) return;
-  Blas<T>::gemm(Operation::none, Operation::none, T{-1}, parts.others, parts.solved, T{1},
-                parts.rest);
+  Blas<T>::subtract_product(Operation::none, parts.others, parts.solved, parts.rest);
 }
 
 #if STARLING_CUDA
 template <Scalar T>
 void Substitute<T>::cuda(Cuda& cuda, View<const T> a, View<T> b, Triangle triangle) {
-  const Parts<T> parts(a, b, triangle);
+  const SubstitutionParts<T> parts(a, b, triangle);
   Cublas<T>::trsm(cuda, triangle, parts.diagonal, parts.solved);
   if (parts.rest.rows == 0) return;
   Cublas<T>::gemm(cuda, Operation::none, Operation::none, T{-1}, parts.others, parts.solved, T{1},

@@ -2,11 +2,32 @@
 // that solution out of the other rows of B.
 #pragma once
 
+#include <algorithm>
+
 #include "codelets/blas.hpp"
 
 namespace starling::codelets {
 
 /// `a` and `b` have the same rows. The diagonal block is at their top for L, at their bottom for U.
+template <Scalar T>
+struct SubstitutionParts {
+  View<const T> diagonal;
+  View<const T> others;
+  View<T> solved;
+  View<T> rest;
+
+  SubstitutionParts(View<const T> a, View<T> b, Triangle triangle) {
+    const Index order = std::min(a.rows, a.columns);
+    const Index remaining = a.rows - order;
+    const Index diagonal_at = triangle == Triangle::upper ? remaining : 0;
+    const Index others_at = triangle == Triangle::upper ? 0 : order;
+    diagonal = a.block(diagonal_at, 0, order, order);
+    others = a.block(others_at, 0, remaining, order);
+    solved = b.block(diagonal_at, 0, order, b.columns);
+    rest = b.block(others_at, 0, remaining, b.columns);
+  }
+};
+
 template <Scalar T>
 struct Substitute {
   static constexpr Kernel kernel{

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include <starling/elementwise.hpp>
 #include <starling/matrix.hpp>
 
 namespace starling {
@@ -30,6 +31,15 @@ class STARLING_API LuFactors {
   /// singular or not square.
   Report solve(View<T> b, const Options& options = {}) const;
   Report solve(Matrix<T>& b, const Options& options = {}) const;
+  /// The same for op(A)·X = B.
+  Report solve(Operation operation, View<T> b, const Options& options = {}) const;
+  Report solve(Operation operation, Matrix<T>& b, const Options& options = {}) const;
+
+  /// Estimates 1 / (‖A‖·‖A⁻¹‖) from a few solves, as LAPACK's ?gecon does. `which` is `one` or
+  /// `infinity`, and `norm_of_a` that norm of A *before* it was factored. The result is 0 if A is
+  /// singular or the estimate overflows, and NaN if the norm or the factors hold one.
+  [[nodiscard]] double reciprocal_condition(double norm_of_a, Norm which = Norm::one,
+                                            const Options& options = {}) const;
 
  private:
   friend struct api::Internals;
