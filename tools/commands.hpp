@@ -34,6 +34,8 @@ struct SolveArguments {
   std::string preconditioner = "jacobi";
   std::optional<double> tolerance;
   Index max_iterations = -1;
+
+  [[nodiscard]] bool pivots() const { return method != "lu-nopivot"; }
 };
 
 struct MultiplyArguments {

@@ -14,4 +14,10 @@ inline Mode mode_named(const std::string& name) {
   return Mode::automatic;
 }
 
+/// For the solves that follow a factorization in that mode.
+inline Placement placement_for(Mode mode) {
+  if (mode == Mode::native) return Placement::gpu;
+  return mode == Mode::cpu ? Placement::cpu : Placement::automatic;
+}
+
 }  // namespace starling::tools

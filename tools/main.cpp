@@ -77,7 +77,9 @@ Action describe_solve(CLI::App& command, SharedFlags& flags) {
   command.add_option("A", arguments->a, "Matrix Market file of a square matrix")->required();
   command.add_option("B", arguments->b, "Right-hand sides (default: A times a vector of ones)");
   command.add_option("-o,--output", arguments->output, "File for the solution");
-  add_choice(command, "--method", arguments->method, {"auto", "lu", "cg"}, "The solver");
+  add_choice(command, "--method", arguments->method, {"auto", "lu", "lu-nopivot", "cg"},
+             "The solver");
+  add_mode(command, arguments->mode);
   add_choice(command, "--preconditioner", arguments->preconditioner, {"none", "jacobi"}, "For CG");
   command
       .add_option("--tolerance", arguments->tolerance,

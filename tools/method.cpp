@@ -29,8 +29,13 @@ std::string describe_asymmetry(Position at) {
 
 std::optional<Choice> choose_from_header(const SolveArguments& arguments,
                                          const MatrixMarketInfo& a) {
-  if (arguments.method == "lu") return Choice{Method::lu, "as asked"};
-  if (arguments.method == "cg") return Choice{Method::cg, "as asked"};
+  const bool has_mode = arguments.mode != "automatic";
+  if (arguments.method == "cg") {
+    if (has_mode) throw ArgumentError("--mode is for LU, and does not go with --method cg");
+    return Choice{Method::cg, "as asked"};
+  }
+  if (arguments.method != "auto") return Choice{Method::lu, "as asked"};
+  if (has_mode) return Choice{Method::lu, "--mode is given"};
   if (!a.sparse) return Choice{Method::lu, "the matrix is dense"};
   if (a.rows <= largest_quick_lu) return Choice{Method::lu, "the matrix is small"};
   if (a.entries < a.rows) return Choice{Method::lu, "the diagonal has zeros"};

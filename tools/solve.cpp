@@ -109,9 +109,12 @@ std::string in_digits(double error) {
 }
 
 Summary summarize(const Result& result, const Files& files, bool complex,
-                  const SharedFlags& flags) {
+                  const SolveArguments& arguments, const SharedFlags& flags) {
   const Outcome& outcome = result.outcome;
-  const char* const method = result.choice.method == Method::lu ? "lu" : "cg";
+  const char* const kind_of_lu = arguments.pivots() ? "lu" : "lu-nopivot";
+  const char* const method = result.choice.method == Method::lu ? kind_of_lu : "cg";
+  const char* const memory = to_string(outcome.report.memory());
+  const char* const mode = to_string(outcome.report.mode());
   Summary summary;
   summary.set("status", outcome.status);
   summary.set("method", method);
@@ -123,6 +126,10 @@ Summary summarize(const Result& result, const Files& files, bool complex,
   summary.set("iterations", outcome.iterations);
   summary.set("relative_residual", outcome.accuracy.relative_residual);
   summary.set("backward_error", outcome.accuracy.backward_error);
+  summary.set("reciprocal_condition", outcome.reciprocal_condition);
+  summary.set("warnings", outcome.warnings);
+  summary.set("memory", memory);
+  summary.set("mode", mode);
 
   summary.line("status", outcome.status);
   summary.line("method", fmt::format("{} ({})", method, result.choice.reason));
@@ -132,6 +139,8 @@ Summary summarize(const Result& result, const Files& files, bool complex,
   summary.line("iterations", std::to_string(outcome.iterations));
   summary.line("relative residual", in_digits(outcome.accuracy.relative_residual));
   summary.line("backward error", in_digits(outcome.accuracy.backward_error));
+  summary.line("1 / condition", in_digits(outcome.reciprocal_condition));
+  summary.line("mode", fmt::format("{}, on {} memory", mode, memory));
   summary.add(result.cost);
   return summary;
 }
@@ -150,9 +159,11 @@ int run_solve(const SolveArguments& arguments, const SharedFlags& flags) {
     const Outcome& outcome = result.outcome;
     // On failure no solution is written, so standard output is free for the summary.
     const bool solved = outcome.failure.empty();
-    summarize(result, files, complex, flags)
+    summarize(result, files, complex, arguments, flags)
         .print(flags.json, solved ? arguments.output.value_or("") : "");
-    if (!outcome.warning.empty()) fmt::print(stderr, "starling: warning: {}\n", outcome.warning);
+    for (const std::string& warning : outcome.warnings) {
+      fmt::print(stderr, "starling: warning: {}\n", warning);
+    }
     if (!solved) fmt::print(stderr, "starling: {}\n", outcome.failure);
     return solved ? exit_done : exit_numerical_failure;
   });

@@ -89,7 +89,12 @@ TEST_F(Command, NamesTheCauseOfBadUsageOrInput) {
       {"", "multiply"},
       {"invert", "invert"},
       {"solve", "A is required"},
-      {"solve spd --method qr", "auto,lu,cg"},
+      {"solve spd --method qr", "auto,lu,lu-nopivot,cg"},
+      {"solve spd --mode gpu", "automatic,hybrid,native,cpu"},
+      {"solve spd --mode cpu --method cg", "--mode is for LU"},
+      {"bench gemm --pivoting none", "are for `bench lu`"},
+      {"bench lu --modes --sweep", "do not go with --sweep"},
+      {"bench lu --modes --mode cpu", "takes no --mode"},
       {"solve spd --precision half", "single,double"},
       {"solve spd --tolerance 0", "positive, finite"},
       {"solve spd --tolerance nan", "positive, finite"},
@@ -168,6 +173,60 @@ TEST_F(Command, OnlyWarnsOfAnIllConditionedMatrix) {
   const Finished run = run_command(scratch, "solve hilbert last");
   EXPECT_EQ(run.status, 0);
   EXPECT_THAT(run.errors, HasSubstr("warning: the relative residual"));
+}
+
+TEST_F(Command, EstimatesTheConditionAndWarnsOfANearlySingularMatrix) {
+  const json sound = succeed("solve spd");
+  EXPECT_NEAR(sound.at("reciprocal_condition").get<double>(), 11.0 / 25, 1e-14);
+  EXPECT_TRUE(sound.at("warnings").empty());
+  EXPECT_TRUE(succeed("solve spd --method cg").at("reciprocal_condition").is_null());
+
+  // Its residual is zero, so only the estimate can tell.
+  write("lopsided", 2, 2, {1, 0, 0, 0x1p-30});
+  EXPECT_TRUE(succeed("solve lopsided").at("warnings").empty());
+  const Finished run = run_command(scratch, "solve lopsided --precision single --json");
+  EXPECT_EQ(run.status, 0);
+  EXPECT_THAT(run.errors, HasSubstr("warning: the matrix is nearly singular"));
+  EXPECT_THAT(run.json().at("warnings").get<std::vector<std::string>>(),
+              ElementsAre(HasSubstr("nearly singular")));
+  EXPECT_EQ(run.json().at("reciprocal_condition"), 0x1p-30);
+}
+
+TEST_F(Command, SolvesWithoutPivotingOrSaysWhyNot) {
+  EXPECT_EQ(succeed("solve spd -o y --method lu-nopivot").at("method"), "lu-nopivot");
+  EXPECT_THAT(read("y"), Each(DoubleNear(1, 1e-14)));
+
+  write("hollow", 2, 2, {0, 1, 1, 1});
+  write("tiny", 2, 2, {1e-20, 1, 1, 1});
+  for (const auto& [file, status] : {std::pair("hollow", "zero_pivot"), {"tiny", "inaccurate"}}) {
+    const json result =
+        fail_to_solve(std::string(file) + " --method lu-nopivot", "try --method lu");
+    EXPECT_EQ(result.at("status"), status);
+    EXPECT_TRUE(result.at("reciprocal_condition").is_null());
+    succeed(std::string("solve --method lu ") + file);
+  }
+}
+
+TEST_F(Command, TakesAModeForLuAndReportsIt) {
+  const json result = succeed("solve spd --mode cpu");
+  EXPECT_EQ(result.at("mode"), "cpu");
+  EXPECT_EQ(result.at("memory"), "pageable");
+  EXPECT_THAT(result.at("reason").get<std::string>(), HasSubstr("--mode"));
+  const Finished refused = run_command(scratch, "solve spd --mode native", "STARPU_NCUDA=0");
+  EXPECT_EQ(refused.status, 2);
+  EXPECT_THAT(refused.errors, HasSubstr("GPU"));
+}
+
+TEST_F(Command, BenchTimesLusModes) {
+  const json plain = succeed("bench lu --n 70 --pivoting none --mode cpu --where pageable");
+  EXPECT_THAT(plain.at("results").at(0).at("timings").at(0).at("note").get<std::string>(),
+              HasSubstr("pageable memory, cpu mode"));
+  const json sizes = succeed("bench lu --modes --n 300 --repeat 2").at("sizes");
+  ASSERT_EQ(sizes.size(), 2U);
+  EXPECT_EQ(sizes.at(1).at("n"), 300);
+  EXPECT_GT(sizes.at(1).at("seconds").at("cpu"), 0);
+  EXPECT_GT(sizes.at(1).at("automatic_over_best"), 0);
+  EXPECT_NE(sizes.at(1).at("chosen"), "automatic");
 }
 
 TEST_F(Command, ReportsNumericalFailures) {
