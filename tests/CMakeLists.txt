@@ -12,10 +12,11 @@ starling_test(layers_test INTERNAL
   LIBRARIES StarPU::StarPU)
 starling_test(api_test
   SOURCES api/elementwise_test.cpp api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp
-          api/sparse_test.cpp api/gemm_controls_test.cpp api/gemm_memory_test.cpp ${test_kernels}
+          api/sparse_test.cpp api/gemm_controls_test.cpp api/gemm_memory_test.cpp
+          api/lu_solve_test.cpp api/lu_modes_test.cpp api/lu_accuracy_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime})
 starling_test(process_test
-  SOURCES api/process_test.cpp api/gemm_process_test.cpp
+  SOURCES api/process_test.cpp api/gemm_process_test.cpp api/lu_process_test.cpp
   LIBRARIES ${cuda_runtime})
 add_subdirectory(io)
 add_subdirectory(tools)

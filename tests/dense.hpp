@@ -162,4 +162,17 @@ inline std::string obstacle(Placement placement) {
   return placement == Placement::cpu && system_info().cpu_workers == 0 ? "no CPU worker" : "";
 }
 
+inline std::string obstacle(Mode mode) {
+  std::string why;
+  if (mode == Mode::hybrid || mode == Mode::native) why = obstacle(Placement::gpu);
+  if (why.empty() && (mode == Mode::hybrid || mode == Mode::cpu)) why = obstacle(Placement::cpu);
+  return why;
+}
+
+inline std::vector<Mode> possible_modes() {
+  std::vector modes{Mode::automatic, Mode::hybrid, Mode::native, Mode::cpu};
+  std::erase_if(modes, [](Mode mode) { return !obstacle(mode).empty(); });
+  return modes;
+}
+
 }  // namespace starling::tests

@@ -1,9 +1,4 @@
-#include <complex>
-
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
-#include <lapacke.h>
-
+#include "tests/api/lapack.hpp"
 #include "tests/api/placed.hpp"
 
 namespace starling::tests {
@@ -14,13 +9,18 @@ using testing::ElementsAreArray;
 
 class Lu : public ScenarioTest {
  protected:
+  static LuOptions options(Index tile) {
+    return {.tile = tile, .placement = placement(), .mode = GetParam().mode};
+  }
+
   /// Only the pivots and `info` of the result may be used.
   template <class T>
   static LuFactors<T> factor(Dense<T>& a, Index tile) {
-    return lu(PlacedDense(a, memory()).view, {.tile = tile, .placement = placement()});
+    return lu(PlacedDense(a, memory()).view, options(tile));
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Lu, scenarios, scenario_name);
+INSTANTIATE_TEST_SUITE_P(Forced, Lu, mode_scenarios, scenario_name);
 
 TEST_P(Lu, FactorsMultiplyBackOverShapesStridesAndTiles) {
   for_each_scalar([&]<class T>(T) {
@@ -45,29 +45,34 @@ TEST_P(Lu, GivesLapacksPivotsAndFactors) {
     Dense<double> a(n, n, random_);
     a(n - 1, 0) = 100;  // In the last row, far from the diagonal tile.
     Dense<double> expected = a;
-    std::vector<int> pivots(n);
-    LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, expected.values.data(),
-                        static_cast<int>(expected.ld), pivots.data());
+    const std::vector<int> pivots = lapack::getrf(expected);
     const auto factors = factor(a, tile);
     EXPECT_THAT(factors.pivots(), ElementsAreArray(pivots));
     EXPECT_TRUE(is_near(a, expected, 1e6));
   }
 }
 
-TEST_P(Lu, SolvesManyRightHandSides) {
-  for_each_scalar([&]<class T>(T) {
-    for (int trial = 0; trial < 12; ++trial) {
-      const Index n = between(random_, 1, 45);
-      const Dense<T> original(n, n, random_);
-      const Dense<T> b = product(original, Dense<T>(n, between(random_, 0, 20), random_));
-      Dense<T> a = original;
-      Dense<T> x = b;
-      const Index tile = trial % 3 == 0 ? 0 : between(random_, 2, 16);
-      lu(PlacedDense(a, memory()).view, {.tile = tile, .placement = placement()})
-          .solve(PlacedDense(x, memory()).view, {.tile = tile, .placement = placement()});
-      EXPECT_TRUE(is_near(product(original, x), b, 1000)) << n << ", tile " << tile;
+TEST_P(Lu, TheLargestEntryIsThePivotWhereverItLies) {
+  for (const Index tile : {0, 7}) {
+    Dense<float> a(1500, 20, random_);
+    a(1499, 0) = -3;
+    EXPECT_EQ(factor(a, tile).pivots()[0], 1500);
+    float largest = 0;
+    for (Index j = 0; j < a.columns; ++j) {
+      for (Index i = j + 1; i < a.rows; ++i) largest = std::max(largest, std::abs(a(i, j)));
     }
-  });
+    EXPECT_LE(largest, 1);
+  }
+}
+
+TEST_P(Lu, TheLeadingDimensionNeedOnlyCoverTheRows) {
+  Dense<double> original(3, 5);
+  original.for_each([&](double& entry) { entry = random_scalar<double>(random_); });
+  Dense<double> a = original;
+  const auto factors = factor(a, 2);
+  EXPECT_TRUE(is_near(recomposed(a, factors.pivots()), original, 20));
+  const PlacedDense placed(a, memory());
+  expect_refusal("(lda) of 3", [&] { lu(view(placed.view.data, 5, 3, 3), options(2)); });
 }
 
 TEST_P(Lu, OnesAreSingularAtTheSecondColumn) {
@@ -123,7 +128,6 @@ TEST(LuArguments, MisuseIsRefused) {
   Dense<double> a(3, 5, 1.0);
   Dense<double> b(3, 1, 7.0);
   const auto wide = lu(view(a.values.data(), 3, 5, 3));
-  expect_refusal("(lda) of 3", [&] { lu(view(a.values.data(), 5, 3, 3)); });
   expect_refusal("not square", [&] { wide.solve(b.view()); });
 
   Dense<double> ones(3, 3, 1.0);

@@ -13,10 +13,13 @@ namespace starling::tests {
 
 enum class Memory { pageable, pinned, managed, device };
 
+inline MemoryKind kind_of(Memory memory) { return static_cast<MemoryKind>(memory); }
+
 struct Scenario {
   const char* name;
   Placement placement;
   Memory memory;
+  Mode mode = Mode::automatic;  ///< For factorizations.
 };
 
 inline const auto scenarios =
@@ -28,12 +31,20 @@ inline const auto scenarios =
                     Scenario{"AutomaticFromDevice", Placement::automatic, Memory::device},
                     Scenario{"CpuFromDevice", Placement::cpu, Memory::device});
 
+inline const auto mode_scenarios = testing::Values(
+    Scenario{"HybridFromPageable", Placement::automatic, Memory::pageable, Mode::hybrid},
+    Scenario{"HybridFromDevice", Placement::automatic, Memory::device, Mode::hybrid},
+    Scenario{"NativeFromPinned", Placement::automatic, Memory::pinned, Mode::native},
+    Scenario{"NativeFromDevice", Placement::automatic, Memory::device, Mode::native},
+    Scenario{"CpuMode", Placement::automatic, Memory::pageable, Mode::cpu});
+
 inline const auto scenario_name = [](const auto& each) { return std::string(each.param.name); };
 
 class ScenarioTest : public testing::TestWithParam<Scenario> {
  protected:
   void SetUp() override {
     std::string why = obstacle(placement());
+    if (why.empty()) why = obstacle(GetParam().mode);
     if (why.empty() && memory() != Memory::pageable) why = obstacle(Placement::gpu);
     if (!why.empty()) GTEST_SKIP() << why;
   }

@@ -1,0 +1,66 @@
+// The system's LAPACK and BLAS, as references that share no code with the library's.
+#pragma once
+
+#include <complex>
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <cblas.h>
+#include <lapacke.h>
+
+#include <tuple>
+
+#include "tests/dense.hpp"
+
+namespace starling::tests::lapack {
+
+template <class T, class... Routines>
+auto routine(Routines... in_order_sdcz) {
+  constexpr std::size_t which = (is_complex<T> ? 2 : 0) + (std::is_same_v<Real<T>, double> ? 1 : 0);
+  return std::get<which>(std::tuple(in_order_sdcz...));
+}
+
+inline int size(Index count) { return static_cast<int>(count); }
+inline char letter(Norm which) { return which == Norm::one ? '1' : 'I'; }
+
+template <class T>
+std::vector<int> getrf(Dense<T>& a) {
+  std::vector<int> pivots(std::min(a.rows, a.columns));
+  routine<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work, LAPACKE_zgetrf_work)(
+      LAPACK_COL_MAJOR, size(a.rows), size(a.columns), a.values.data(), size(a.ld), pivots.data());
+  return pivots;
+}
+
+template <class T>
+void getrs(Operation operation, const Dense<T>& factors, std::span<const int> pivots, Dense<T>& b) {
+  routine<T>(LAPACKE_sgetrs_work, LAPACKE_dgetrs_work, LAPACKE_cgetrs_work, LAPACKE_zgetrs_work)(
+      LAPACK_COL_MAJOR, "NTC"[static_cast<int>(operation)], size(b.rows), size(b.columns),
+      factors.values.data(), size(factors.ld), pivots.data(), b.values.data(), size(b.ld));
+}
+
+template <class T>
+Real<T> lange(Norm which, const Dense<T>& a) {
+  return routine<T>(LAPACKE_slange, LAPACKE_dlange, LAPACKE_clange, LAPACKE_zlange)(
+      LAPACK_COL_MAJOR, letter(which), size(a.rows), size(a.columns), a.values.data(), size(a.ld));
+}
+
+template <class T>
+double gecon(Norm which, const Dense<T>& factors, Real<T> norm_of_a) {
+  Real<T> result = -1;
+  routine<T>(LAPACKE_sgecon, LAPACKE_dgecon, LAPACKE_cgecon, LAPACKE_zgecon)(
+      LAPACK_COL_MAJOR, letter(which), size(factors.rows), factors.values.data(), size(factors.ld),
+      norm_of_a, &result);
+  return result;
+}
+
+/// op(A)·B for square matrices.
+inline Dense<double> gemm(CBLAS_TRANSPOSE operation, const Dense<double>& a,
+                          const Dense<double>& b) {
+  Dense<double> c(a.rows, a.rows);
+  const int n = size(a.rows);
+  cblas_dgemm(CblasColMajor, operation, CblasNoTrans, n, n, n, 1, a.values.data(), size(a.ld),
+              b.values.data(), size(b.ld), 0, c.values.data(), n);
+  return c;
+}
+
+}  // namespace starling::tests::lapack
