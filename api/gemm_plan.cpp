@@ -185,7 +185,10 @@ class GemmPlanner {
     for (Index steps = deepest; steps > 0; steps /= 2) {
       for (const bool apart : {false, true}) {
         const double time = stream.seconds(steps, apart);
-        if ((apart && !may_sum_apart) || time > 0.995 * seconds) continue;
+        // Too short a second phase costs far more than too long a one, if the bus's models are off.
+        const double doubt =
+            steps < schedule.order.last_steps && steps < deepest ? stream.store_c : 0;
+        if ((apart && !may_sum_apart) || time + doubt >= seconds) continue;
         seconds = time;
         schedule.order.last_steps = steps;
         schedule.sums_apart = apart;

@@ -32,11 +32,18 @@ class CostsFor final : public LuCosts {
   [[nodiscard]] double update(Processor processor, Index width, Index k,
                               Index columns) const override {
     if (columns <= 0) return 0;
-    using Update = codelets::UpdateColumn<T>;
-    const View<T> block = shape<T>(problem_.rows - k * width, columns);
-    const View<Pivot> exchanges = pivots() ? pivot_shape(width, k) : View<Pivot>{};
-    return planner_.task(Update::kernel, processor,
-                         Update::cost(panel_shape(width, k), exchanges, {&block, 1}));
+    const Cost cost = update_cost(width, k, columns);
+    if (processor == Processor::cpu) return planner_.task(Update::kernel, processor, cost);
+    // Good widths differ by less than the noise between a curve's sizes, so one size speaks for
+    // all.
+    if (gpu_slowness_ == 0) {
+      const Cost typical = update_cost(std::min<Index>(divide_up(order(), 4), 512), 0,
+                                       divide_up(problem_.columns, 2));
+      gpu_slowness_ = planner_.body(Update::kernel, processor, typical) /
+                      planner_.prior(Update::kernel, processor, typical);
+    }
+    return gpu_slowness_ * planner_.prior(Update::kernel, processor, cost) +
+           runtime::task_overhead.cuda;
   }
 
   [[nodiscard]] double left_swaps(Processor processor) const override {
@@ -57,6 +64,13 @@ class CostsFor final : public LuCosts {
 
  private:
   using Panel = codelets::FactorPanel<T>;
+  using Update = codelets::UpdateColumn<T>;
+
+  [[nodiscard]] Cost update_cost(Index width, Index k, Index columns) const {
+    const View<T> block = shape<T>(problem_.rows - k * width, columns);
+    const View<Pivot> exchanges = pivots() ? pivot_shape(width, k) : View<Pivot>{};
+    return Update::cost(panel_shape(width, k), exchanges, {&block, 1});
+  }
 
   [[nodiscard]] bool pivots() const { return problem_.pivoting == Pivoting::partial; }
   [[nodiscard]] Index order() const { return std::min(problem_.rows, problem_.columns); }
@@ -72,6 +86,7 @@ class CostsFor final : public LuCosts {
 
   const Planner& planner_;
   const LuProblem& problem_;
+  mutable double gpu_slowness_ = 0;  // 0 until it is needed.
 };
 
 }  // namespace

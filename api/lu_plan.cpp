@@ -76,8 +76,16 @@ class LuPlanner {
         std::min(std::clamp(real_of(order_) / 64, 128.0, 512.0), columns_that_fit / 32);
     const auto first =
         static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max(narrowest, 8.0))));
-    return best_width(
+    LuPlan best = best_width(
         first, [&](Index width) { return plan_lu_on_gpu(planner_, problem, costs_, width); });
+    // With no exchanges to make and no copies to hide, the whole matrix can be one panel.
+    if (problem.pivoting == Pivoting::none && problem.is_view &&
+        problem.memory == MemoryKind::device && problem.tile == 0 && !problem.is_hybrid &&
+        problem.columns <= problem.rows) {
+      LuPlan whole = plan_lu_on_gpu(planner_, problem, costs_, problem.columns);
+      if (whole.route.estimate < best.route.estimate) return whole;
+    }
+    return best;
   }
 
   [[nodiscard]] LuPlan pinned_first() const {

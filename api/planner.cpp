@@ -17,7 +17,11 @@ Index Planner::gpus() const {
 }
 
 double Planner::directly(const Kernel& kernel, const Cost& cost) const {
-  return engine_.models().prior(kernel, Processor::cpu, cost);
+  return prior(kernel, Processor::cpu, cost);
+}
+
+double Planner::prior(const Kernel& kernel, Processor processor, const Cost& cost) const {
+  return engine_.models().prior(kernel, processor, cost);
 }
 
 double Planner::body(const Kernel& kernel, Processor processor, const Cost& cost) const {

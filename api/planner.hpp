@@ -44,6 +44,8 @@ class Planner {
   /// On the calling thread. This is the prior, which the route's own curve corrects: what was
   /// learnt of tasks, on cold caches and beside each other, would mislead.
   [[nodiscard]] double directly(const Kernel& kernel, const Cost& cost) const;
+  /// The body, before anything was learnt.
+  [[nodiscard]] double prior(const Kernel& kernel, Processor processor, const Cost& cost) const;
   /// The body alone.
   [[nodiscard]] double body(const Kernel& kernel, Processor processor, const Cost& cost) const;
   /// As a task.

@@ -6,7 +6,10 @@
 #include "codelets/blas.hpp"
 
 #if STARLING_CUDA
+#include "codelets/add.hpp"
 #include "codelets/factor_panel.hpp"
+#include "codelets/gemm.hpp"
+#include "codelets/scale_rows.hpp"
 #include "codelets/spmm.hpp"
 #include "codelets/update_column.hpp"
 #include "runtime/cuda_worker.hpp"
@@ -33,11 +36,11 @@ perfmodels::Peak probe_cpu() {
 }
 
 #if STARLING_CUDA
-// The libraries load their code on first use. One step of LU reaches cuSOLVER and cuBLAS, and an
-// identity of one entry reaches cuSPARSE.
+// The libraries load their code on first use. One step of LU reaches cuSOLVER and cuBLAS, a
+// few more calls the kernels of a chain, and an identity of one entry reaches cuSPARSE.
 void warm_up(Cuda& cuda) {
   constexpr Index n = 256;
-  constexpr Index bytes = (2 * n + 4) * n * sizeof(double);
+  constexpr Index bytes = 16 * n * n * sizeof(double);
   void* memory = nullptr;
   runtime::check(cudaMalloc(&memory, bytes));
   const runtime::Owned<void*, cudaFree> owner(memory);
@@ -49,6 +52,11 @@ void warm_up(Cuda& cuda) {
   FactorByLeaves<double>::cuda(cuda, panel, pivots);
   const std::array columns{all.block(0, n / 2, n, n / 4), all.block(0, n, n, n)};
   UpdateColumn<double>::cuda(cuda, panel, pivots, columns);
+
+  const View<double> tall = view(all.data + 4 * n * n, 24 * n, n / 2);
+  Gemm<double>::cuda(cuda, tall, tall, all.block(0, 0, n / 2, n / 2), {Operation::transpose});
+  Add<double>::cuda(cuda, 1, panel, 0, all.block(0, n, n, n / 2));
+  ScaleRows<double>::cuda(cuda, all.block(0, n, n, 1), panel);
 
   auto* indices = reinterpret_cast<std::int32_t*>(&all(0, 2 * n + 2));
   const std::array<std::int32_t, 2> starts{0, 1};

@@ -1,5 +1,5 @@
 // P·A = L·U for a block column from its diagonal down, in the ways that the models choose among.
-// `pivots` has min(rows, columns) rows, and at most `widest_panel`.
+// `pivots` has min(rows, columns) rows, and with pivoting at most `widest_panel`.
 #pragma once
 
 #include <starling/options.hpp>
@@ -34,7 +34,7 @@ struct FactorByLeaves : FactorPanel<T> {
 template <Scalar T>
 struct FactorUnpivoted : FactorPanel<T> {
   static constexpr Kernel kernel{
-      "factor_unpivoted", precision_of<T>, {.cpu = {0.6}, .cuda = {0.3, 0.3e-6}}};
+      "factor_unpivoted", precision_of<T>, {.cpu = {0.6}, .cuda = {0.75, 0.25e-6}}};
 
   static void cpu(Cpu& cpu, View<T> panel, View<Pivot> pivots);
   static void cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots);

@@ -10,19 +10,21 @@ template <class D>
 __global__ void follow_exchanges(View<D> panel, const std::int64_t* one_based, View<Pivot> pivots) {
   __shared__ int exchanged[widest_panel];
   const int count = static_cast<int>(pivots.rows);
-  for (int i = threadIdx.x; i < count; i += blockDim.x) {
+  const int i = static_cast<int>(thread_in_grid());
+  if (one_based == nullptr) {
+    if (i < count) pivots.data[i] = {i, i, i, is_zero(panel(i, i))};
+    return;
+  }
+  for (int j = threadIdx.x; j < count; j += blockDim.x) {
     // A search among NaNs may stray.
-    exchanged[i] = one_based == nullptr
-                       ? i
-                       : static_cast<int>(min(max(one_based[i] - 1, Index{i}), panel.rows - 1));
+    exchanged[j] = static_cast<int>(min(max(one_based[j] - 1, Index{j}), panel.rows - 1));
   }
   __syncthreads();
-  const int i = static_cast<int>(thread_in_grid());
   if (i >= count) return;
   int upper = i;
   int lower = exchanged[i];
 #pragma unroll 8
-  for (int step = one_based == nullptr ? -1 : count - 1; step >= 0; --step) {
+  for (int step = count - 1; step >= 0; --step) {
     const int other = exchanged[step];
     upper = upper == step ? other : upper == other ? step : upper;
     lower = lower == step ? other : lower == other ? step : lower;

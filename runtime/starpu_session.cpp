@@ -18,6 +18,7 @@
 #include <thread>
 
 #include "runtime/starpu_task.hpp"
+#include "runtime/team.hpp"
 
 namespace starling::runtime {
 namespace {
@@ -117,6 +118,7 @@ std::atomic<bool> naps_allowed = false;
 
 unsigned nap_when_idle(void* /*argument*/) {
   constexpr double seconds_awake = 300e-6;
+  Team::make_way();
   if (idle_since == 0) idle_since = now();
   if (naps_allowed && now() - idle_since > seconds_awake)
     std::this_thread::sleep_for(std::chrono::microseconds(40));

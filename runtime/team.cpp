@@ -11,6 +11,15 @@ constexpr int spins_before_yielding = 256;
 // About what it costs to wake the team.
 constexpr double seconds_between_close_jobs = 200e-6;
 
+std::atomic<int> jobs_running = 0;
+
+struct RunningJob : Immovable {
+  RunningJob() { ++jobs_running; }
+  ~RunningJob() {
+    if (--jobs_running == 0) jobs_running.notify_all();
+  }
+};
+
 /// Unwinds the members that another's failure has left behind.
 struct JobAbandoned {};
 
@@ -51,12 +60,17 @@ Team::~Team() {
   for (std::thread& thread : threads_) thread.join();
 }
 
+void Team::make_way() {
+  if (const int jobs = jobs_running; jobs > 0) jobs_running.wait(jobs);
+}
+
 void Team::run(int members, const Body& body) {
   if (members < 1 || members > size()) {
     throw Error("a team of " + std::to_string(size()) + " cannot run a job for " +
                 std::to_string(members));
   }
   const std::lock_guard turn(turn_);
+  const RunningJob running;
   for (int rank = narrow(std::ssize(threads_)) + 1; rank < members; ++rank) {
     threads_.emplace_back([this, rank] { serve(rank); });
   }

@@ -54,6 +54,10 @@ class Team : Immovable {
   /// first failure once all have left it. Calls take turns, so a body must not make one.
   void run(int members, const Body& body);
 
+  /// Sleeps while any team has a job. An idle thread that kept waking on a member's core would hold
+  /// up every barrier.
+  static void make_way();
+
  private:
   friend class Member;
 

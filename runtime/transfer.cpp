@@ -21,6 +21,9 @@ bool Transfer::start_directly(cudaStream_t stream) {
   const Bytes& target = ends_.to_gpu ? ends_.gpu : ends_.host;
   start_ = make_event();
   Event end = make_event();
+  // Several workers feed one stream, and another's copy must not come between the events.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
   check(cudaEventRecord(start_.get(), stream));
   const bool contiguous = source.pitch == source.height && target.pitch == target.height;
   if (!succeeded(
