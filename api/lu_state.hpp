@@ -42,8 +42,8 @@ struct LuState {
 
   Shape shape;
   Index width = 1;
-  View<const T> borrowed;                       // Either this,
-  std::shared_ptr<const TiledMatrix<T>> tiles;  // or a Matrix's block columns.
+  View<const T> borrowed;                       // The view, if it was one.
+  std::shared_ptr<const TiledMatrix<T>> tiles;  // A Matrix's block columns, or a view's if kept.
   std::shared_ptr<const bool> tiles_intact;
   std::atomic<bool> on_gpu = false;  // Where `tiles` are expected. A solve may bring them there.
   std::shared_ptr<std::vector<Pivot>> records;

@@ -8,7 +8,7 @@ starling_test(layers_test INTERNAL
   SOURCES perfmodels/models_test.cpp perfmodels/store_test.cpp runtime/graph_test.cpp
           runtime/quota_test.cpp codelets/dense_test.cpp codelets/sparse_test.cpp
           algorithms/product_order_test.cpp algorithms/cg_test.cpp api/gemm_plan_test.cpp
-          runtime/pinning_test.cpp runtime/team_test.cpp codelets/team_lu_test.cpp
+          runtime/pinning_test.cpp algorithms/lu_solve_test.cpp runtime/team_test.cpp codelets/team_lu_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(api_test
   SOURCES api/elementwise_test.cpp api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp
