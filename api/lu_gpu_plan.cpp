@@ -61,7 +61,7 @@ class LuRehearsal {
     const double alone = costs_.panel(Processor::cuda, width_, k);
     const double native = std::max(alone + slowed * std::min(alone, bulk), bulk + taken * alone);
     where = Placement::gpu;
-    if (planner_.cores() == 0) return native;
+    if (planner_.cores() == 0 || width_ > codelets::widest_panel) return native;
     const MemoryKind host =
         problem_.memory == MemoryKind::device ? MemoryKind::pinned : problem_.memory;
     const double trip = planner_.fetch(host, Processor::cuda, column_bytes_) +

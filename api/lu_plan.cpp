@@ -69,6 +69,12 @@ class LuPlanner {
   }
 
   [[nodiscard]] LuPlan on_gpu(const LuProblem& problem) const {
+    // With no exchanges to make and no copies to hide, tasks gain nothing over one panel.
+    if (problem.pivoting == Pivoting::none && problem.is_view &&
+        problem.memory == MemoryKind::device && problem.tile == 0 && !problem.is_hybrid &&
+        problem.columns <= problem.rows) {
+      return plan_lu_on_gpu(planner_, problem, costs_, problem.columns);
+    }
     // Rehearsing takes time for each panel, and so many would be too narrow unless room is short.
     const double columns_that_fit =
         planner_.gpu_capacity() / real_of(problem.rows * costs_.element_bytes());
@@ -76,16 +82,8 @@ class LuPlanner {
         std::min(std::clamp(real_of(order_) / 64, 128.0, 512.0), columns_that_fit / 32);
     const auto first =
         static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max(narrowest, 8.0))));
-    LuPlan best = best_width(
+    return best_width(
         first, [&](Index width) { return plan_lu_on_gpu(planner_, problem, costs_, width); });
-    // With no exchanges to make and no copies to hide, the whole matrix can be one panel.
-    if (problem.pivoting == Pivoting::none && problem.is_view &&
-        problem.memory == MemoryKind::device && problem.tile == 0 && !problem.is_hybrid &&
-        problem.columns <= problem.rows) {
-      LuPlan whole = plan_lu_on_gpu(planner_, problem, costs_, problem.columns);
-      if (whole.route.estimate < best.route.estimate) return whole;
-    }
-    return best;
   }
 
   [[nodiscard]] LuPlan pinned_first() const {

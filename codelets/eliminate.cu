@@ -1,6 +1,7 @@
 #include "codelets/cublas.hpp"
 #include "codelets/eliminate.hpp"
 #include "codelets/solve_lower.cuh"
+#include "codelets/solve_lower_wide.cuh"
 
 namespace starling::codelets {
 namespace {
@@ -20,9 +21,16 @@ void subtract_solution(Cuda& cuda, View<const T> l, Views<T> blocks) {
 
 template <Scalar T>
 void solve_unit_lower(Cuda& cuda, View<const T> l, Views<T> blocks) {
-  // Our kernel starts sooner than a GEMM does, and cuBLAS's is faster on a wide block.
-  const Index leaf_order =
-      blocks.front().columns > 2048 ? lower::largest_order / 2 : lower::largest_order;
+  // A wide block leaves nearly all to GEMMs. For a narrow one, launching them would take longer.
+  const View<T>& first = blocks.front();
+  const bool is_wide = blocks.size() == 1 && first.columns >= 4096;
+  const Index leaf_order = is_wide ? wide::largest_order<Device<T>> : lower::largest_order;
+  if (l.rows <= leaf_order && is_wide) {
+    wide::solve_lower<<<narrow(divide_up(first.columns, leaf_order)), narrow(leaf_order), 0,
+                        cuda.stream()>>>(on_device(l), on_device(first));
+    check(cudaGetLastError());
+    return;
+  }
   if (l.rows <= leaf_order) {
     launch_on_blocks(blocks, lower::block_columns, [&](dim3 grid, const Blocks<Device<T>>& some) {
       lower::solve_lower<<<grid, block_threads, 0, cuda.stream()>>>(on_device(l), some);

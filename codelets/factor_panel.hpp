@@ -34,7 +34,7 @@ struct FactorByLeaves : FactorPanel<T> {
 template <Scalar T>
 struct FactorUnpivoted : FactorPanel<T> {
   static constexpr Kernel kernel{
-      "factor_unpivoted", precision_of<T>, {.cpu = {0.6}, .cuda = {0.75, 0.25e-6}}};
+      "factor_unpivoted", precision_of<T>, {.cpu = {0.6}, .cuda = {0.5, 0.3e-6}}};
 
   static void cpu(Cpu& cpu, View<T> panel, View<Pivot> pivots);
   static void cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots);

@@ -6,7 +6,7 @@ endif()
 
 starling_test(layers_test INTERNAL
   SOURCES perfmodels/models_test.cpp perfmodels/store_test.cpp runtime/graph_test.cpp
-          runtime/quota_test.cpp codelets/dense_test.cpp codelets/sparse_test.cpp
+          runtime/quota_test.cpp codelets/dense_test.cpp codelets/lu_test.cpp codelets/sparse_test.cpp
           algorithms/product_order_test.cpp algorithms/cg_test.cpp api/gemm_plan_test.cpp
           runtime/pinning_test.cpp algorithms/lu_solve_test.cpp runtime/team_test.cpp codelets/team_lu_test.cpp
   LIBRARIES StarPU::StarPU)
