@@ -17,10 +17,14 @@ class CostsFor final : public LuCosts {
 
   [[nodiscard]] double panel(Processor processor, Index width, Index k) const override {
     const Cost cost = Panel::cost(panel_shape(width, k), pivot_shape(width, k));
-    if (!pivots()) return planner_.task(codelets::FactorUnpivoted<T>::kernel, processor, cost);
-    const double usual = planner_.task(Panel::kernel, processor, cost);
-    if (processor == Processor::cpu) return usual;
-    return std::min(usual, planner_.task(codelets::FactorByLeaves<T>::kernel, processor, cost));
+    const Kernel& usual = pivots() ? Panel::kernel : codelets::FactorUnpivoted<T>::kernel;
+    if (processor == Processor::cpu) return planner_.task(usual, processor, cost);
+    const Cost typical =
+        Panel::cost(panel_shape(typical_width(), 0), pivot_shape(typical_width(), 0));
+    const double vendors = on_gpu(usual, cost, typical, panel_slowness_);
+    if (!pivots()) return vendors;
+    return std::min(vendors,
+                    on_gpu(codelets::FactorByLeaves<T>::kernel, cost, typical, leaf_slowness_));
   }
 
   [[nodiscard]] double panel_on_team(Index width, Index k) const override {
@@ -34,16 +38,8 @@ class CostsFor final : public LuCosts {
     if (columns <= 0) return 0;
     const Cost cost = update_cost(width, k, columns);
     if (processor == Processor::cpu) return planner_.task(Update::kernel, processor, cost);
-    // Good widths differ by less than the noise between a curve's sizes, so one size speaks for
-    // all.
-    if (gpu_slowness_ == 0) {
-      const Cost typical = update_cost(std::min<Index>(divide_up(order(), 4), 512), 0,
-                                       divide_up(problem_.columns, 2));
-      gpu_slowness_ = planner_.body(Update::kernel, processor, typical) /
-                      planner_.prior(Update::kernel, processor, typical);
-    }
-    return gpu_slowness_ * planner_.prior(Update::kernel, processor, cost) +
-           runtime::task_overhead.cuda;
+    const Cost typical = update_cost(typical_width(), 0, divide_up(problem_.columns, 2));
+    return on_gpu(Update::kernel, cost, typical, update_slowness_);
   }
 
   [[nodiscard]] double left_swaps(Processor processor) const override {
@@ -66,6 +62,17 @@ class CostsFor final : public LuCosts {
   using Panel = codelets::FactorPanel<T>;
   using Update = codelets::UpdateColumn<T>;
 
+  /// Good widths differ by less than the noise between the sizes of a learnt curve. So the curve is
+  /// read at one typical size, and the prior tells the sizes apart.
+  double on_gpu(const Kernel& kernel, const Cost& cost, const Cost& typical,
+                double& slowness) const {
+    constexpr Processor gpu = Processor::cuda;
+    if (slowness == 0)
+      slowness = planner_.body(kernel, gpu, typical) / planner_.prior(kernel, gpu, typical);
+    return slowness * planner_.prior(kernel, gpu, cost) + runtime::task_overhead.cuda;
+  }
+  [[nodiscard]] Index typical_width() const { return std::min<Index>(divide_up(order(), 2), 512); }
+
   [[nodiscard]] Cost update_cost(Index width, Index k, Index columns) const {
     const View<T> block = shape<T>(problem_.rows - k * width, columns);
     const View<Pivot> exchanges = pivots() ? pivot_shape(width, k) : View<Pivot>{};
@@ -86,7 +93,10 @@ class CostsFor final : public LuCosts {
 
   const Planner& planner_;
   const LuProblem& problem_;
-  mutable double gpu_slowness_ = 0;  // 0 until it is needed.
+  // Each is 0 until it is needed.
+  mutable double panel_slowness_ = 0;
+  mutable double leaf_slowness_ = 0;
+  mutable double update_slowness_ = 0;
 };
 
 }  // namespace

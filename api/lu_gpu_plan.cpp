@@ -32,7 +32,10 @@ class LuRehearsal {
                                           before < present && before >= resident_ ? arrival_ : 0);
       const double bulk =
           (real_of(k) * catching_up + update(k, k + 2, present)) / real_of(planner_.gpus());
-      clock += update(k, k + 1, std::min(k + 2, present));
+      // Two workers that launch kernels and hand tiles to each other lose more than one task's
+      // time.
+      constexpr double between_steps = 150e-6;
+      if (k + 1 < present) clock += between_steps + update(k, k + 1, k + 2);
       clock += k + 1 < panels_ ? beside(k + 1, bulk, schedule.steps[k + 1].panel) : bulk;
     }
     clock += real_of(panels_) * update(panels_ / 2, present, columns_);

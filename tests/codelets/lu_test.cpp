@@ -58,9 +58,11 @@ class LuCodelet : public OnWorker {
 };
 INSTANTIATE_TEST_SUITE_P(, LuCodelet, workers, worker_name);
 
+// The tallest has more rows than our kernel can hold on any card so far.
 TEST_P(LuCodelet, BothPanelsFactorTallRaggedAndWideShapes) {
   for_each_scalar([&]<class T>(T) {
-    for (const std::pair<Index, Index> size : {std::pair(1100, 161), {513, 33}, {130, 200}}) {
+    for (const std::pair<Index, Index> size :
+         {std::pair(1100, 161), {513, 33}, {130, 200}, {70'000, 2}}) {
       const Dense<T> original(size.first, size.second, random_);
       Dense<T> panel = original;
       const auto pivots = factor<codelets::FactorByLeaves>(panel);
