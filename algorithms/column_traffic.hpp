@@ -29,11 +29,12 @@ class ColumnTraffic {
       graph_.prefetch(a_.column(fetched_));
   }
 
-  /// The finished column i is being applied to a group that starts at `group`, and i + 1 is next.
-  void pass(Index i, Index group) {
-    if (group < resident_ || resident_ >= a_.block_columns()) return;
+  /// The finished column i is being applied to the group from `first` up to `end`, and i + 1 is
+  /// next.
+  void pass(Index i, Index first, Index end) {
+    if (first < resident_ || resident_ >= a_.block_columns()) return;
     graph_.prefetch(a_.column(i + 1));
-    graph_.wait_for(a_.column(group));
+    graph_.wait_for(a_.column(end - 1));
     graph_.retire(a_.column(i));
   }
 

@@ -30,7 +30,7 @@ struct LuSchedule {
   Placement swaps = Placement::automatic;
   /// An update is cut into at least `workers` tasks, none wider than `widest_task`.
   Index workers = 1;
-  Index widest_task = all;
+  Index widest_task = 256;  ///< Submitting a task takes time in the square of its tiles.
   /// Finished columns get the later exchanges after every so many panels, and at the end.
   Index swap_period = all;
   /// The unfinished columns that the GPU has room for.

@@ -1,6 +1,7 @@
-// LU's three steps as tasks: how wide they are, how urgent, and where they run.
+// LU's steps as tasks: how wide they are, how urgent, where they run, and on which columns.
 #pragma once
 
+#include "algorithms/column_traffic.hpp"
 #include "algorithms/lu.hpp"
 #include "codelets/factor_panel.hpp"
 #include "codelets/swap_rows.hpp"
@@ -20,6 +21,13 @@ class LuSteps {
                            pivots_[k], schedule_.pivoting);
     next_swap_[k] = k + 1;
     graph_.send_home(pivots_[k]);
+    traffic_.advance(k, pivots_);
+  }
+
+  /// Returns the end of the columns that are ready for panel k. The next panel's is always one.
+  Index admit_columns(Index k) {
+    catch_up(k, std::min(std::max(schedule_.step(k).present, k + 2), a_.block_columns()));
+    return present_;
   }
 
   /// Applies panel k to the columns from `first` up to `end`, but not before `after` is written.
@@ -36,17 +44,21 @@ class LuSteps {
     }
   }
 
+  /// Exchanges in L must wait for every update that needs it as it was.
+  [[nodiscard]] bool swaps_are_due(Index k) const {
+    return present_ == a_.block_columns() && (k + 1) % schedule_.swap_period == 0;
+  }
+
   /// Makes in these finished columns the exchanges up to panel k that they have not had.
   void swap_left(Index k, Index first, Index end) {
     if (schedule_.pivoting == Pivoting::none) return;
-    const bool joins = schedule_.swaps == Placement::gpu &&
-                       schedule_.widest_task == LuSchedule::all &&
-                       schedule_.resident == LuSchedule::all;
+    const bool joins = schedule_.swaps == Placement::gpu && schedule_.resident == LuSchedule::all;
+    const Index widest = joins ? schedule_.widest_task : 1;
     for (Index j = first, last = j; j < end; j = last) {
       const Index from = next_swap_[j];
       do {
         next_swap_[last++] = std::max(from, k + 1);
-      } while (joins && last < end && next_swap_[last] == from);
+      } while (last - j < widest && last < end && next_swap_[last] == from);
       if (from > k) continue;
       codelets::swap_rows<T>(graph_,
                              {.placement = schedule_.swaps, .rows_above_are_final = sends_early()},
@@ -54,7 +66,30 @@ class LuSteps {
     }
   }
 
+  /// After the last panel, a wide matrix may have columns that there was no room for.
+  void finish() {
+    const Index panels = std::ssize(pivots_);
+    const Index columns = a_.block_columns();
+    while (present_ < columns)
+      catch_up(panels, present_ + std::min(schedule_.resident, columns - present_));
+    swap_left(panels - 1, 0, panels - 1);
+    if (schedule_.result == Result::stays) return;
+    for (const Tile<T>& column : a_.tiles()) graph_.send_home(column);
+  }
+
  private:
+  /// Left-looking: the columns up to `end` join, and get the panels before k.
+  void catch_up(Index k, Index end) {
+    const bool is_last_use = end == a_.block_columns() && schedule_.swaps == Placement::cpu;
+    for (Index i = 0; i < k && present_ < end; ++i) {
+      // The plan expects them on the GPU no sooner than the latest panel is done.
+      update(i, present_, end, i == 0 ? &pivots_[std::min(k, std::ssize(pivots_) - 1)] : nullptr);
+      if (is_last_use) swap_left(k - 1, i, i + 1);
+      traffic_.pass(i, present_, end);
+    }
+    present_ = std::max(present_, end);
+  }
+
   /// Columns from the first row of panel k down.
   [[nodiscard]] std::vector<Tile<T>> below(Index k, Index first, Index end) const {
     std::vector<Tile<T>> parts;
@@ -78,6 +113,8 @@ class LuSteps {
   const TiledMatrix<T>& a_;
   std::span<const Tile<Pivot>> pivots_;
   const LuSchedule& schedule_;
+  ColumnTraffic<T> traffic_{graph_, a_, schedule_.resident};
+  Index present_ = 1;
   std::vector<Index> next_swap_;  // For each finished column, the first panel that it has not had.
 };
 

@@ -28,7 +28,7 @@ runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& 
                                Index alignment) {
   if (bytes.size() == 0 || engine_->info().gpus.empty()) return {};
   const runtime::Location location = runtime::Pinning::locate_lasting(bytes);
-  if (location.kind == MemoryKind::pageable) return location;
+  if (!location.is_known_to_cuda()) return location;
   if (location.kind == MemoryKind::device) {
     const Name name{name_, argument};
     if (!engine_->uses_gpu(location.device)) {

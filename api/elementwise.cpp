@@ -97,14 +97,10 @@ class Pass {
   }
 
   [[nodiscard]] TileShape tile_for_views(Index side) const {
-    if (side == 0) {
-      const Shape shape = subject().shape();
-      return Planner(*call_.engine(), on_gpu_ ? Placement::gpu : Placement::cpu)
-          .matrix_tiles(shape.rows, shape.columns, codelets::Gemm<T>::kernel, sizeof(T));
-    }
-    constexpr Index most_tiles = 8192;  // A handle takes tens of kilobytes.
-    while (count_of({side, side}) > most_tiles) side *= 2;
-    return {side, side};
+    const Shape shape = subject().shape();
+    if (side > 0) return matrix_tiles<T>(call_, shape, side);
+    return Planner(*call_.engine(), on_gpu_ ? Placement::gpu : Placement::cpu)
+        .matrix_tiles(shape.rows, shape.columns, codelets::Gemm<T>::kernel, sizeof(T));
   }
 
   /// The calling thread, or all cores.
@@ -149,7 +145,8 @@ Report copy_entries(const Operand<T>& source, const Operand<T>& target, const Op
   if (b.shape().empty()) return {};
   b.check_apart_from(a);
   return Pass<T>({b, a}, options, codelets::Copy<T>::kernel, 2)
-      .write([](Graph& graph, const Hints& hints, const auto& tiles, Result result) {
+      .write([&](Graph& graph, const Hints& hints, const auto& tiles, Result result) {
+        if (!b.is_view()) b.state()->forget_failures(graph);
         algorithms::copy(graph, hints, tiles[1], tiles[0], result);
       });
 }
@@ -175,6 +172,7 @@ Report add_entries(T alpha, const Operand<T>& source, T beta, const Operand<T>& 
   b.check_apart_from(a);
   return Pass<T>({b, a}, options, codelets::Add<T>::kernel, beta == T{0} ? 2 : 3)
       .write([&](Graph& graph, const Hints& hints, const auto& tiles, Result result) {
+        if (beta == T{0} && !b.is_view()) b.state()->forget_failures(graph);
         algorithms::add(graph, hints, alpha, tiles[1], beta, tiles[0], result);
       });
 }

@@ -45,13 +45,19 @@ class Product {
       for (Term<T>* term : terms()) term->pin(call_);
     }
     runtime::Graph graph = call_.graph(plans.front().policy);
-    if (!c_.is_view()) c_.state()->written_by(graph, views() == 0 ? graph.kept() : nullptr);
+    if (!c_.is_view()) {
+      c_.state()->written_by(graph);
+      if (beta_ == T{0}) c_.state()->forget_failures(graph);
+    }
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (i > 0) graph.go_on_with(plans[i].policy);
       submit(graph, all[i], plans[i]);
     }
     note_places(plans.back());
-    if (views() == 0) return Call::submitted(graph);
+    if (only_submits()) {
+      c_.state()->keep_scratch(graph.kept());
+      return Call::submitted(graph);
+    }
     return call_.finish(graph,
                         views() == 3 && is_automatic() ? plans[0].route : perfmodels::Route{});
   }
@@ -103,7 +109,9 @@ class Product {
     GemmPlan plan = plan_gemm<T>(planner, problem);
     plan.policy.gpus = gpus;
     if (portion.placement != Placement::automatic) plan.policy.placement = portion.placement;
-    if (views() == 0 && all_fit) plan.policy.window = runtime::Policy{}.window;
+    // The window steers the traffic, and would only hold up a call that has none.
+    if (only_submits() && all_fit) plan.policy.window = runtime::Policy{}.window;
+    // The cores may take short tasks, unless the tiles that those write are to stay on the GPU.
     if (views() == 3 && !plan.schedule.sums_apart) plan.schedule.placement = Placement::automatic;
     plan.schedule.result = c_.is_view() ? Result::goes_home : Result::stays;
     if (portion.uses_routine) {
@@ -129,7 +137,7 @@ class Product {
   void submit(runtime::Graph& graph, const Portion& portion, const GemmPlan& plan) const {
     const Index depth = a_.shape().columns;
     const Box size{portion.rows.size, portion.columns.size, depth};
-    const Box step = views() > 0 ? part_size(size, plan.tile) : size;
+    const Box step = only_submits() ? size : part_size(size, plan.tile);
     for (Index j = 0; j < size.j; j += step.j) {
       for (Index i = 0; i < size.i; i += step.i) {
         for (Index k = 0; k < size.k; k += step.k) {
@@ -151,7 +159,8 @@ class Product {
     const auto is_copied = [&](const Term<T>& term) {
       return options_.reproducible && !term.is_view();
     };
-    const auto tiles = [&](const Term<T>& term, Range down, Range across, TileShape shape) {
+    const auto tiles = [&](const Term<T>& term, Range down, Range across, TileShape shape,
+                           bool is_read = true) {
       TiledMatrix<T> own = term.cut(down, across, shape);
       if (term.is_view()) return graph.keep(own);
       if (!is_copied(term)) {
@@ -161,13 +170,13 @@ class Product {
       }
       const auto& copy =
           graph.keep(TiledMatrix<T>::zeros(own.rows(), own.columns(), term.as_stored(shape)));
-      if (&term != &c_ || beta_ != T{0} || depth.first > 0)
-        algorithms::copy(graph, hints, own, copy, Result::stays);
+      if (is_read) algorithms::copy(graph, hints, own, copy, Result::stays);
       return copy;
     };
     const TiledMatrix<T> a = tiles(a_, rows, depth, {tile.i, tile.k, 0, leading});
     const TiledMatrix<T> b = tiles(b_, depth, columns, {tile.k, tile.j, leading});
-    const TiledMatrix<T> c = tiles(c_, rows, columns, {tile.i, tile.j});
+    const TiledMatrix<T> c =
+        tiles(c_, rows, columns, {tile.i, tile.j}, beta_ != T{0} || depth.first > 0);
     algorithms::gemm<T>(graph, alpha_, {a, a_.operation()}, {b, b_.operation()},
                         depth.first == 0 ? beta_ : T{1}, c, plan.schedule);
     if (is_copied(c_)) algorithms::copy(graph, hints, c, c_.cut(rows, columns, {}), Result::stays);
@@ -185,6 +194,8 @@ class Product {
     return options_.tile == 0 && options_.gpus == 0 && options_.cpu_share < 0 &&
            options_.cpu_gemm.routine == nullptr && !options_.reproducible;
   }
+  /// Copies for a reproducible call are too large to queue.
+  [[nodiscard]] bool only_submits() const { return views() == 0 && !options_.reproducible; }
   [[nodiscard]] int views() const { return a_.is_view() + b_.is_view() + c_.is_view(); }
   std::array<Term<T>*, 3> terms() { return {&a_, &b_, &c_}; }
 

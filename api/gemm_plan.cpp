@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "api/gemm_stream.hpp"
 #include "codelets/add.hpp"
 #include "codelets/gemm.hpp"
 
@@ -9,50 +10,6 @@ namespace starling::api {
 namespace {
 
 using algorithms::Box;
-
-/// One block of C on its way through the GPU, in the order of `ProductOrder`. Times are per tile.
-struct Stream {
-  Box count;
-  double product;
-  double load_a;
-  double load_b;
-  double load_c;
-  double store_c;
-  double add;
-
-  /// Whatever has been loaded, the products and stores that had to wait for it are still to come.
-  [[nodiscard]] double seconds(Index last_steps, bool sums_apart) const {
-    const double tiles = real_of(count.i * count.j);
-    const double steps = real_of(last_steps);
-    const double layers = real_of(count.k) - steps;
-    const double whole_layer = real_of(count.i) * load_a + real_of(count.j) * load_b;
-    const double finish = sums_apart ? add : 0;
-    const double early_c = layers > 0 && !sums_apart ? load_c : 0;
-    const double per_tile = steps * product + finish;
-    // From the start of the second phase, with that many tiles to finish.
-    const auto drain = [&](double left) {
-      return std::max(left * per_tile + store_c, per_tile + left * store_c);
-    };
-    double longest = 0;
-    for (Index side = 1;; side += 1 + side / 4) {
-      const double rows = real_of(std::min(side, count.i));
-      const double columns = real_of(std::min(side, count.j));
-      const double done = rows * columns - 1;
-      const double layer = rows * load_a + columns * load_b;
-      if (layers > 0) {
-        const double first = layer + (done + 1) * early_c + (layers * tiles - done) * product;
-        longest = std::max(longest, first + drain(tiles));
-      }
-      const double loaded =
-          layers * whole_layer + tiles * early_c + steps * layer + (done + 1) * (load_c - early_c);
-      // The last tile to be loaded holds up one product, or only the addition.
-      const double ahead = sums_apart ? std::min(load_c, steps * product)
-                                      : (steps - 1) * std::min(product, load_a + load_b);
-      longest = std::max(longest, loaded + drain(tiles - done) - ahead);
-      if (side >= std::max(count.i, count.j)) return longest;
-    }
-  }
-};
 
 class GemmPlanner {
  public:
@@ -163,63 +120,59 @@ class GemmPlanner {
     const Box count = counts(tile);
     const bool fits = footprint(tile, count) <= planner_.gpu_capacity();
     const Box block = fits ? count : resident_block(tile);
-    const bool is_steered = problem_.all_views && planner_.gpus() == 1;
-    // Small tiles of ours are cleared when they are made, which costs more than they gain.
-    const bool may_sum_apart = is_steered && !problem_.reproducible && problem_.reads_c &&
-                               problem_.c != MemoryKind::device && bytes(tile.i, tile.j) >= 0x1p22;
-    const Stream stream{
-        block,
-        planner_.task(kernel_, Processor::cuda, cost(tile)) /
-            real_of(std::min(planner_.gpus(), volume(count))),
-        planner_.fetch(problem_.a, Processor::cuda, bytes(tile.i, tile.k)),
-        planner_.fetch(problem_.b, Processor::cuda, bytes(tile.k, tile.j)),
-        problem_.reads_c ? planner_.fetch(problem_.c, Processor::cuda, bytes(tile.i, tile.j)) : 0,
-        planner_.give_back(problem_.c, Processor::cuda, bytes(tile.i, tile.j)),
-        may_sum_apart ? planner_.task(add_kernel_, Processor::cuda, {0, 3 * bytes(tile.i, tile.j)})
-                      : 0};
-
-    algorithms::GemmSchedule schedule{.placement = Placement::gpu, .workers = planner_.gpus()};
-    double seconds = std::numeric_limits<double>::infinity();
+    const GemmStream stream = stream_of(tile, block);
     // The second phase holds its layers of A and B all at once.
-    const Index deepest = fits ? count.k : std::min<Index>(count.k, 2);
-    for (Index steps = deepest; steps > 0; steps /= 2) {
-      for (const bool apart : {false, true}) {
-        const double time = stream.seconds(steps, apart);
-        // Too short a second phase costs far more than too long a one, if the bus's models are off.
-        const double doubt =
-            steps < schedule.order.last_steps && steps < deepest ? stream.store_c : 0;
-        if ((apart && !may_sum_apart) || time + doubt >= seconds) continue;
-        seconds = time;
-        schedule.order.last_steps = steps;
-        schedule.sums_apart = apart;
-      }
-    }
-    if (!fits) {
-      schedule.order.block_rows = block.i;
-      schedule.order.block_columns = block.j;
-      seconds *= real_of(count.i * count.j) / real_of(block.i * block.j);
-    }
-    const double with_sums =
-        footprint(tile, count) + (schedule.sums_apart ? bytes(size_.i, size_.j) : 0);
-    if (is_steered) {
-      schedule.lookahead = with_sums <= planner_.gpu_capacity()
-                               ? volume(count)
-                               : std::min(block.i * block.j / 2, block.i + block.j);
-    }
-    seconds += Planner::wake_up;
+    const GemmStream::Choice choice = stream.fastest(fits ? count.k : std::min<Index>(count.k, 2));
+    const double blocks = real_of(count.i * count.j) / real_of(block.i * block.j);
+    const double seconds = Planner::wake_up + blocks * choice.seconds;
     // Enough tasks ahead to outlast the submitter's waking.
-    const auto window =
-        static_cast<Index>(std::max(8.0 * real_of(planner_.gpus()), 2e-3 / stream.product));
-    GemmPlan result = plan("gpu", tile, seconds,
-                           {.longest_task = seconds / 2, .prefetch = true, .window = window});
-    result.schedule = schedule;
-    // A thin first layer starts sooner, and the later ones are under way by the time it is done.
-    if (is_steered && fits && schedule.sums_apart && !has_tile() &&
-        schedule.order.last_steps < count.k && tile.k >= 2048) {
+    constexpr double seconds_ahead = 2e-3;
+    const double window = std::max(8.0 * real_of(planner_.gpus()), seconds_ahead / stream.product);
+
+    GemmPlan result =
+        plan("gpu", tile, seconds,
+             {.longest_task = seconds / 2, .prefetch = true, .window = static_cast<Index>(window)});
+    result.schedule = {.order = {.last_steps = choice.last_steps},
+                       .lookahead = lookahead(tile, block, choice.sums_apart),
+                       .sums_apart = choice.sums_apart,
+                       .placement = Placement::gpu,
+                       .workers = planner_.gpus()};
+    if (!fits) result.schedule.order = {block.i, block.j, choice.last_steps};
+    // A thin first layer starts sooner, as long as its tiles are deep enough for cuBLAS.
+    constexpr Index least_depth = 512;
+    if (fits && choice.sums_apart && !has_tile() && choice.last_steps < count.k &&
+        tile.k / 4 >= least_depth) {
       result.leading_depth = round_up(tile.k / 4, 128);
     }
     return result;
   }
+
+  [[nodiscard]] GemmStream stream_of(Box tile, Box block) const {
+    constexpr Processor gpu = Processor::cuda;
+    const double c_bytes = bytes(tile.i, tile.j);
+    // Smaller tiles of ours are cleared when they are made, which costs more than they gain.
+    constexpr double least_sum_bytes = 4 << 20;
+    const bool may_sum_apart = steers_traffic() && !problem_.reproducible && problem_.reads_c &&
+                               problem_.c != MemoryKind::device && c_bytes >= least_sum_bytes;
+    const Index gpus = std::min(planner_.gpus(), volume(counts(tile)));
+    return {.count = block,
+            .product = planner_.task(kernel_, gpu, cost(tile)) / real_of(gpus),
+            .load_a = planner_.fetch(problem_.a, gpu, bytes(tile.i, tile.k)),
+            .load_b = planner_.fetch(problem_.b, gpu, bytes(tile.k, tile.j)),
+            .load_c = problem_.reads_c ? planner_.fetch(problem_.c, gpu, c_bytes) : 0,
+            .store_c = planner_.give_back(problem_.c, gpu, c_bytes),
+            .add = may_sum_apart ? planner_.task(add_kernel_, gpu, {0, 3 * c_bytes}) : 0};
+  }
+
+  /// All the way where there is room, and otherwise about a layer.
+  [[nodiscard]] Index lookahead(Box tile, Box block, bool sums_apart) const {
+    if (!steers_traffic()) return 0;
+    const double all = footprint(tile, counts(tile)) + (sums_apart ? bytes(size_.i, size_.j) : 0);
+    if (all <= planner_.gpu_capacity()) return volume(counts(tile));
+    return std::min(block.i * block.j / 2, block.i + block.j);
+  }
+
+  [[nodiscard]] bool steers_traffic() const { return problem_.all_views && planner_.gpus() == 1; }
 
   /// Many independent tiles, all ready at once, which the scheduler deals out by their costs.
   [[nodiscard]] GemmPlan shared(double on_cores, double on_gpu) const {
@@ -348,13 +301,13 @@ GemmPlan plan_gemm(const Planner& planner, const GemmProblem& problem) {
 }
 
 Box part_size(Box size, Box tile) {
-  constexpr Index most_tiles = 8192;
   const auto box = [&](Index side) {
     return Box{std::min(divide_up(size.i, tile.i), side), std::min(divide_up(size.j, tile.j), side),
                std::min(divide_up(size.k, tile.k), side)};
   };
-  Box count = box(most_tiles);
-  for (Index side = most_tiles; count.i * count.j + (count.i + count.j) * count.k > most_tiles;) {
+  Box count = box(runtime::most_handles);
+  for (Index side = runtime::most_handles;
+       count.i * count.j + (count.i + count.j) * count.k > runtime::most_handles;) {
     count = box(side -= 1 + side / 16);
   }
   return {count.i * tile.i, count.j * tile.j, count.k * tile.k};

@@ -46,7 +46,7 @@ LuFactors<T> lu(View<T> a, const LuOptions& options) {
   const LuOptions settings = api::checked_lu_options(options);
   api::check({"lu", "a"}, a);
   api::check_height(api::shape_of(a));
-  auto state = std::make_shared<api::LuState<T>>(api::shape_of(a));
+  auto state = std::make_shared<api::LuState<T>>(api::shape_of(a), settings.pivoting);
   if (state->shape.empty()) return api::Internals::factors(state);
 
   api::Call call("lu", settings);
@@ -80,7 +80,7 @@ LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
   const LuOptions settings = api::checked_lu_options(options);
   auto& matrix = api::Internals::state({"lu", "a"}, a);
   api::check_height(api::shape_of(a));
-  auto state = std::make_shared<api::LuState<T>>(api::shape_of(a));
+  auto state = std::make_shared<api::LuState<T>>(api::shape_of(a), settings.pivoting);
   if (state->shape.empty()) return api::Internals::factors(state);
 
   api::Call call("lu", settings);

@@ -29,6 +29,10 @@ class LuCosts {
 template <Scalar T>
 std::unique_ptr<LuCosts> lu_costs(const Planner& planner, const LuProblem& problem);
 
+/// The block columns of that width that a GPU has room for.
+Index block_columns_that_fit(const Planner& planner, const LuProblem& problem, const LuCosts& costs,
+                             Index width);
+
 /// Panels and updates on the GPU, or some panels on the cores, as the columns flow in and out.
 LuPlan plan_lu_on_gpu(const Planner& planner, const LuProblem& problem, const LuCosts& costs,
                       Index width);

@@ -115,10 +115,8 @@ class LuRehearsal {
   /// Groups of equal size, with room beside them for the finished columns that pass through.
   [[nodiscard]] Index count_resident() const {
     constexpr Index passing = 5;
-    const auto room = static_cast<Index>(planner_.gpu_capacity() / column_bytes_);
-    const double all_bytes = column_bytes_ * real_of(problem_.columns) / real_of(width_);
-    const bool lies_there = problem_.is_view && problem_.memory == MemoryKind::device;
-    if (lies_there || all_bytes <= planner_.gpu_capacity()) return LuSchedule::all;
+    const Index room = block_columns_that_fit(planner_, problem_, costs_, width_);
+    if (columns_ <= room) return LuSchedule::all;
     return even_piece(columns_, std::max<Index>(room - passing, 1), 1);
   }
 
@@ -137,6 +135,16 @@ class LuRehearsal {
 };
 
 }  // namespace
+
+Index block_columns_that_fit(const Planner& planner, const LuProblem& problem, const LuCosts& costs,
+                             Index width) {
+  if (problem.is_view && problem.memory == MemoryKind::device) return LuSchedule::all;
+  const Index column =
+      runtime::room_on_gpu({.height = problem.rows * costs.element_bytes(), .columns = width});
+  const Index pivots =
+      runtime::room_on_gpu({.height = width * Index{sizeof(codelets::Pivot)}, .columns = 1});
+  return static_cast<Index>(planner.gpu_capacity()) / (column + pivots);
+}
 
 LuPlan plan_lu_on_gpu(const Planner& planner, const LuProblem& problem, const LuCosts& costs,
                       Index width) {

@@ -16,6 +16,10 @@ class LuPlanner {
         order_(std::min(problem.rows, problem.columns)) {}
 
   [[nodiscard]] LuPlan best() const {
+    const bool may_use_gpu = planner_.gpus() > 0 && holds_an_update(1);
+    if (!may_use_gpu && (problem_.is_hybrid || planner_.cores() == 0)) {
+      throw Error("lu: the GPU memory that may be used cannot hold two columns of a");
+    }
     if (problem_.is_hybrid) return on_gpu(problem_);
     std::optional<LuPlan> best;
     if (!planner_.has_workers() || (planner_.may_run_directly() && problem_.is_view &&
@@ -30,7 +34,7 @@ class LuPlanner {
       planner_.consider(best,
                         *(cores = best_width(32, [&](Index width) { return on_cores(width); })));
     }
-    if (planner_.gpus() > 0) planner_.consider(best, *(gpu = on_gpu(problem_)));
+    if (may_use_gpu) planner_.consider(best, *(gpu = on_gpu(problem_)));
     if (gpu && problem_.bytes_to_pin > 0 &&
         planner_.pinning(problem_.bytes_to_pin) < gpu->route.estimate / 2) {
       planner_.consider(best, pinned_first());
@@ -82,8 +86,15 @@ class LuPlanner {
         std::min(std::clamp(real_of(order_) / 64, 128.0, 512.0), columns_that_fit / 32);
     const auto first =
         static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max(narrowest, 8.0))));
-    return best_width(
-        first, [&](Index width) { return plan_lu_on_gpu(planner_, problem, costs_, width); });
+    return best_width(first, [&](Index width) {
+      while (width > 1 && !holds_an_update(width)) width /= 2;
+      return plan_lu_on_gpu(planner_, problem, costs_, width);
+    });
+  }
+
+  [[nodiscard]] bool holds_an_update(Index width) const {
+    return block_columns_that_fit(planner_, problem_, costs_, width) >=
+           (width < problem_.columns ? 2 : 1);
   }
 
   [[nodiscard]] LuPlan pinned_first() const {

@@ -14,7 +14,9 @@ Options checked_solve(LuState<T>& state, Operation operation, Shape b, const Opt
   check_shape({"solve", "b"}, b, {state.shape.rows, b.columns});
   if (info != 0) {
     Name{"solve", "the factored matrix"}.refuse(
-        fmt::format("is singular: U({0}, {0}) is zero", info));
+        state.pivoting == Pivoting::partial
+            ? fmt::format("is singular: U({0}, {0}) is zero", info)
+            : fmt::format("has a zero pivot, U({0}, {0}); factor it with pivoting", info));
   }
   return options;
 }

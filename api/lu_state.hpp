@@ -16,8 +16,9 @@ using runtime::TiledMatrix;
 
 template <class T>
 struct LuState {
-  explicit LuState(Shape size)
+  LuState(Shape size, Pivoting how)
       : shape(size),
+        pivoting(how),
         records(std::make_shared<std::vector<Pivot>>(std::min(size.rows, size.columns))) {}
 
   /// New tiles over the records for each call, so that calls on several threads share no tile.
@@ -42,6 +43,7 @@ struct LuState {
 
   Shape shape;
   Index width = 1;
+  Pivoting pivoting;
   View<const T> borrowed;                       // The view, if it was one.
   std::shared_ptr<const TiledMatrix<T>> tiles;  // A Matrix's block columns, or a view's if kept.
   std::shared_ptr<const bool> tiles_intact;

@@ -4,6 +4,7 @@
 #include "algorithms/gemm.hpp"
 #include "api/matrix_state.hpp"
 #include "codelets/gemm.hpp"
+#include "codelets/scale.hpp"
 
 namespace starling {
 namespace api {
@@ -13,7 +14,11 @@ using runtime::TiledMatrix;
 
 template <Scalar T>
 runtime::TileShape matrix_tiles(const Call& call, Shape shape, Index tile) {
-  if (tile > 0) return {tile, tile};
+  if (tile > 0) {
+    while (divide_up(shape.rows, tile) * divide_up(shape.columns, tile) > runtime::most_handles)
+      tile *= 2;
+    return {tile, tile};
+  }
   return call.planner().matrix_tiles(shape.rows, shape.columns, codelets::Gemm<T>::kernel,
                                      sizeof(T));
 }
@@ -32,6 +37,13 @@ void MatrixState<T>::to_block_columns(runtime::Graph& graph, Index width) {
     algorithms::scale(graph, {.placement = Placement::gpu}, T{0}, *columns, Result::stays);
   algorithms::copy(graph, {.placement = placement()}, old, *columns, Result::stays);
   written_by(graph, std::exchange(tiles_, columns));
+}
+
+template <class T>
+void MatrixState<T>::forget_failures(runtime::Graph& graph) const {
+  for (const runtime::Tile<T>& tile : tiles_->tiles()) {
+    if (tile.data->failure()) codelets::scale(graph, {}, tile, T{0});
+  }
 }
 
 namespace {

@@ -37,14 +37,28 @@ class MatrixState {
     if (intact_) *std::exchange(intact_, nullptr) = false;
     // A later write follows the earlier ones, and fails if it reads what they failed to make.
     std::erase_if(writers_, [](const Writer& writer) { return writer.ledger->done(); });
+    constexpr std::size_t most_queued = 1024;
+    if (writers_.size() >= most_queued) writers_.front().ledger->wait_for_tasks(0);
     writers_.push_back({graph.ledger(), std::move(used)});
   }
+
+  /// Keeps the scratch tiles of a call that only submits. Dropping those of the call before waits
+  /// for their tasks, so a queue of calls cannot pile them up.
+  void keep_scratch(std::shared_ptr<const void> scratch) const {
+    const std::lock_guard lock(scratch_mutex_);
+    scratch_ = std::move(scratch);
+  }
+
+  /// Before a call that sets every entry. A tile that is written in pieces would keep the mark of
+  /// an earlier failure.
+  void forget_failures(runtime::Graph& graph) const;
 
   /// True until the next call that writes the matrix.
   std::shared_ptr<const bool> watch() { return intact_ = std::make_shared<bool>(true); }
 
   void wait() const {
     for (const Writer& writer : writers_) writer.ledger->wait();
+    keep_scratch(nullptr);
   }
 
  private:
@@ -57,6 +71,8 @@ class MatrixState {
   std::shared_ptr<const Tiles> tiles_;
   std::atomic<bool> on_gpu_;
   std::vector<Writer> writers_;
+  mutable std::mutex scratch_mutex_;
+  mutable std::shared_ptr<const void> scratch_;
   std::shared_ptr<bool> intact_;
 };
 
@@ -74,7 +90,8 @@ struct Internals {
   }
 };
 
-/// The tiles that a `Matrix` of this shape gets, or squares of `tile` if that is not 0.
+/// The tiles that a `Matrix` of this shape gets, or squares of `tile` if that is not 0, doubled
+/// until they are few enough.
 template <Scalar T>
 runtime::TileShape matrix_tiles(const Call& call, Shape shape, Index tile);
 

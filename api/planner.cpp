@@ -1,6 +1,7 @@
 #include "api/planner.hpp"
 
 #include <bit>
+#include <cstdlib>
 
 #include "api/experiment.hpp"
 
@@ -47,6 +48,11 @@ double Planner::give_back(MemoryKind kind, Processor processor, double bytes) co
 }
 
 double Planner::pinning(double bytes) const {
+  static const bool is_forbidden = [] {
+    const char* setting = std::getenv("STARLING_PINNING");
+    return setting != nullptr && std::string_view(setting) == "0";
+  }();
+  if (is_forbidden) return std::numeric_limits<double>::infinity();
   constexpr double with_unpinning = 1.5;
   return with_unpinning * engine_.models().predict(perfmodels::Link::pinning, bytes);
 }

@@ -55,7 +55,7 @@ class Planner {
   [[nodiscard]] double fetch(MemoryKind kind, Processor processor, double bytes) const;
   [[nodiscard]] double give_back(MemoryKind kind, Processor processor, double bytes) const;
 
-  /// To pin pageable memory, and to unpin it.
+  /// To pin pageable memory, and to unpin it. Infinite where the user forbids that.
   [[nodiscard]] double pinning(double bytes) const;
 
   /// Keeps in `best` whichever plan the models expect to be faster.

@@ -159,6 +159,9 @@ int run(const Request& request) {
       if (request.modes) return run_modes(request, setting);
       const Race race = (request.single ? benchmark.in_single : benchmark.in_double)(setting);
       for (const Timing& timing : race.timings) right = right && timing.right;
+      if (race.timings.size() == 1 && !request.peers.empty() && request.peers[0] != "none") {
+        fmt::print(stderr, "starling: --peers matches no peer of this benchmark\n");
+      }
       results.push_back(to_json(race));
       if (n == last) break;
     }

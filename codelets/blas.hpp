@@ -19,7 +19,7 @@ struct Blas {
   /// B = op(A)⁻¹·B.
   static void trsm(Triangle triangle, View<const T> a, View<T> b,
                    Operation operation = Operation::none);
-  /// Leaves min(m, n) 1-based pivots.
+  /// Leaves min(m, n) 1-based pivots. The reference that our own panels are tested against.
   static void getrf(View<T> a, int* pivots);
 };
 

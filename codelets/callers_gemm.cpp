@@ -15,8 +15,16 @@ class SerialCall : Immovable {
   ~SerialCall() { before_.apply_to_this_thread(); }
 
  private:
-  static inline std::mutex mutex;
-  std::lock_guard<std::mutex> lock_{mutex};
+  // A forked child gets a new one, since the thread that holds its parent's is gone.
+  static std::mutex& mutex() {
+    static std::mutex* current = [] {
+      pthread_atfork(nullptr, nullptr, [] { new (&mutex()) std::mutex; });
+      return new std::mutex;
+    }();
+    return *current;
+  }
+
+  std::lock_guard<std::mutex> lock_{mutex()};
   runtime::Affinity before_ = runtime::Affinity::of_this_thread();
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "codelets/blas.hpp"
 #include "codelets/pivot_records.hpp"
 #include "codelets/team_lu.hpp"
 #include "runtime/team.hpp"
@@ -19,9 +18,8 @@ Cost FactorPanel<T>::cost(View<T> panel, View<Pivot> pivots) {
 
 template <Scalar T>
 void FactorPanel<T>::cpu(Cpu& cpu, View<T> panel, View<Pivot> pivots) {
-  int* one_based = cpu.workspace<int>(pivots.rows + panel.rows);
-  Blas<T>::getrf(panel, one_based);
-  record_pivots(panel, one_based, pivots);
+  // OpenBLAS's getrf is no faster, and overflows where a pivot is subnormal.
+  FactorOnTeam<T>::cpu(cpu, panel, pivots, Pivoting::partial, nullptr);
 }
 
 template <Scalar T>

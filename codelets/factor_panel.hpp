@@ -9,7 +9,7 @@
 
 namespace starling::codelets {
 
-/// With partial pivoting over all rows, by OpenBLAS on one core or by cuSOLVER.
+/// With partial pivoting over all rows, on one core or by cuSOLVER.
 template <Scalar T>
 struct FactorPanel {
   // Each column needs a search for its pivot, which on a GPU costs more than the arithmetic.

@@ -25,7 +25,7 @@ void wait_for_producer(const Location& location, void* stream) {
     check(cudaStreamSynchronize(static_cast<cudaStream_t>(stream)));
     return;
   }
-  if (location.kind == MemoryKind::pageable) return;
+  if (!location.is_known_to_cuda()) return;
   int current = 0;
   check(cudaGetDevice(&current));
   // Setting the device, even to itself, would displace a driver-API context of the caller's.

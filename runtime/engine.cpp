@@ -140,7 +140,7 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
     gpu.traffic = std::make_shared<GpuTraffic>();
     gpu.staging =
         std::make_shared<Staging>(gpu.device, threads, topology.place(info_.gpus[gpu.device]));
-    // Allocations are rounded up and pooled.
+    // StarPU's empty pools count against the cap.
     gpu_capacity_ = std::min(gpu_capacity_, starpu_memory_get_total(gpu.node) / 8 * 7);
   }
   const GpuInfo& first = info_.gpus[gpus_.front().device];

@@ -103,7 +103,7 @@ void Graph::prefetch(TileData& tile) {
   const std::uint64_t gpus = policy_.gpus != 0 ? policy_.gpus : engine_->gpus_in_use();
   // Among several GPUs, only the scheduler knows where a tile will be needed.
   if (policy_.direct || !policy_.prefetch || !std::has_single_bit(gpus)) return;
-  if (tile.home().size() > engine_->gpu_capacity()) return;
+  if (room_on_gpu(tile.home()) > engine_->gpu_capacity()) return;
   const Node gpu = engine_->node_of({MemoryKind::device, std::countr_zero(gpus)});
   // Requests of one priority lose their order when several workers serve them.
   starpu_data_prefetch_on_node_prio(tile.handle(*engine_, ledger_), gpu, 1, --prefetch_priority_);

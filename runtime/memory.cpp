@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -18,6 +19,27 @@ void copy_on_host(const Bytes& source, const Bytes& target) {
   for (Index j = 0; j < source.columns; ++j) {
     std::memcpy(target.data + j * target.pitch, source.data + j * source.pitch, source.height);
   }
+}
+
+// cuBLAS's fastest kernels need aligned columns. Short ones are not worth the padding.
+Index packed_pitch(const Bytes& bytes) {
+  return bytes.columns > 1 && bytes.height >= 1024 ? round_up(bytes.height, 128) : bytes.height;
+}
+
+// In steps of a sixteenth, so that tiles of nearly one size take over each other's allocations.
+Index capacity_for(const Bytes& bytes) {
+  const Index size = packed_pitch(bytes) * bytes.columns;
+  const auto octave = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(size)));
+  return round_up(size, std::max<Index>(octave / 16, 256));
+}
+
+Index room_on_gpu(const Bytes& bytes) {
+  // StarPU cuts small allocations from pools, in granules, and may leave an eighth of a pool
+  // unused.
+  constexpr Index pooled_up_to = Index{4} << 20;
+  constexpr Index granule = Index{16} << 10;
+  const Index capacity = capacity_for(bytes);
+  return capacity > pooled_up_to ? capacity : round_up(capacity, granule) / 7 * 8;
 }
 
 std::byte* map_pages(Index bytes) {

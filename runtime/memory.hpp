@@ -11,6 +11,10 @@ namespace starling::runtime {
 struct Location {
   MemoryKind kind = MemoryKind::pageable;
   int device = -1;  ///< CUDA's number, for memory that CUDA knows.
+
+  [[nodiscard]] bool is_known_to_cuda() const {
+    return kind != MemoryKind::pageable || device >= 0;
+  }
 };
 
 /// A matrix as bytes: `columns` runs of `height` bytes, `pitch` bytes apart.
@@ -43,6 +47,12 @@ Bytes as_bytes(const View<T>& a) {
 
 /// Both in host memory, and of one shape.
 void copy_on_host(const Bytes& source, const Bytes& target);
+
+/// Of a tile's copy away from its home.
+Index packed_pitch(const Bytes& bytes);
+Index capacity_for(const Bytes& bytes);
+/// What such a copy takes from the cap on a GPU's memory.
+Index room_on_gpu(const Bytes& bytes);
 
 /// Zeros, aligned to a cache line. Large ones take memory only where they are touched.
 std::shared_ptr<std::byte> allocate_zeros(Index bytes);

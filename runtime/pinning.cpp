@@ -46,7 +46,9 @@ Pinning::~Pinning() {
 Location Pinning::locate_lasting(const Bytes& bytes) {
   PinnedRanges& all = pinned_ranges();
   const std::lock_guard lock(all.mutex);
-  return all.meet(bytes) ? Location{} : locate(bytes.data);
+  Location location = locate(bytes.data);
+  if (location.kind == MemoryKind::pinned && all.meet(bytes)) location.kind = MemoryKind::pageable;
+  return location;
 }
 
 }  // namespace starling::runtime

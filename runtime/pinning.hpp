@@ -15,6 +15,7 @@ class Pinning : Immovable {
   [[nodiscard]] bool holds() const { return holds_; }
 
   /// As `locate`, but what another call has pinned counts as pageable: that call may end first.
+  /// The device stays, since the memory may be the caller's own pinned memory after all.
   static Location locate_lasting(const Bytes& bytes);
 
  private:

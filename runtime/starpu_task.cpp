@@ -124,7 +124,8 @@ starpu_codelet codelet;
 Index bytes_needed(const Task& task) {
   Index bytes = 0;
   for (const Access& access : task.accesses()) {
-    if (access.tile->location().kind != MemoryKind::device) bytes += access.tile->home().size();
+    if (access.tile->location().kind != MemoryKind::device)
+      bytes += room_on_gpu(access.tile->home());
   }
   return bytes;
 }

@@ -61,7 +61,7 @@ Team::~Team() {
 }
 
 void Team::make_way() {
-  if (const int jobs = jobs_running; jobs > 0) jobs_running.wait(jobs);
+  for (int jobs = jobs_running; jobs > 0; jobs = jobs_running) jobs_running.wait(jobs);
 }
 
 void Team::run(int members, const Body& body) {

@@ -20,6 +20,9 @@ class Ledger;
 using Node = int;
 inline constexpr Node home_node = -1;
 
+/// A handle takes tens of kilobytes, so a call should not register more at a time.
+inline constexpr Index most_handles = 8192;
+
 /// One StarPU handle. It is registered when a task first needs it, so a call that runs inline never
 /// pays for that.
 class TileData : Immovable {

@@ -1,7 +1,6 @@
 #include "runtime/tile_interface.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cerrno>
 #include <limits>
 #include <thread>
@@ -34,18 +33,6 @@ Replica& replica(starpu_data_handle_t handle, unsigned node = STARPU_MAIN_RAM) {
 }
 
 bool is_gpu(unsigned node) { return starpu_node_get_kind(node) == STARPU_CUDA_RAM; }
-
-// cuBLAS's fastest kernels need aligned columns. Short ones are not worth the padding.
-Index packed_pitch(const Bytes& bytes) {
-  return bytes.columns > 1 && bytes.height >= 1024 ? round_up(bytes.height, 128) : bytes.height;
-}
-
-// In steps of a sixteenth, so that tiles of nearly one size take over each other's allocations.
-Index capacity_for(const Bytes& bytes) {
-  const Index size = packed_pitch(bytes) * bytes.columns;
-  const auto octave = static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(size)));
-  return round_up(size, std::max<Index>(octave / 16, 256));
-}
 
 void register_replicas(starpu_data_handle_t handle, int home, void* interface) {
   for (int node = 0; node < STARPU_MAXNODES; ++node) {

@@ -1,6 +1,7 @@
 // A GEMM routine of the caller's, for the CPU's share of a product.
 #pragma once
 
+#include <cstddef>
 #include <tuple>
 #include <type_traits>
 
@@ -17,6 +18,7 @@ struct CpuGemm {
   std::int64_t precision = 0;
 
   CpuGemm() = default;
+  CpuGemm(std::nullptr_t) {}
 
   template <class Result, class... Arguments>
   CpuGemm(Result (*function)(Arguments...)) : routine(reinterpret_cast<void (*)()>(function)) {

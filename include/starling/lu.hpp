@@ -1,4 +1,4 @@
-// LU with partial pivoting, and solves with the factors.
+// LU with partial pivoting or none, and solves with the factors.
 #pragma once
 
 #include <memory>
@@ -48,11 +48,13 @@ class STARLING_API LuFactors {
 };
 
 /// Factors the m × n matrix in place, in LAPACK's layout: U on and above the diagonal, and L, whose
-/// diagonal is ones, below it. A singular matrix is factored to the end too.
+/// diagonal is ones, below it. With pivoting, a singular matrix is factored to the end too.
+/// Without, the entries after a zero pivot are undefined.
 template <Scalar T>
 STARLING_API LuFactors<T> lu(View<T> a, const LuOptions& options = {});
 
-/// The same for a `Matrix`. Only submits; the accessors of the result wait.
+/// The same for a `Matrix`. Only submits, unless it exceeds GPU memory; the accessors of the result
+/// wait.
 template <Scalar T>
 STARLING_API LuFactors<T> lu(Matrix<T>& a, const LuOptions& options = {});
 

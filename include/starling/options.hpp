@@ -2,6 +2,7 @@
 //
 // Each struct starts with its own size and only ever grows at its end, so that a program built
 // against an older header gets the defaults for members it does not know. Leave `size` alone.
+// A new member must start at a multiple of 8 bytes, beyond the padding of the older struct.
 #pragma once
 
 #include <cstddef>

@@ -190,8 +190,7 @@ TEST_F(GemmRoutine, ItsExceptionReachesTheCallerAndLaterCallsWork) {
 
     const Matrix<double> a(spoilt.a.view());
     Matrix<double> c(20, 20);
-    const Report report = gemm(1, a, a, 0, c, options);
-    EXPECT_THROW(report.wait(), std::domain_error);
+    EXPECT_THROW(gemm(1, a, a, 0, c, options).wait(), std::domain_error);
     EXPECT_THROW(c.wait(), std::domain_error);
     EXPECT_THROW(c.copy_to(spoilt.c.view()), std::domain_error);
 

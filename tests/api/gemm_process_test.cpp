@@ -1,4 +1,11 @@
 // What GEMM promises whatever the workers, the scheduler, the models and the GPU's memory are.
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+
 #include "tests/api/new_process.hpp"
 #include "tests/io/files.hpp"
 #include "tests/products.hpp"
@@ -61,6 +68,89 @@ TEST(GemmProcess, LongTallAndWideProductsUseEveryCore) {
       EXPECT_TRUE(job.is_right());
       EXPECT_GE(job.run_on_matrices({}).cpu().tasks, system_info().cpu_workers) << m << " x " << n;
       EXPECT_TRUE(job.is_right());
+    }
+  });
+}
+
+Index peak_resident_bytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return Index{usage.ru_maxrss} << 10;
+}
+
+// Each call has a mebibyte of partial sums, or of copies.
+TEST(GemmProcess, QueuedCallsDoNotPileUpTheirScratch) {
+  in_new_process([] {
+    const Runtime runtime({.cpu_workers = 2, .gpus = 0});
+    constexpr Index n = 360;
+    constexpr int calls = 300;
+    Dense<double> ones(n, n, 1.0);
+    // LU leaves block columns, which cut k alone; unit columns are their own factors.
+    Dense<double> units(n, 8);
+    for (Index j = 0; j < 8; ++j) units(j, j) = 1;
+    Matrix<double> a(units.view());
+    lu(a, {.tile = 4});
+    const Matrix<double> b(ones.view().block(0, 0, 8, n), {.tile = n});
+    for (const bool reproducible : {false, true}) {
+      Matrix<double> c(ones.view(), {.tile = n});
+      [[maybe_unused]] const Index before = peak_resident_bytes();
+      for (int call = 0; call < calls; ++call) gemm(1, a, b, 1, c, {.reproducible = reproducible});
+      EXPECT_EQ(c.to_vector().at(0), 1 + calls);
+#ifndef __SANITIZE_ADDRESS__  // Which holds freed memory back.
+      EXPECT_LT(peak_resident_bytes() - before, 60 << 20);
+#endif
+    }
+  });
+}
+
+std::atomic<bool> routine_is_running = false;
+
+void slow_routine(char*, char*, int*, int*, int*, double*, double*, int*, double*, int*, double*,
+                  double* c, int*) {
+  routine_is_running = true;
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  *c = 5;
+}
+
+TEST(GemmProcess, AChildForkedDuringASerialRoutineCanCallOne) {
+  in_new_process([] {
+    const auto call = [] {
+      double a = 1;
+      double c = 0;
+      gemm(1, view(&a, 1, 1), view(&a, 1, 1), 0, view(&c, 1, 1),
+           {.cpu_share = 1, .cpu_gemm = slow_routine});
+      return c;
+    };
+    const std::jthread other(call);
+    while (!routine_is_running) std::this_thread::yield();
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(20);
+      _exit(call() == 5 ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  });
+}
+
+void failing_routine(char*, char*, int*, int*, int*, double*, double*, int*, double*, int*, double*,
+                     double*, int*) {
+  throw std::logic_error("the routine failed");
+}
+
+TEST(GemmProcess, AFailedMatrixRecoversWhenItIsOverwrittenInPieces) {
+  in_new_process([] {
+    Dense<double> ones(20, 20, 1.0);
+    const Matrix<double> a(ones.view(), {.tile = 7});
+    Matrix<double> c(20, 20);
+    const std::array<std::function<void()>, 3> overwrites{
+        [&] { gemm(0.05, a, a, 0, c); }, [&] { copy(a, c); }, [&] { add(1, a, 0, c); }};
+    for (const auto& overwrite : overwrites) {
+      EXPECT_THROW(gemm(1, a, a, 0, c, {.cpu_share = 1, .cpu_gemm = failing_routine}).wait(),
+                   std::logic_error);
+      overwrite();
+      EXPECT_THAT(c.to_vector(), testing::Each(testing::DoubleNear(1, 1e-14)));
     }
   });
 }

@@ -76,6 +76,55 @@ TEST_F(CudaProcess, LuOfThreeTimesTheMemoryCapBoundsItsTraffic) {
     }
   });
 }
+
+/// ‖P·A·v − L·U·v‖∞ for v of ones.
+double probe_error(View<const double> a, View<const double> factors,
+                   std::span<const std::int32_t> pivots) {
+  const Index order = std::ssize(pivots);
+  std::vector<double> difference(a.rows);
+  std::vector<double> upper(order);
+  for (Index j = 0; j < a.columns; ++j) {
+    for (Index i = 0; i < a.rows; ++i) difference[i] += a(i, j);
+    for (Index i = 0; i < std::min(j + 1, order); ++i) upper[i] += factors(i, j);
+  }
+  for (Index i = 0; i < order; ++i) std::swap(difference[i], difference[pivots[i] - 1]);
+  double worst = 0;
+  for (Index j = 0; j < order; ++j) {
+    for (Index i = j; i < a.rows; ++i) difference[i] -= (i == j ? 1 : factors(i, j)) * upper[j];
+  }
+  for (const double entry : difference)
+    worst = std::isnan(entry) ? 1 : std::max(worst, std::abs(entry));
+  return worst;
+}
+
+// Padding and rounding make a copy on the GPU larger than its tile, most of all a short one.
+TEST_F(CudaProcess, LuOfAnyShapeAroundTheMemoryCapEnds) {
+  in_new_process([] {
+    setenv("STARPU_LIMIT_CUDA_MEM", "32", 1);
+    std::mt19937_64 random(26);
+    for (const auto& [m, n, tile] : {std::array<Index, 3>{129, 27'000, 114},
+                                     {16, 20'000, 8},
+                                     {1880, 1880, 0},
+                                     {2500, 2500, 2048},
+                                     {40'000, 200, 0},
+                                     {700, 9000, 0}}) {
+      SCOPED_TRACE(testing::Message() << m << " x " << n);
+      std::vector<double> original(m * n);
+      for (double& entry : original) entry = static_cast<double>(random() >> 11U) * 0x1p-52 - 1;
+      std::vector<double> a = original;
+      const auto of_view = lu(view(a, m, n), {.tile = tile, .mode = Mode::native});
+      EXPECT_LT(probe_error(view(original, m, n), view(a, m, n), of_view.pivots()), 1e-9);
+
+      Matrix<double> own(view(original, m, n));
+      const auto of_matrix = lu(own, {.tile = tile});
+      a = own.to_vector();
+      EXPECT_LT(probe_error(view(original, m, n), view(a, m, n), of_matrix.pivots()), 1e-9);
+    }
+    std::vector<double> tall(2'000'000 * 3, 1.0);
+    EXPECT_THROW(lu(view(tall, 2'000'000, 3), {.mode = Mode::native}), Error);
+    EXPECT_EQ(std::count(tall.begin(), tall.end(), 1.0), std::ssize(tall));
+  });
+}
 #endif
 
 }  // namespace

@@ -92,15 +92,17 @@ TEST_P(LuCodelet, TiesGoToTheFirstRowAsItStandsAfterTheExchanges) {
   EXPECT_TRUE(is_near(panel, expected, 0));
 }
 
-TEST_P(LuCodelet, PivotsNearTheEndsOfTheRangeDivideExactly) {
-  if (GetParam() == Placement::cpu) GTEST_SKIP() << "that is OpenBLAS's";
+TEST_P(LuCodelet, PivotsNearTheEndsOfTheRangeGiveTheRightQuotients) {
   for_each_scalar([&]<class T>(T) {
     using Limits = std::numeric_limits<Real<T>>;
     for (const Real<T> unit : {Limits::denorm_min() * 4, Limits::max() / 8}) {
       Dense<T> panel(600, 1, T{unit});
       panel(590, 0) = 4 * unit;
+      Dense<T> vendors = panel;
       EXPECT_EQ(factor<codelets::FactorByLeaves>(panel)[0].row, 590);
-      EXPECT_EQ(panel(599, 0), T{0.25});
+      EXPECT_EQ(factor<codelets::FactorPanel>(vendors)[0].row, 590);
+      EXPECT_LE(std::abs(panel(599, 0) - T{0.25}), epsilon<T>);
+      EXPECT_LE(std::abs(vendors(599, 0) - T{0.25}), epsilon<T>) << unit;
     }
   });
 }
