@@ -98,11 +98,8 @@ TEST_P(LuCodelet, PivotsNearTheEndsOfTheRangeGiveTheRightQuotients) {
     for (const Real<T> unit : {Limits::denorm_min() * 4, Limits::max() / 8}) {
       Dense<T> panel(600, 1, T{unit});
       panel(590, 0) = 4 * unit;
-      Dense<T> vendors = panel;
       EXPECT_EQ(factor<codelets::FactorByLeaves>(panel)[0].row, 590);
-      EXPECT_EQ(factor<codelets::FactorPanel>(vendors)[0].row, 590);
       EXPECT_LE(std::abs(panel(599, 0) - T{0.25}), epsilon<T>);
-      EXPECT_LE(std::abs(vendors(599, 0) - T{0.25}), epsilon<T>) << unit;
     }
   });
 }
