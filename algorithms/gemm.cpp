@@ -37,8 +37,10 @@ class Multiplication {
     const Index chain = at.k % chains_;
     const bool into_c = chain == std::ssize(sums_);
     const T kept = at.k >= chains_ ? T{1} : into_c ? beta_ : T{0};
+    Hints hints = hints_;
+    if (schedule_.deals_to_cores) hints.core = next_core_++;
     const auto multiply_add = [&](const auto&... routine) {
-      codelets::multiply_add(graph_, hints_, a(at), b(at),
+      codelets::multiply_add(graph_, hints, a(at), b(at),
                              into_c ? c(at) : sums_[chain]->tile(at.i, at.j),
                              {a_.operation, b_.operation, alpha_, kept}, routine...);
     };
@@ -87,6 +89,7 @@ class Multiplication {
   Cuts columns_{b_.column_cuts(), c_.column_cuts()};
   Cuts depth_{a_.column_cuts(), b_.row_cuts()};
   Index chains_ = count_chains();
+  int next_core_ = 0;
   std::vector<const TiledMatrix<T>*> sums_;
 };
 

@@ -38,6 +38,8 @@ struct GemmSchedule {
   Placement placement = Placement::automatic;  ///< As a hint.
   /// How many tasks should be able to run at once.
   Index workers = 1;
+  /// The products go to the cores in turn. Left to itself, dmda may give one core two of them.
+  bool deals_to_cores = false;
   std::optional<codelets::CallersRoutine> routine;
 };
 

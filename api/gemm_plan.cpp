@@ -32,7 +32,8 @@ class GemmPlanner {
     std::optional<GemmPlan> cores;
     std::optional<GemmPlan> gpu;
     if (planner_.cores() > 0) planner_.consider(best, *(cores = on_cores()));
-    if (planner_.gpus() > 0) planner_.consider(best, *(gpu = on_gpu()));
+    if (planner_.gpus() > 0)
+      planner_.consider(best, *(gpu = is_resident() ? resident() : on_gpu()));
     if (gpu && problem_.bytes_to_pin > 0 &&
         planner_.pinning(problem_.bytes_to_pin) < gpu->route.estimate) {
       planner_.consider(best, pinned_first());
@@ -46,6 +47,17 @@ class GemmPlanner {
  private:
   [[nodiscard]] bool may_run_directly() const {
     return problem_.may_run_directly && planner_.may_run_directly() && !on_device();
+  }
+
+  [[nodiscard]] bool is_resident() const {
+    return problem_.may_run_directly && planner_.may_drive_gpu_directly() &&
+           std::min({problem_.a, problem_.b, problem_.c}) == MemoryKind::device;
+  }
+
+  /// One call of cuBLAS, from the calling thread.
+  [[nodiscard]] GemmPlan resident() const {
+    return plan("resident", size_, planner_.task(kernel_, Processor::cuda, cost(size_)),
+                {.direct = true, .placement = Placement::gpu});
   }
 
   /// The shapes alone decide the processor, the tiles and the chains, and so the order of every
@@ -86,19 +98,24 @@ class GemmPlanner {
     GemmPlan result =
         plan("cpu", tile, Planner::cores_wake_up + seconds, {.placement = Placement::cpu});
     result.schedule.workers = has_tile() ? 2 * planner_.cores() - 1 : volume(count);
+    result.schedule.deals_to_cores =
+        !has_tile() && planner_.cores() > 1 && volume(count) == planner_.cores();
     return result;
   }
 
   [[nodiscard]] GemmPlan on_gpu() const {
     if (has_tile()) return streamed(given_tile());
     GemmPlan best = streamed(cube_of(128));
+    double least = best.route.estimate;
     for (Index side = 256; side / 2 < std::max({size_.i, size_.j, size_.k}); side *= 2) {
       const Box tile = cube_of(side);
       // Room for the tasks in flight and the tiles on their way.
       if (footprint(tile, {1, 1, 1}) * (volume(counts(tile)) > 1 ? 6 : 1) > planner_.gpu_capacity())
         break;
       const GemmPlan next = streamed(tile);
-      if (next.route.estimate < best.route.estimate) best = next;
+      // Small tiles lose more to gaps and to strided copies than the estimate sees.
+      least = std::min(least, next.route.estimate);
+      if (next.route.estimate < 1.03 * least) best = next;
     }
     return best;
   }

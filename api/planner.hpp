@@ -38,6 +38,10 @@ class Planner {
   [[nodiscard]] Index cores() const;
   [[nodiscard]] Index gpus() const;
   [[nodiscard]] bool may_run_directly() const { return cores() > 0; }
+  /// For a call whose data all lies in device memory.
+  [[nodiscard]] bool may_drive_gpu_directly() const {
+    return gpus() == 1 && engine_.gpu_count() == 1;
+  }
   [[nodiscard]] bool has_workers() const { return engine_.has_workers(); }
   [[nodiscard]] double gpu_capacity() const { return real_of(engine_.gpu_capacity()); }
 

@@ -11,7 +11,7 @@
 #include "runtime/topology.hpp"
 
 #if STARLING_CUDA
-#include "runtime/cuda_worker.hpp"
+#include "runtime/caller_stream.hpp"
 #include "runtime/staging.hpp"
 #endif
 
@@ -118,6 +118,7 @@ void Engine::adopt_workers() {
     Worker& worker = workers_[id];
     worker.processor = Processor::cuda;
     worker.device = device;
+    if (gpus_.empty() || gpus_.front().device == device) stand_in_ = id;
     ++info_.cuda_workers;
     if (info_.gpus.at(device).workers++ == 0) {
       gpus_.push_back({device, static_cast<Node>(starpu_worker_get_memory_node(id))});
@@ -155,6 +156,7 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
         std::make_shared<Cuda>(starpu_cuda_get_local_stream(), worker.lane == Lane::urgent,
                                *find_gpu(starpu_worker_get_devid(id))->traffic);
     backend.warm_up(*worker.cuda);
+    if (id == stand_in_) caller_stream_ = std::make_shared<CallerStream>(*gpus_.front().traffic);
   });
 #endif
 }
@@ -197,7 +199,12 @@ void Engine::stop() noexcept {
   if (!session_) return;
   session_->wake();
   starpu_task_wait_for_all();
-  if (!gpus_.empty()) on_each_cuda_worker([&](int id) { workers_[id].cuda.reset(); });
+  if (!gpus_.empty()) {
+    on_each_cuda_worker([&](int id) {
+      workers_[id].cuda.reset();
+      if (id == stand_in_) caller_stream_.reset();
+    });
+  }
   session_.reset();
 }
 
@@ -224,6 +231,15 @@ bool Engine::uses_gpu(int device) const { return find_gpu(device) != nullptr; }
 
 Node Engine::node_of(const Location& location) const {
   return location.kind == MemoryKind::device ? find_gpu(location.device)->node : STARPU_MAIN_RAM;
+}
+
+Outcome Engine::run_on_gpu([[maybe_unused]] const Task& task) {
+#if STARLING_CUDA
+  const Cuda::Timing timing = caller_stream_->run(task);
+  return {stand_in_, timing.seconds, timing.ran_alone};
+#else
+  throw Error("this build of Starling cannot use a GPU");
+#endif
 }
 
 void Engine::book(Ledger& ledger, const std::shared_ptr<const Task>& task, const Hints& hints,

@@ -15,6 +15,7 @@
 
 namespace starling::runtime {
 
+class CallerStream;
 class Staging;
 class Team;
 class Topology;
@@ -86,6 +87,9 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] Node node_of(const Location& location) const;
   [[nodiscard]] Staging& staging(int device) const { return *find_gpu(device)->staging; }
 
+  /// On the first GPU, from the calling thread. All of the task's tiles have their home there.
+  Outcome run_on_gpu(const Task& task);
+
   /// These enter what has just ended in the ledger, the models and the recordings.
   void book(Ledger& ledger, const std::shared_ptr<const Task>& task, const Hints& hints,
             const Outcome& outcome);
@@ -126,6 +130,8 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   std::vector<Worker> workers_;
   std::unique_ptr<Team> team_;
   std::vector<GpuInUse> gpus_;
+  std::shared_ptr<CallerStream> caller_stream_;
+  int stand_in_ = 0;  // The worker that is credited with its tasks.
   Index gpu_capacity_ = 0;
   std::mutex failures_mutex_;
   std::vector<std::shared_ptr<Ledger>> failures_;

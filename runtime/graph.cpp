@@ -55,6 +55,9 @@ void Graph::add_faster(std::unique_ptr<Task> one, std::unique_ptr<Task> other, c
 }
 
 void Graph::run_directly(const std::shared_ptr<const Task>& task, const Hints& hints) {
+  if (policy_.placement == Placement::gpu) {
+    return engine_->book(*ledger_, task, hints, engine_->run_on_gpu(*task));
+  }
   const double start = now();
   task->run(cpu_, home_node);
   engine_->book(*ledger_, task, hints, {Engine::caller, now() - start, true});

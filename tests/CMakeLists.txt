@@ -17,7 +17,7 @@ starling_test(api_test
   LIBRARIES system_blas ${cuda_runtime})
 starling_test(process_test
   SOURCES api/process_test.cpp api/gemm_process_test.cpp api/lu_process_test.cpp
-  LIBRARIES ${cuda_runtime})
+  LIBRARIES ${cuda_runtime} ${CMAKE_DL_LIBS})
 add_subdirectory(io)
 add_subdirectory(tools)
 add_dependencies(command_test starling_command)

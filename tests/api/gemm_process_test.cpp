@@ -1,4 +1,5 @@
 // What GEMM promises whatever the workers, the scheduler, the models and the GPU's memory are.
+#include <dlfcn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -171,6 +172,31 @@ TEST_F(CudaProcess, ACpuShareNeedsACpuWorker) {
     expect_refusal("options.cpu_share asks for the CPU, and the runtime has no CPU worker",
                    [&] { job.run({.cpu_share = 0.1}); });
     job.run({.cpu_share = 0, .reproducible = true});
+    EXPECT_TRUE(job.is_right());
+  });
+}
+
+TEST_F(CudaProcess, AProductOnDeviceMemoryLeavesTheCallersContextCurrent) {
+  in_new_process([] {
+    void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    const auto create =
+        reinterpret_cast<int (*)(void**, unsigned, int)>(dlsym(driver, "cuCtxCreate_v2"));
+    const auto current = reinterpret_cast<int (*)(void**)>(dlsym(driver, "cuCtxGetCurrent"));
+    const auto destroy = reinterpret_cast<int (*)(void*)>(dlsym(driver, "cuCtxDestroy_v2"));
+    IntegerProduct job(70, 50, 30);
+    {
+      const PlacedDense a(job.a, Memory::device);
+      const PlacedDense b(job.b, Memory::device);
+      const PlacedDense c(job.c, Memory::device);
+      ASSERT_EQ(cudaDeviceSynchronize(), cudaSuccess);
+      void* own = nullptr;
+      ASSERT_EQ(create(&own, 0, 0), 0);
+      EXPECT_EQ(gemm(job.alpha, a.view, b.view, job.beta, c.view).mode(), Mode::native);
+      void* after = nullptr;
+      current(&after);
+      EXPECT_EQ(after, own);
+      destroy(own);
+    }
     EXPECT_TRUE(job.is_right());
   });
 }

@@ -1,0 +1,28 @@
+// Runs CUDA bodies on the calling thread. A call whose data lies on the GPU has nothing to move or
+// to share, and waking the workers and then the caller again can take most of a millisecond.
+#pragma once
+
+#include <mutex>
+
+#include "runtime/cuda_worker.hpp"
+#include "runtime/task.hpp"
+
+namespace starling::runtime {
+
+class CallerStream : Immovable {
+ public:
+  /// Made and destroyed on a worker's thread, whose context it takes for its own.
+  explicit CallerStream(GpuTraffic& traffic);
+
+  /// Waits for the result. Callers take turns, and each gets its own context back.
+  Cuda::Timing run(const Task& task);
+
+ private:
+  void* context_ = nullptr;
+  GpuTraffic& traffic_;
+  std::mutex mutex_;
+  Stream stream_ = make_stream();
+  std::unique_ptr<Cuda> cuda_;  // Made on first use.
+};
+
+}  // namespace starling::runtime
