@@ -173,12 +173,22 @@ class GemmPlanner {
                                problem_.c != MemoryKind::device && c_bytes >= least_sum_bytes;
     const Index gpus = std::min(planner_.gpus(), volume(counts(tile)));
     return {.count = block,
-            .product = planner_.task(kernel_, gpu, cost(tile)) / real_of(gpus),
+            .product = product_on_gpu(tile) / real_of(gpus),
             .load_a = planner_.fetch(problem_.a, gpu, bytes(tile.i, tile.k)),
             .load_b = planner_.fetch(problem_.b, gpu, bytes(tile.k, tile.j)),
             .load_c = problem_.reads_c ? planner_.fetch(problem_.c, gpu, c_bytes) : 0,
             .store_c = planner_.give_back(problem_.c, gpu, c_bytes),
             .add = may_sum_apart ? planner_.task(add_kernel_, gpu, {0, 3 * c_bytes}) : 0};
+  }
+
+  /// No GPU gets faster beyond some size, where a curve without samples would turn hopeful.
+  [[nodiscard]] double product_on_gpu(Box tile) const {
+    const Cost wanted = cost(tile);
+    const Cost large = cost(cube_of(4096));
+    const double seconds = planner_.task(kernel_, Processor::cuda, wanted);
+    if (wanted.flops <= large.flops) return seconds;
+    return std::max(seconds,
+                    planner_.body(kernel_, Processor::cuda, large) * wanted.flops / large.flops);
   }
 
   /// All the way where there is room, and otherwise about a layer.

@@ -30,16 +30,17 @@ class LuPlanner {
     }
     std::optional<LuPlan> cores;
     std::optional<LuPlan> gpu;
-    if (planner_.cores() > 0) {
+    if (may_use_gpu) planner_.consider(best, *(gpu = on_gpu(problem_)));
+    if (planner_.cores() > 0 && !(gpu && cores_come_too_late(*gpu))) {
       planner_.consider(best,
                         *(cores = best_width(32, [&](Index width) { return on_cores(width); })));
     }
-    if (may_use_gpu) planner_.consider(best, *(gpu = on_gpu(problem_)));
     if (gpu && problem_.bytes_to_pin > 0 &&
         planner_.pinning(problem_.bytes_to_pin) < gpu->route.estimate / 2) {
       planner_.consider(best, pinned_first());
     }
-    if (cores && gpu && Planner::worth_sharing(cores->route.estimate, gpu->route.estimate)) {
+    if (cores && gpu && gpu->route.estimate > 4 * Planner::cores_wake_up &&
+        Planner::worth_sharing(cores->route.estimate, gpu->route.estimate)) {
       planner_.consider(best, shared(*cores, gpu->route.estimate));
     }
     return *best;
@@ -52,6 +53,13 @@ class LuPlanner {
     double other_updates = 0;
     double tasks = 0;
   };
+
+  /// In the shortest calls on device memory, planning for the cores would cost a few percent.
+  [[nodiscard]] bool cores_come_too_late(const LuPlan& gpu) const {
+    return problem_.memory == MemoryKind::device &&
+           gpu.route.estimate < 3 * Planner::cores_wake_up &&
+           gpu.route.estimate < Planner::cores_wake_up + moves(Processor::cpu) + costs_.directly();
+  }
 
   [[nodiscard]] LuPlan on_cores(Index width) const {
     const Sums sums = add_up(width, Processor::cpu);
@@ -126,6 +134,7 @@ class LuPlanner {
     for (Index width = 2 * narrowest;
          width <= codelets::widest_panel && width / 2 < problem_.columns; width *= 2) {
       LuPlan next = plan_for(std::min(width, problem_.columns));
+      if (next.route.estimate > 1.05 * best.route.estimate) break;  // Planning takes time too.
       if (next.route.estimate < best.route.estimate) best = std::move(next);
     }
     return best;

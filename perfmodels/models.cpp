@@ -12,6 +12,9 @@ constexpr double most_route_error = 10;
 // Few healthy kernels are this much slower than their prior, and few calls than their estimate.
 constexpr double suspicious_task = 12;
 constexpr double suspicious_route = 4;
+// Copies of this size and more all go at one speed. Apart, each size not yet seen would look faster
+// than the rest, and plans would try one after the other.
+constexpr double steady_bytes = 32 << 20;
 
 std::string name_of(Link link) {
   constexpr std::array names{"bus/pinned_to_gpu", "bus/pinned_from_gpu", "bus/pageable_to_gpu",
@@ -66,11 +69,12 @@ void Models::learn(const Kernel& kernel, Processor processor, const Cost& cost, 
 }
 
 double Models::predict(Link link, double bytes) {
-  return prior(link, bytes) * curve(name_of(link)).ratio(bytes, calls_);
+  return prior(link, bytes) * curve(name_of(link)).ratio(std::min(bytes, steady_bytes), calls_);
 }
 
 void Models::learn(Link link, double bytes, double seconds) {
-  learn(curve(name_of(link)), bytes, {seconds / prior(link, bytes), seconds, 0, bytes}, true);
+  learn(curve(name_of(link)), std::min(bytes, steady_bytes),
+        {seconds / prior(link, bytes), seconds, 0, bytes}, true);
 }
 
 double Models::predict(const Route& route) {

@@ -91,5 +91,13 @@ TEST(Models, AWorkerThatLooksHopelessIsTriedAgainEverMoreRarely) {
   EXPECT_EQ(tried, (std::vector{2, 11, 76}));
 }
 
+TEST(Models, LargeCopiesOfAnySizeShareOneSpeed) {
+  Models models({.pinned_bytes_per_second = 50e9});
+  for (int copy = 0; copy < 3; ++copy) models.learn(Link::pinned_to_gpu, 1e8, 1e8 / 40e9);
+  for (const double bytes : {5e7, 1e9, 1e11}) {
+    EXPECT_NEAR(bytes / models.predict(Link::pinned_to_gpu, bytes), 40e9, 1e9);
+  }
+}
+
 }  // namespace
 }  // namespace starling::perfmodels
