@@ -7,6 +7,9 @@
 namespace starling::api {
 namespace {
 
+// A core's GEMM gains nothing from deeper panels, and its slower triangular solves grow.
+constexpr Index widest_on_cores = 256;
+
 class LuPlanner {
  public:
   LuPlanner(const Planner& planner, const LuProblem& problem, const LuCosts& costs)
@@ -32,8 +35,8 @@ class LuPlanner {
     std::optional<LuPlan> gpu;
     if (may_use_gpu) planner_.consider(best, *(gpu = on_gpu(problem_)));
     if (planner_.cores() > 0 && !(gpu && cores_come_too_late(*gpu))) {
-      planner_.consider(best,
-                        *(cores = best_width(32, [&](Index width) { return on_cores(width); })));
+      planner_.consider(best, *(cores = best_width(32, widest_on_cores,
+                                                   [&](Index width) { return on_cores(width); })));
     }
     if (gpu && problem_.bytes_to_pin > 0 &&
         planner_.pinning(problem_.bytes_to_pin) < gpu->route.estimate / 2) {
@@ -94,7 +97,7 @@ class LuPlanner {
         std::min(std::clamp(real_of(order_) / 64, 128.0, 512.0), columns_that_fit / 32);
     const auto first =
         static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max(narrowest, 8.0))));
-    return best_width(first, [&](Index width) {
+    return best_width(first, codelets::widest_panel, [&](Index width) {
       while (width > 1 && !holds_an_update(width)) width /= 2;
       return plan_lu_on_gpu(planner_, problem, costs_, width);
     });
@@ -127,12 +130,11 @@ class LuPlanner {
   }
 
   template <class PlanFor>
-  [[nodiscard]] LuPlan best_width(Index narrowest, PlanFor plan_for) const {
+  [[nodiscard]] LuPlan best_width(Index narrowest, Index widest, PlanFor plan_for) const {
     if (problem_.tile > 0)
       return plan_for(std::min({problem_.tile, problem_.columns, codelets::widest_panel}));
     LuPlan best = plan_for(std::min(narrowest, problem_.columns));
-    for (Index width = 2 * narrowest;
-         width <= codelets::widest_panel && width / 2 < problem_.columns; width *= 2) {
+    for (Index width = 2 * narrowest; width <= widest && width / 2 < problem_.columns; width *= 2) {
       LuPlan next = plan_for(std::min(width, problem_.columns));
       if (next.route.estimate > 1.05 * best.route.estimate) break;  // Planning takes time too.
       if (next.route.estimate < best.route.estimate) best = std::move(next);

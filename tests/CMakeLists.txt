@@ -28,10 +28,13 @@ set(two_nodes "HWLOC_SYNTHETIC=pack:2 numa:1(memory=4GB) core:1 pu:1" STARPU_USE
 foreach(test layers_test api_test)
   starling_run(${test}_two_nodes COMMAND ${test} ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
 endforeach()
-# dmda has been known to abort on a negative measured time.
-starling_run(dmda_stress ENVIRONMENT STARPU_SCHED=dmda STARPU_CALIBRATE=1 STARPU_NCUDA=0
-  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/repeat" 500 $<TARGET_FILE:example_lu> 200)
-starling_run(api_test_two_nodes_dmda COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=dmda)
+# These repeat code that the sanitizers see above, where they would take minutes.
+if(NOT STARLING_SANITIZE)
+  # dmda has been known to abort on a negative measured time.
+  starling_run(dmda_stress ENVIRONMENT STARPU_SCHED=dmda STARPU_CALIBRATE=1 STARPU_NCUDA=0
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/repeat" 500 $<TARGET_FILE:example_lu> 200)
+  starling_run(api_test_two_nodes_dmda COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=dmda)
+endif()
 
 foreach(scheduler dmda dmdas lws eager)
   foreach(example "gemm;700" "lu;900" "cg;40" "heat;7" "projection;1000")
