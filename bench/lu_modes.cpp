@@ -63,26 +63,26 @@ std::vector<Mode> modes_after(const ModesRow& row) {
 }
 
 /// The modes take turns in a shuffled order, so that neither a drifting clock rate nor the state
-/// that one leaves behind favours another. The warm-up and the last run are checked.
+/// that one leaves behind favours another.
 template <class T>
 ModesRow time_modes(const Setting& setting, const std::vector<Mode>& modes) {
   LuJob<T> job(setting);
-  const auto run = [&](ModeTiming& timing, bool checks) {
+  const auto run = [&](ModeTiming& timing) {
     job.reset();
     const auto start = std::chrono::steady_clock::now();
     const Report report = job.factor(timing.mode);
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     timing.runs.push_back(elapsed.count());
     timing.reported = report.mode();
-    if (checks) timing.right = job.error() <= job.bound() && timing.right;
+    timing.right = job.error() <= job.bound() && timing.right;
   };
 
   ModesRow row{setting.n};
-  for (const Mode mode : modes) run(row.timings.emplace_back(ModeTiming{mode}), true);
+  for (const Mode mode : modes) run(row.timings.emplace_back(ModeTiming{mode}));
   std::vector<ModeTiming*> order;
   for (ModeTiming& timing : row.timings) {
     timing.runs.clear();
-    run(timing, false);
+    run(timing);
     order.push_back(&timing);
   }
 
@@ -96,7 +96,7 @@ ModesRow time_modes(const Setting& setting, const std::vector<Mode>& modes) {
   std::mt19937 random(1);
   for (int round = 2; round <= rounds; ++round) {
     std::shuffle(order.begin(), order.end(), random);
-    for (ModeTiming* timing : order) run(*timing, round == rounds);
+    for (ModeTiming* timing : order) run(*timing);
     if (round < fewest || setting.repeat > 0) continue;
     const double far_behind = 2 * row.best_forced().seconds();
     std::erase_if(order, [&](const ModeTiming* timing) {
