@@ -18,4 +18,11 @@ using runtime::TiledMatrix;
 /// they were made.
 enum class Result { stays, goes_home };
 
+/// Call it once no further task will write these tiles.
+template <class Tiles>
+void deliver(Graph& graph, const Tiles& tiles, Result result) {
+  if (result == Result::stays) return;
+  for (const auto& tile : tiles) graph.send_home(tile);
+}
+
 }  // namespace starling::algorithms

@@ -15,8 +15,7 @@ void copy(Graph& graph, const Hints& hints, const TiledMatrix<T>& source,
                      target.block(rows[i], columns[j]));
     }
   }
-  if (result == Result::stays) return;
-  for (const Tile<T>& tile : target.tiles()) graph.send_home(tile);
+  deliver(graph, target.tiles(), result);
 }
 
 #define INSTANTIATE(T) template decltype(copy<T>) copy<T>;

@@ -16,8 +16,7 @@ void add(Graph& graph, const Hints& hints, T alpha, const TiledMatrix<T>& a, T b
                     b.block(rows[i], columns[j]));
     }
   }
-  if (result == Result::stays) return;
-  for (const Tile<T>& tile : b.tiles()) graph.send_home(tile);
+  deliver(graph, b.tiles(), result);
 }
 
 template <Scalar T>
@@ -29,8 +28,7 @@ void scale_rows(Graph& graph, const Hints& hints, const TiledMatrix<T>& h, const
     for (Index i = 0; i < rows.count(); ++i)
       codelets::scale_rows(graph, hints, h.block(rows[i], {0, 1}), a.block(rows[i], columns[j]));
   }
-  if (result == Result::stays) return;
-  for (const Tile<T>& tile : a.tiles()) graph.send_home(tile);
+  deliver(graph, a.tiles(), result);
 }
 
 #define INSTANTIATE(T)              \

@@ -58,8 +58,7 @@ void lu_solve(Graph& graph, Operation operation, const TiledMatrix<T>& factors,
     } else {
       solve();
     }
-    if (schedule.result != Result::goes_home) continue;
-    for (const Tile<T>& x : group) graph.send_home(x);
+    deliver(graph, group, schedule.result);
   }
 }
 

@@ -73,8 +73,7 @@ class LuSteps {
     while (present_ < columns)
       catch_up(panels, present_ + std::min(schedule_.resident, columns - present_));
     swap_left(panels - 1, 0, panels - 1);
-    if (schedule_.result == Result::stays) return;
-    for (const Tile<T>& column : a_.tiles()) graph_.send_home(column);
+    deliver(graph_, a_.tiles(), schedule_.result);
   }
 
  private:

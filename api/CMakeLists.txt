@@ -3,7 +3,6 @@ starling_layer(api
           gemm_plan.cpp matrix.cpp memory.cpp planner.cpp report.cpp runtime.cpp sparse.cpp
           sparse_plan.cpp term.cpp tuning.cpp workloads.cpp
           lu.cpp lu_costs.cpp lu_gpu_plan.cpp lu_plan.cpp
-
           lu_condition.cpp lu_solve.cpp lu_solve_plan.cpp lu_solver.cpp
   USES perfmodels runtime codelets algorithms LIBRARIES fmt::fmt)
 target_compile_definitions(starling_api PRIVATE STARLING_VERSION="${PROJECT_VERSION}")

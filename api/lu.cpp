@@ -84,7 +84,7 @@ LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
   if (state->shape.empty()) return api::Internals::factors(state);
 
   api::Call call("lu", settings);
-  const MemoryKind memory = matrix.is_on_gpu() ? MemoryKind::device : MemoryKind::pageable;
+  const MemoryKind memory = matrix.memory();
   call.note(memory);
   const api::LuPlan plan =
       api::plan_lu<T>(call.planner(), {a.rows(), a.columns(), memory, false, settings.tile,

@@ -21,7 +21,7 @@ Report LuSolver<T>::solve(Operation operation, View<T> b) {
 
 template <Scalar T>
 Report LuSolver<T>::solve(Operation operation, MatrixState<T>& b) {
-  const MemoryKind memory = b.is_on_gpu() ? MemoryKind::device : MemoryKind::pageable;
+  const MemoryKind memory = b.memory();
   call_.note(memory);
   prepare({b.tiles()->columns(), memory, false}, 1);
   const runtime::Tile<std::int32_t> order = row_order();

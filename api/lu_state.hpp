@@ -21,7 +21,7 @@ struct LuState {
         pivoting(how),
         records(std::make_shared<std::vector<Pivot>>(std::min(size.rows, size.columns))) {}
 
-  /// New tiles over the records for each call, so that calls on several threads share no tile.
+  /// A tile of the records for each panel, for the factorization to write.
   [[nodiscard]] std::shared_ptr<const TiledMatrix<Pivot>> pivot_tiles() const {
     return std::make_shared<const TiledMatrix<Pivot>>(view(*records, std::ssize(*records), 1),
                                                       runtime::Location{},

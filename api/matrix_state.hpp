@@ -23,6 +23,9 @@ class MatrixState {
   /// Whether the tiles will be on a GPU after the calls so far, as far as their plans can tell.
   /// StarPU knows only where they are now.
   [[nodiscard]] bool is_on_gpu() const { return on_gpu_; }
+  [[nodiscard]] MemoryKind memory() const {
+    return on_gpu_ ? MemoryKind::device : MemoryKind::pageable;
+  }
   void set_on_gpu(bool on_gpu) { on_gpu_ = on_gpu; }
   /// A hint for tasks that do too little to be worth moving the tiles for.
   [[nodiscard]] Placement placement() const {

@@ -37,7 +37,7 @@ void Term<T>::locate(Call& call) {
 
 template <Scalar T>
 MemoryKind Term<T>::memory() const {
-  return !is_view() && state_->is_on_gpu() ? MemoryKind::device : location_.kind;
+  return is_view() ? location_.kind : state_->memory();
 }
 
 template <Scalar T>

@@ -22,10 +22,4 @@ void swap_rows(Graph& graph, const Hints& hints, std::span<const Tile<Pivot>> pa
   graph.submit<SwapRows<T>>(hints, read(panels), update(blocks));
 }
 
-template <Scalar T>
-void swap_rows(Graph& graph, const Hints& hints, std::span<const Tile<Pivot>> panels,
-               const Tile<T>& a) {
-  swap_rows<T>(graph, hints, panels, {&a, 1});
-}
-
 }  // namespace starling::codelets

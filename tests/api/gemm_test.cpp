@@ -1,5 +1,4 @@
-#include <sys/mman.h>
-
+#include "tests/api/far_columns.hpp"
 #include "tests/api/placed.hpp"
 
 namespace starling::tests {
@@ -109,16 +108,10 @@ TEST_P(Gemm, SmallIntegersAreExactEveryTime) {
   }
 }
 
-// Address space only: the pages between the columns are never touched.
 TEST_P(Gemm, ReachesOffsetsBeyond32Bits) {
   if (memory() != Memory::pageable) GTEST_SKIP() << "the array would take 32 GiB";
-  for (const Index ld : {(Index{1} << 30) + 5, (Index{1} << 31) + 5}) {
-    const Index n = (Index{1} << 32) / ld + 2;
-    const auto bytes = static_cast<std::size_t>(ld * n) * sizeof(float);
-    void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED) GTEST_SKIP() << "no address space";
-    const View<float> wide = view(static_cast<float*>(pages), 2 * n, n, ld);
+  with_far_columns(2, [&](View<float> wide) {
+    const Index n = wide.columns;
     Dense<float> a(n, n, random_);
     Dense<float> c(n, n);
     for (Index at = 0; at < n * n; ++at) wide(at % n, at / n) = a(at % n, at / n);
@@ -126,8 +119,7 @@ TEST_P(Gemm, ReachesOffsetsBeyond32Bits) {
          {.placement = placement()});
     for (Index at = 0; at < n * n; ++at) c(at % n, at / n) = wide(n + at % n, at / n);
     EXPECT_TRUE(is_near(c, product(a, a), 20));
-    munmap(pages, bytes);
-  }
+  });
 }
 
 TEST(GemmArguments, EmptyProductTouchesNothing) {

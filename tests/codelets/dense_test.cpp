@@ -69,7 +69,8 @@ TEST_P(DenseCodelet, PanelFactorsAndItsMovesEqualItsExchanges) {
       }
       run([&](Graph& graph) {
         const auto tile = tile_of(pivots);
-        codelets::swap_rows(graph, {}, {&tile, 1}, tile_of(swapped));
+        const auto block = tile_of(swapped);
+        codelets::swap_rows<T>(graph, {}, {&tile, 1}, {&block, 1});
       });
       EXPECT_TRUE(is_near(swapped, expected, 0));
     }

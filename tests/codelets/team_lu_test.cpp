@@ -89,6 +89,13 @@ TEST(TeamLu, LeavesAnEmptyMatrixAlone) {
   Team team(2, {});
   factor_with_team(&team, View<double>{nullptr, 0, 5, 1}, nullptr);
   factor_with_team(&team, View<double>{nullptr, 500, 0, 500}, nullptr);
+
+  double entry = 3;
+  int pivot = -1;
+  factor_with_team(&team, View<double>{&entry, 0, 1, 1}, &pivot);
+  factor_with_team(&team, View<double>{&entry, 1, 0, 1}, &pivot);
+  EXPECT_EQ(entry, 3);
+  EXPECT_EQ(pivot, -1);
 }
 
 TEST(TeamLu, TakesTheFirstOfEqualCandidates) {

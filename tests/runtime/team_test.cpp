@@ -53,9 +53,11 @@ TEST(Team, RethrowsAnyMembersFailureAndGoesOn) {
 }
 
 TEST(Team, DoesNotWaitForAMemberThatHasLeft) {
-  Team(3, {}).run(3, [](Member& member) {
-    for (int round = 0; round < member.rank; ++round) member.barrier();
+  std::vector<int> passed(3);
+  Team(3, {}).run(3, [&](Member& member) {
+    for (; passed[member.rank] < member.rank; ++passed[member.rank]) member.barrier();
   });
+  EXPECT_EQ(passed, (std::vector{0, 1, 2}));
 }
 
 TEST(Team, LetsCallersTakeTurns) {
