@@ -18,11 +18,11 @@ struct RowSizes {
 
 /// That many tasks can run at once.
 template <Scalar T>
-RowSizes measure_rows(Graph& graph, const Hints& hints, const TiledMatrix<T>& a, Index workers);
+RowSizes measure_rows(Graph& graph, const TiledMatrix<T>& a, Index workers);
 
 /// low = diag(row_scales)·A·diag(the result). It is cut as `a` is.
 template <Scalar T>
-std::vector<double> demote(Graph& graph, const Hints& hints, const TiledMatrix<T>& a,
+std::vector<double> demote(Graph& graph, const TiledMatrix<T>& a,
                            const std::vector<double>& row_scales,
                            const TiledMatrix<Single<T>>& low);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -35,6 +36,14 @@ class Gmres {
   [[nodiscard]] std::span<const T> newest() const { return basis_.back(); }
   /// Of the residual, so far.
   [[nodiscard]] double reduction() const { return std::abs(rotated_r_.back()) / first_size_; }
+  [[nodiscard]] Index steps() const { return std::ssize(rotations_); }
+  /// That would bring it to `wanted`, at the pace of the last few.
+  [[nodiscard]] double steps_left(double wanted, Index last_few) const {
+    double gained = 0;
+    for (const Rotation& rotation : std::span(rotations_).last(last_few))
+      gained -= std::log(std::abs(rotation.sine));
+    return gained > 0 ? real_of(last_few) * std::log(reduction() / wanted) / gained : HUGE_VAL;
+  }
 
   /// z is the preconditioned `newest()`.
   void step(std::span<const T> z, std::span<const T> a_times_z) {
@@ -42,8 +51,9 @@ class Gmres {
     std::vector<T> w(a_times_z.begin(), a_times_z.end());
     std::vector<T> h;
     for (const std::vector<T>& v : basis_) {
-      T dot{};
-      for (std::size_t i = 0; i < w.size(); ++i) dot += codelets::times(conjugate(v[i]), w[i]);
+      const T dot =
+          std::transform_reduce(v.begin(), v.end(), w.begin(), T{}, std::plus{},
+                                [](T a, T b) { return codelets::times(conjugate(a), b); });
       add_multiple(-dot, v, w);
       h.push_back(dot);
     }

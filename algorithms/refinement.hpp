@@ -3,10 +3,20 @@
 #pragma once
 
 #include <functional>
+#include <limits>
+#include <span>
 
 #include "runtime/basics.hpp"
 
 namespace starling::algorithms {
+
+/// diag(rows)·A·diag(columns). A few large entries of A hide the errors of all others from the
+/// backward error, so this system's must become small too.
+struct Equilibrated {
+  std::span<const double> rows;  ///< Empty if A is not scaled.
+  std::span<const double> columns;
+  double norm = 0;
+};
 
 template <Scalar T>
 struct RefinementJob {
@@ -18,7 +28,10 @@ struct RefinementJob {
   double norm_of_a;
   Operator multiply;
   Operator approximate_inverse;
-  double gmres_seconds = 0;  ///< A slow GMRES gives up once it has taken this long.
+  Equilibrated equilibrated;
+  /// After this time, GMRES goes on only if it expects to end within `fallback_seconds`.
+  double deadline = std::numeric_limits<double>::infinity();
+  double fallback_seconds = 0;
 };
 
 struct Refined {
@@ -27,6 +40,9 @@ struct Refined {
   Index gmres_steps = 0;
   double backward_error = 0;
 };
+
+/// The backward error that is accepted where rounding keeps it above ε.
+double accepted_error(Index n);
 
 template <Scalar T>
 Refined refine(const RefinementJob<T>& job);

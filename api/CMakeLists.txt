@@ -8,6 +8,6 @@ starling_layer(api
           spmm.cpp spmm_plan.cpp
           cluster.cpp cluster_state.cpp distributed_gemm.cpp distributed_krylov.cpp
           distributed_lu.cpp distributed_matrix.cpp
-          cholesky.cpp cholesky_plan.cpp mixed.cpp
+          cholesky.cpp cholesky_plan.cpp mixed.cpp mixed_plan.cpp
   USES perfmodels runtime codelets algorithms LIBRARIES fmt::fmt)
 target_compile_definitions(starling_api PRIVATE STARLING_VERSION="${PROJECT_VERSION}")

@@ -23,7 +23,7 @@ class Calibrator {
         bytes_(std::min(Index{quick_ ? 64 : 256} << 20, engine.info().memory_bytes / 16)) {
     if (has_gpu_) bytes_ = std::min(bytes_, engine.gpu_capacity() / 8);
     const int kinds = static_cast<int>(has_cpu_) + static_cast<int>(has_gpu_);
-    sweeps_ = kinds * (4 * 6 + (quick_ ? 1 : 2) * 2 * 3);
+    sweeps_ = kinds * (4 * 8 + (quick_ ? 1 : 2) * 2 * 4);
   }
 
   void run() {
@@ -50,6 +50,8 @@ class Calibrator {
       sweep(label("substitute"), 32, 3, [&](Index n) { return work.lu_and_solve(n, n / 4); });
       // As tall as the panels of a large matrix are.
       sweep(label("factor_panel"), 16, 3, [&](Index n) { return work.lu(12 * n, 2 * n, n); });
+      sweep(label("factor_diagonal"), 16, 2, [&](Index n) { return work.cholesky(2 * n, n); });
+      sweep(label("demote"), 32, 1, [&](Index n) { return work.solve_mixed(3 * n, n); });
       sweep(label("copy"), 64, 1, [&](Index n) { return work.copy_and_scale(n); });
       sweep(label("spmv"), 2000, 0.5, [&](Index rows) { return work.cg(rows); });
       sweep(label("spmm"), 2000, 0.5, [&](Index rows) { return work.spmm(rows); });
@@ -66,6 +68,7 @@ class Calibrator {
       };
       sweep(label("gemm"), 32, 3, [&](Index n) { return work.gemm(n, 0); });
       sweep(label("lu"), 32, 3, [&](Index n) { return work.lu(n, n, 0); });
+      sweep(label("cholesky"), 32, 2, [&](Index n) { return work.cholesky(n, 0); });
       sweep(label("cg"), 2000, 0.5, [&](Index rows) { return work.cg(rows); });
     };
     if (has_cpu_) {

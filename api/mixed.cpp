@@ -9,7 +9,7 @@
 #include "algorithms/refinement.hpp"
 #include "api/csr.hpp"
 #include "api/factored_copy.hpp"
-#include "api/lu_costs.hpp"
+#include "api/mixed_plan.hpp"
 
 namespace starling {
 namespace api {
@@ -25,12 +25,10 @@ class MixedSolve {
         a_at_(call_.locate("a", a)),
         b_(b, call_.locate("b", b), {.columns = 64}),
         x_(x, call_.locate("x", x), {.columns = 64}),
-        problem_{n_, n_, a_at_.kind, false, options.tile, Pivoting::partial},
-        low_plan_(plan_lu<Low>(planner_, problem_)),
-        a_(a, a_at_, {.columns = low_plan_.width}),
-        graph_(call_.graph(low_plan_.policy)) {
-    low_plan_.schedule.updates_by_halves = true;
-  }
+        plan_(plan_mixed<T>(planner_, {n_, n_, a_at_.kind, false, options.tile, Pivoting::partial},
+                            right_sides_)),
+        a_(a, a_at_, {.columns = plan_.low.width}),
+        graph_(call_.graph(plan_.low.policy)) {}
 
   MixedResult run() {
     std::vector<T> room(2 * n_ * right_sides_);
@@ -42,16 +40,14 @@ class MixedSolve {
       graph_.wait();
     };
     copy(b_, {b, {}, {.columns = 64}});
-    go_on_with_a();
-    const algorithms::RowSizes rows =
-        algorithms::measure_rows(graph_, {}, a_, reads_a_on_gpu() ? 1 : planner_.cores());
+    const algorithms::RowSizes rows = measure_rows(a_);
     const algorithms::RefinementJob<T> job{
         b, x, rows.norm, [&](View<const T> v, View<T> product) { multiply(v, product); }};
 
-    result_.fallback = !std::isfinite(rows.norm) ? Fallback::out_of_range
-                       : !may_gain()             ? Fallback::no_gain
-                                                 : refine(job, rows.scales);
-    if (result_.fallback != Fallback::none) solve_in_double(job);
+    result_.fallback = !std::isfinite(rows.norm) || !has_numbers(b) ? Fallback::out_of_range
+                       : !plan_.may_gain                            ? Fallback::no_gain
+                                                                    : refine(job, rows.scales);
+    if (result_.fallback != Fallback::none) result_.status = solve_in_double(job);
     if (result_.status != Status::singular) copy({x, {}, {.columns = 64}}, x_);
     result_.report = call_.finish(graph_);
     return result_;
@@ -60,26 +56,29 @@ class MixedSolve {
  private:
   using Low = algorithms::Single<T>;
 
-  // A GPU's panels are no faster in single precision, and the corrections take about as long again.
-  [[nodiscard]] bool may_gain() const {
-    if (problem_.tile > 0) return true;
-    if (right_sides_ > std::max<Index>(n_ / 32, 16)) return false;
-    if (low_plan_.schedule.updates != Placement::gpu) return true;
-    const Index panels = a_.block_columns();
-    const double panel =
-        lu_costs<Low>(planner_, problem_)->panel(Processor::cuda, low_plan_.width, panels / 2);
-    return plan_lu<T>(planner_, problem_).route.estimate > 2 * real_of(panels) * panel;
+  static bool has_numbers(View<const T> v) {
+    return std::isfinite(algorithms::largest_of<T>(std::span(v.data, v.rows * v.columns)));
+  }
+
+  /// Of A, or of a copy that was made where A is read.
+  template <Scalar U>
+  algorithms::RowSizes measure_rows(const TiledMatrix<U>& a) {
+    go_on_with_a();
+    return algorithms::measure_rows(graph_, a, plan_.reads_a_on_gpu ? 1 : planner_.cores());
   }
 
   Fallback refine(algorithms::RefinementJob<T> job, const std::vector<double>& row_scales) {
-    FactoredCopy<Low> low(planner_, n_, low_plan_);
+    FactoredCopy<Low> low(planner_, n_, plan_.low);
     const std::vector<double> column_scales =
-        algorithms::demote(graph_, {}, a_, row_scales, low.columns);
+        algorithms::demote(graph_, a_, row_scales, low.columns);
+    job.equilibrated = {row_scales, column_scales, measure_rows(low.columns).norm};
     const double start = now();
     if (!low.factor(graph_)) return Fallback::zero_pivot;
-    // These factors took about half as long as double's would, so a fallback stays within twice
-    // that.
-    job.gmres_seconds = (now() - start) / 3;
+    job.fallback_seconds = plan_.low.schedule.updates == Placement::gpu
+                               ? plan_.in_double.route.estimate
+                               : 2 * (now() - start);
+    // The rest is a margin, which keeps a fallback within twice the double solve.
+    job.deadline = began_ + 0.7 * job.fallback_seconds;
 
     job.approximate_inverse = [&](View<const T> r, View<T> z) {
       std::vector<Low> room(n_ * r.columns);
@@ -95,64 +94,65 @@ class MixedSolve {
         for (Index i = 0; i < n_; ++i) z(i, j) = column_scales[i] * (T{y(i, j)} / scales[j]);
       }
     };
-    const algorithms::Refined refined = algorithms::refine(job);
-    result_.iterations = refined.steps;
-    result_.gmres_iterations = refined.gmres_steps;
-    result_.backward_error = refined.backward_error;
-    return refined.converged ? Fallback::none : Fallback::stalled;
+    return run_counted(job).converged ? Fallback::none : Fallback::stalled;
   }
 
-  void solve_in_double(const algorithms::RefinementJob<T>& job) {
-    // No wider than A's block columns, or the copy's would be written in parts, and fetched first.
-    LuPlan plan = plan_lu<T>(planner_, problem_);
-    if (low_plan_.width % plan.width != 0 && plan.schedule.updates == Placement::gpu) {
-      LuProblem narrower = problem_;
-      narrower.tile = low_plan_.width;
-      plan = plan_lu<T>(planner_, narrower);
-    }
-    FactoredCopy<T> copy(planner_, n_, plan);
+  algorithms::Refined run_counted(const algorithms::RefinementJob<T>& job) {
+    const algorithms::Refined refined = algorithms::refine(job);
+    result_.iterations += refined.steps;
+    result_.gmres_iterations += refined.gmres_steps;
+    result_.backward_error = refined.backward_error;
+    return refined;
+  }
+
+  Status solve_in_double(algorithms::RefinementJob<T> job) {
+    FactoredCopy<T> copy(planner_, n_, plan_.in_double);
     go_on_with_a();
     algorithms::copy(graph_, {}, a_, copy.columns, Result::stays);
-    if (!copy.factor(graph_)) {
-      result_.status = Status::singular;
-      result_.backward_error = std::numeric_limits<double>::quiet_NaN();
-      return;
+    result_.backward_error = std::numeric_limits<double>::quiet_NaN();
+    if (!copy.factor(graph_)) return Status::singular;
+    job.approximate_inverse = [&](View<const T> r, View<T> z) {
+      runtime::copy_on_host(runtime::as_bytes(r), runtime::as_bytes(z));
+      copy.solve(graph_, z);
+    };
+    job.approximate_inverse(job.b, job.x);
+    const double plain = result_.backward_error = algorithms::backward_error(job);
+    if (!has_numbers(job.x) || !std::isfinite(plain)) return Status::not_finite;
+
+    // Partial pivoting let the entries grow.
+    if (plain > algorithms::accepted_error(n_) && !(run_counted(job).backward_error <= plain)) {
+      job.approximate_inverse(job.b, job.x);
+      result_.backward_error = plain;
     }
-    runtime::copy_on_host(runtime::as_bytes(job.b), runtime::as_bytes(job.x));
-    copy.solve(graph_, job.x);
-    result_.backward_error = algorithms::backward_error(job);
-    const bool has_numbers =
-        std::isfinite(algorithms::largest_of<T>(std::span(job.x.data, n_ * right_sides_)));
-    if (!has_numbers || std::isnan(result_.backward_error)) result_.status = Status::not_finite;
+    constexpr double promised = 1e-13;
+    return result_.backward_error < promised ? Status::success : Status::stagnated;
   }
 
   void multiply(View<const T> v, View<T> product) {
     const TiledMatrix<T> in(v, {}, {.columns = 256});
     const TiledMatrix<T> out(product, {}, {.columns = 256});
-    const bool on_gpu = reads_a_on_gpu();
+    const bool on_gpu = plan_.reads_a_on_gpu;
     const auto steps = [&] {
       algorithms::gemm<T>(graph_, 1, {a_, Operation::none}, {in, Operation::none}, 0, out,
                           {.workers = on_gpu ? 1 : planner_.cores()});
     };
     go_on_with_a();
-    on_gpu&& FactoredCopy<T>::is_one_task(planner_, a_) ? graph_.fuse({}, {}, steps) : steps();
+    if (on_gpu && FactoredCopy<T>::is_one_task(planner_, a_)) {
+      graph_.fuse({}, {}, steps);
+    } else {
+      steps();
+    }
     deliver(graph_, out.tiles(), Result::goes_home);
     graph_.wait();
     graph_.drop_kept();
   }
 
-  /// A host's matrix stays on the GPU if there is room for it beside the factors.
-  [[nodiscard]] bool reads_a_on_gpu() const {
-    if (planner_.cores() == 0) return true;
-    return low_plan_.stays_on_gpu() &&
-           (a_at_.kind == MemoryKind::device ||
-            1.6 * bytes_of(shape<T>(n_, n_)) <= planner_.gpu_capacity());
-  }
   void go_on_with_a() {
-    graph_.go_on_with({.placement = reads_a_on_gpu() ? Placement::gpu : Placement::cpu,
-                       .prefetch = reads_a_on_gpu()});
+    graph_.go_on_with({.placement = plan_.reads_a_on_gpu ? Placement::gpu : Placement::cpu,
+                       .prefetch = plan_.reads_a_on_gpu});
   }
 
+  double began_ = now();
   Call call_;
   Planner planner_ = call_.planner();
   Index n_;
@@ -160,8 +160,7 @@ class MixedSolve {
   runtime::Location a_at_;
   TiledMatrix<T> b_;
   TiledMatrix<T> x_;
-  LuProblem problem_;
-  LuPlan low_plan_;
+  MixedPlan plan_;
   TiledMatrix<T> a_;
   runtime::Graph graph_;
   MixedResult result_;

@@ -4,9 +4,11 @@
 #include <limits>
 #include <random>
 
+#include <starling/cholesky.hpp>
 #include <starling/elementwise.hpp>
 #include <starling/gemm.hpp>
 #include <starling/lu.hpp>
+#include <starling/mixed.hpp>
 #include <starling/sparse.hpp>
 
 #include "runtime/basics.hpp"
@@ -61,6 +63,29 @@ double Workloads<T>::lu_and_solve(Index n, Index tile) {
   std::copy_n(random_, n * tile, second_);
   return factors.report().seconds() +
          factors.solve(view(second_, n, tile), {.placement = placement_}).seconds();
+}
+
+template <Scalar T>
+double Workloads<T>::cholesky(Index n, Index tile) {
+  if (n * n > size_) return too_large;
+  std::copy_n(random_, n * n, first_);
+  for (Index i = 0; i < n; ++i) first_[i + i * n] = static_cast<Real<T>>(2 * n);
+  return starling::cholesky(Triangle::lower, view(first_, n, n),
+                            {.tile = tile, .placement = placement_})
+      .report()
+      .seconds();
+}
+
+template <Scalar T>
+double Workloads<T>::solve_mixed(Index n, Index tile) {
+  if constexpr (DoubleScalar<T>) {
+    if (n * n <= size_) {
+      return starling::solve_mixed(view(random_, n, n), view(random_, n, 1), view(second_, n, 1),
+                                   {.tile = tile, .placement = placement_})
+          .report.seconds();
+    }
+  }
+  return too_large;
 }
 
 template <Scalar T>

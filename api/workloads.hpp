@@ -17,6 +17,9 @@ class Workloads {
   double gemm(Index n, Index tile);
   double lu(Index rows, Index columns, Index tile);
   double lu_and_solve(Index n, Index tile);
+  double cholesky(Index n, Index tile);
+  /// Only double precisions have this call.
+  double solve_mixed(Index n, Index tile);
   /// Also runs the other elementwise codelets, and the norms.
   double copy_and_scale(Index n);
   double cg(Index rows);

@@ -17,6 +17,6 @@ void MeasureRows<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<double> sizes) {
 }
 
 #define INSTANTIATE(T) template struct MeasureRows<T>;
-STARLING_FOR_EACH_DOUBLE(INSTANTIATE)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::codelets

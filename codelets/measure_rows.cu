@@ -33,6 +33,6 @@ void MeasureRows<T>::cuda(Cuda& cuda, View<const T> a, View<double> sizes) {
 }
 
 #define INSTANTIATE(T) STARLING_CUDA_BODY(MeasureRows<T>)
-STARLING_FOR_EACH_DOUBLE(INSTANTIATE)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::codelets

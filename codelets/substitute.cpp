@@ -11,8 +11,9 @@ namespace starling::codelets {
 template <Scalar T>
 Cost Substitute<T>::cost(View<const T> a, View<T> b, Triangular /*triangle*/) {
   const double order = real_of(std::min(a.rows, a.columns));
+  // A GPU goes through one vector's steps four times as fast.
   return {flops_per_product<T> * (real_of(a.rows) - order / 2) * order * real_of(b.columns),
-          bytes_of(a) + 2 * bytes_of(b), order};
+          bytes_of(a) + 2 * bytes_of(b), b.columns == 1 ? order / 4 : order};
 }
 
 template <Scalar T>

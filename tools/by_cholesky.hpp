@@ -18,6 +18,15 @@ Outcome solve_by_cholesky(const System<T>& system, DenseData<T>& x, const SolveA
   Outcome outcome;
   cost.add(outcome.report = factor.report());
   if (factor.status() != Status::success) {
+    bool has_numbers = true;
+    for_each_entry(system.a, [&](Index /*i*/, Index /*j*/, T value) {
+      has_numbers =
+          has_numbers && std::isfinite(std::real(value)) && std::isfinite(std::imag(value));
+    });
+    if (!has_numbers) {
+      outcome.fail(to_string(Status::not_finite), "the matrix has a NaN or an infinity");
+      return outcome;
+    }
     outcome.fail(
         to_string(factor.status()),
         fmt::format(

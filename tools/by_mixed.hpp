@@ -12,7 +12,7 @@ inline const char* explain(Fallback fallback) {
     case Fallback::no_gain:
       return "refinement would be no faster for a system of this shape";
     case Fallback::out_of_range:
-      return "the matrix holds a NaN, an infinity or a row whose sum overflows";
+      return "the data holds a NaN or an infinity, or the sum of a row overflows";
     case Fallback::zero_pivot:
       return "the matrix is singular in single precision";
     default:
@@ -42,6 +42,10 @@ Outcome solve_by_mixed(const System<T>& system, DenseData<T>& x, const SolveArgu
   }
   outcome.accuracy = measure_accuracy<T>(system.a, x.view(), system.b.view());
   judge_direct<T>(outcome, x.rows, arguments);
+  if (result.status == Status::stagnated && outcome.failure.empty()) {
+    outcome.fail("inaccurate", fmt::format("refinement ended at a backward error of {:.2e}",
+                                           result.backward_error));
+  }
   return outcome;
 }
 

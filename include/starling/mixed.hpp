@@ -8,14 +8,13 @@
 namespace starling {
 
 template <class T>
-concept DoubleScalar = Scalar<T> && std::same_as < Real<T>,
-double > ;
+concept DoubleScalar = Scalar<T> && sizeof(Real<T>) == sizeof(double);
 
 /// Why A was factored in double precision after all. Later releases may add values.
 enum class Fallback : std::int64_t {
   none,
   no_gain,       ///< A is too small for this GPU, or B too wide, for refinement to be faster.
-  out_of_range,  ///< A holds a NaN, an infinity, or a row whose sum overflows.
+  out_of_range,  ///< A or B holds a NaN or an infinity, or the sum of a row overflows.
   zero_pivot,    ///< A is singular in single precision.
   stalled,       ///< Neither refinement nor GMRES reached the backward error in time.
 };
@@ -23,10 +22,11 @@ enum class Fallback : std::int64_t {
 STARLING_API const char* to_string(Fallback fallback) noexcept;
 
 struct MixedResult {
-  /// `success`, `singular` with X untouched, or `not_finite`.
+  /// `success` means a backward error under 1e-13, and `stagnated` that X misses it. Otherwise
+  /// `not_finite`, or `singular` with X untouched.
   Status status = Status::success;
   Fallback fallback = Fallback::none;
-  /// Corrections with the single-precision factors, those within GMRES included.
+  /// Corrections with the factors of either precision, those within GMRES included.
   Index iterations = 0;
   Index gmres_iterations = 0;
   /// ‖b − Ax‖∞ / (‖A‖∞‖x‖∞ + ‖b‖∞) of the worst column.

@@ -93,6 +93,53 @@ TEST_P(Mixed, TurnsToGmresAndThenToDouble) {
             Fallback::stalled);
 }
 
+// The backward error of A itself would pass the first, single-precision solution of each.
+TEST_P(Mixed, LargeRowsAndColumnsHideNoError) {
+  constexpr Index n = 60;
+  for_each_double([&]<class T>(T /*zero*/) {
+    for (const auto& [row, column] : {std::pair{40, 0}, {0, 40}, {70, -30}, {500, 500}}) {
+      Dense<T> a(n, n, random_);
+      for (Index i = 0; i < n; ++i) a(i, i) += 10;
+      const Dense<T> expected(n, 2, random_);
+      Dense<T> b = product(a, expected);
+      for (Index i = 0; i < n; ++i) {
+        a(7, i) *= std::ldexp(1.0, row);
+        a(i, 11) *= std::ldexp(1.0, column);
+      }
+      Dense<T> x(n, 2);
+      for (const Index j : {0, 1}) b(7, j) *= std::ldexp(1.0, row);
+      const MixedResult result = solve(a, b, x);
+      EXPECT_EQ(result.fallback, Fallback::none);
+      EXPECT_LE(result.backward_error, 2e-15);
+      for (const Index j : {0, 1}) x(11, j) *= std::ldexp(1.0, column);
+      EXPECT_TRUE(is_near(x, expected, 1e3)) << row << ' ' << column;
+    }
+  });
+}
+
+// Wilkinson's matrix is well conditioned, but its last column doubles with each step of LU.
+TEST_P(Mixed, SucceedsOnlyWithASmallBackwardError) {
+  const auto size = [](const Dense<double>& m) { return lapack::lange(Norm::infinity, m); };
+  for (const auto& [n, columns] : {std::pair{30, 17}, {55, 17}, {70, 1}, {150, 1}}) {
+    Dense<double> a(n, n);
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = j; i < n; ++i) a(i, j) = i == j ? 1 : -1;
+      a(j, n - 1) = 1;
+    }
+    Dense<double> b(n, columns, random_);
+    Dense<double> x(n, columns);
+    const MixedResult result = solve(a, b, x, 0);
+    const double error = size(product(-1.0, a, x, 1.0, b)) / (size(a) * size(x) + size(b));
+    EXPECT_EQ(result.status, error < 1e-13 ? Status::success : Status::stagnated) << n;
+    EXPECT_TRUE(n > 60 || error < 2e-15) << n << ": " << error;
+  }
+
+  Dense<double> huge(1, 1, 1e200);
+  Dense<double> tiny(1, 1, 1e-200);
+  Dense<double> underflows(1, 1);
+  EXPECT_EQ(solve(huge, tiny, underflows).status, Status::stagnated);
+}
+
 TEST_P(Mixed, SaysWhatIsWrongWithTheMatrix) {
   Dense<double> a(2, 2, 1.0);
   Dense<double> b(2, 1, 1.0);
@@ -107,11 +154,12 @@ TEST_P(Mixed, SaysWhatIsWrongWithTheMatrix) {
     Dense<double> side(40, 1, random_);
     Dense<double> result(40, 1);
     std::swap(side(7, 0), result(7, 0) = bad);
-    EXPECT_EQ(solve(spoilt, side, result).status, Status::not_finite);
-    std::swap(side(7, 0), spoilt(30, 30));
-    const MixedResult found = solve(spoilt, side, result);
-    EXPECT_EQ(found.fallback, Fallback::out_of_range);
-    EXPECT_EQ(found.status, Status::not_finite);
+    for (const char* place : {"b", "a"}) {
+      const MixedResult found = solve(spoilt, side, result);
+      EXPECT_EQ(found.fallback, Fallback::out_of_range) << place;
+      EXPECT_EQ(found.status, Status::not_finite) << place;
+      std::swap(side(7, 0), spoilt(30, 30));
+    }
   }
 }
 

@@ -306,6 +306,8 @@ TEST_F(Solve, CholeskyAndMixedSayWhatWentWrong) {
   write("close", 2, 2, {1, 1, 1, 1 + 1e-12});
   fail(2, "solve skewed --method cholesky", "not symmetric");
   fail(1, "solve indefinite --method cholesky", "pivot 2 is not positive");
+  write("spoilt", 2, 2, {1, 0, 0, std::nan("")});
+  fail(1, "solve spoilt --method cholesky", "has a NaN");
   fail(2, "solve spd --method mixed --precision single", "double precision");
   EXPECT_TRUE(succeed("solve skewed --method mixed --tile 1").at("fallback").is_null());
   const json fallen = succeed("solve close --method mixed --tile 1");

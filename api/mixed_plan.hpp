@@ -1,0 +1,18 @@
+// Plans both factorizations of a mixed-precision solve, and says whether the first is worth a try.
+#pragma once
+
+#include "api/lu_plan.hpp"
+
+namespace starling::api {
+
+struct MixedPlan {
+  LuPlan low;
+  LuPlan in_double;
+  bool reads_a_on_gpu;
+  bool may_gain;
+};
+
+template <Scalar T>
+MixedPlan plan_mixed(const Planner& planner, const LuProblem& problem, Index right_sides);
+
+}  // namespace starling::api
