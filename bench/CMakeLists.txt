@@ -2,7 +2,7 @@ set(sources bench.cpp buffer.cpp gemm.cpp krylov.cpp lu.cpp lu_modes.cpp race.cp
             spmm.cpp drop_in.cpp ranks.cpp scalapack.cpp cholesky.cpp mixed.cpp)
 set(libraries starling system_blas fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(STARLING_CUDA)
-  list(APPEND sources vendor_bicgstab.cpp vendor_cg.cpp vendor_gemm.cpp vendor_lu.cpp
+  list(APPEND sources vendor_bicgstab.cpp vendor_cg.cpp vendor_gemm.cpp vendor_triangle.cpp
                       vendor_solvers.cpp vendor_sparse.cpp vendor_scalars.cu)
   list(APPEND libraries CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse)
 endif()

@@ -1,12 +1,7 @@
 // Cholesky's factorization of a random lower triangle with a dominant diagonal.
-#include <complex>
-
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
-#include <lapacke.h>
-
 #include <optional>
 
+#include "bench/lapacke.hpp"
 #include "bench/race.hpp"
 
 #if STARLING_CUDA
@@ -25,8 +20,7 @@ Race race_cholesky(const Setting& setting) {
   std::optional<Buffer<T>> original;
   if (setting.where == Where::device) original.emplace(Where::device, a.size()).assign(a);
 
-  // L·(Lᵀ·v) must be A·v, which is the triangle's transpose and its part below the diagonal times
-  // v.
+  // L·(Lᵀ·v) must be A·v, where A is the triangle's transpose plus its part below the diagonal.
   const std::vector<double> v = example::random_vector(n, 2);
   std::vector<double> expected = times(a, v, Part::lower_transposed);
   for (Index i = 0; const double below : times(a, v, Part::unit_lower)) {

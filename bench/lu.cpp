@@ -1,11 +1,7 @@
 // LU of a random square matrix, against OpenBLAS or cuSOLVER.
-#include <complex>
-
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
 #include <fmt/core.h>
-#include <lapacke.h>
 
+#include "bench/lapacke.hpp"
 #include "bench/lu_job.hpp"
 
 #if STARLING_CUDA

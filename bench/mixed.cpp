@@ -1,14 +1,10 @@
 // A dense solve with one right-hand side, to double precision's backward error.
-#include <complex>
-
-#define lapack_complex_float std::complex<float>
-#define lapack_complex_double std::complex<double>
 #include <fmt/core.h>
-#include <lapacke.h>
 
 #include <numbers>
 #include <numeric>
 
+#include "bench/lapacke.hpp"
 #include "bench/race.hpp"
 
 #if STARLING_CUDA

@@ -1,5 +1,7 @@
 #include <cusolverDn.h>
 
+#include <numeric>
+
 #include "bench/vendor.hpp"
 
 namespace starling::bench {
@@ -29,6 +31,40 @@ void copy_lower_triangle(Index n, const Buffer<T>& source, const Buffer<T>& targ
 }
 
 }  // namespace
+
+template <class T>
+Run cusolver(Index n, const Buffer<T>& a, Pivoting pivoting, std::vector<int>& pivots) {
+  const SolverHandles solver;
+  const Buffer<T> gpu_a = room_for(a);
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  require(
+      cusolverDnXgetrf_bufferSize(solver.handle.get(), solver.parameters.get(), n, n, cuda_type<T>,
+                                  gpu_a.data(), n, cuda_type<T>, &device_bytes, &host_bytes),
+      "cusolverDnXgetrf_bufferSize");
+  const Buffer<char> on_device = workspace(Where::device, device_bytes);
+  const Buffer<char> on_host = workspace(Where::pageable, host_bytes);
+  const Buffer<std::int64_t> gpu_pivots(Where::device, n);
+  const Buffer<std::int64_t> host_pivots(Where::pinned, n);
+
+  const bool exchanges = pivoting == Pivoting::partial;
+  std::iota(pivots.begin(), pivots.end(), 1);
+
+  return [=, &pivots] {
+    gpu_a.assign(a);
+    require(cusolverDnXgetrf(solver.handle.get(), solver.parameters.get(), n, n, cuda_type<T>,
+                             gpu_a.data(), n, exchanges ? gpu_pivots.data() : nullptr, cuda_type<T>,
+                             on_device.data(), device_bytes, on_host.data(), host_bytes,
+                             solver.info.data()),
+            "cusolverDnXgetrf");
+    a.assign(gpu_a);
+    require(cudaDeviceSynchronize(), "cusolverDnXgetrf");
+    if (!exchanges) return;
+    host_pivots.assign(gpu_pivots);
+    std::transform(host_pivots.data(), host_pivots.data() + n, pivots.begin(),
+                   [](std::int64_t row) { return static_cast<int>(row); });
+  };
+}
 
 template <class T>
 Run cusolver_cholesky(Index n, const Buffer<T>& a, bool copies_triangle) {
@@ -98,6 +134,8 @@ Run cusolver_solve(const Buffer<double>& a, const Buffer<double>& b, const Buffe
   };
 }
 
+template decltype(cusolver<float>) cusolver<float>;
+template decltype(cusolver<double>) cusolver<double>;
 template decltype(cusolver_cholesky<float>) cusolver_cholesky<float>;
 template decltype(cusolver_cholesky<double>) cusolver_cholesky<double>;
 
