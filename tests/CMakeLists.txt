@@ -10,6 +10,7 @@ starling_test(layers_test INTERNAL
           algorithms/product_order_test.cpp algorithms/krylov_test.cpp api/gemm_plan_test.cpp
           runtime/pinning_test.cpp algorithms/lu_solve_test.cpp runtime/team_test.cpp codelets/team_lu_test.cpp
           codelets/spmm_test.cpp algorithms/spmm_test.cpp runtime/sites_test.cpp
+          algorithms/refinement_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(api_test
   SOURCES api/elementwise_test.cpp api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp
