@@ -23,9 +23,12 @@ class MixedSolve {
         n_(a.rows),
         right_sides_(b.columns),
         a_at_(call_.locate("a", a)),
-        b_(b, call_.locate("b", b), {.columns = 64}),
-        x_(x, call_.locate("x", x), {.columns = 64}),
-        plan_(plan_mixed<T>(planner_, {n_, n_, a_at_.kind, false, options.tile, Pivoting::partial},
+        b_at_(call_.locate("b", b)),
+        x_at_(call_.locate("x", x)),
+        b_(b, b_at_, {.columns = 64}),
+        x_(x, x_at_, {.columns = 64}),
+        plan_(plan_mixed<T>(planner_,
+                            {n_, n_, a_at_.kind, is_on_host(), options.tile, Pivoting::partial},
                             right_sides_)),
         a_(a, a_at_, {.columns = plan_.low.width}),
         graph_(call_.graph(plan_.low.policy)) {}
@@ -58,6 +61,10 @@ class MixedSolve {
 
   static bool has_numbers(View<const T> v) {
     return std::isfinite(algorithms::largest_of<T>(std::span(v.data, v.rows * v.columns)));
+  }
+
+  [[nodiscard]] bool is_on_host() const {
+    return std::max({a_at_.kind, b_at_.kind, x_at_.kind}) != MemoryKind::device;
   }
 
   /// Of A, or of a copy that was made where A is read.
@@ -158,6 +165,8 @@ class MixedSolve {
   Index n_;
   Index right_sides_;
   runtime::Location a_at_;
+  runtime::Location b_at_;
+  runtime::Location x_at_;
   TiledMatrix<T> b_;
   TiledMatrix<T> x_;
   MixedPlan plan_;

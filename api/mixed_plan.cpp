@@ -38,14 +38,15 @@ class MixedPlanner {
                                    1.6 * bytes_of(shape<T>(n_, n_)) <= planner_.gpu_capacity());
   }
 
-  /// On a GPU, an attempt that is no slower than double precision also keeps a fallback within
-  /// twice that, since a hopeless matrix shows in fewer passes than a random one takes.
+  /// An attempt that is no slower than double precision also keeps a fallback within twice that,
+  /// since a hopeless matrix shows in fewer passes than a random one takes.
   [[nodiscard]] bool may_gain(double in_double) const {
     if (right_sides_ > std::max<Index>(n_ / 32, 16)) return false;
-    if (low_.schedule.updates != Placement::gpu) return true;
+    // Up to eight corrections, the scaling, which costs about four, and a margin.
+    constexpr double passes = 14;
+    if (low_.schedule.updates != Placement::gpu) return passes * pass() < in_double / 2;
     // Measured on an H100, at orders from 8192 to 32768. The panels are no faster than in double.
     constexpr double share_of_updates = 0.38;
-    constexpr double passes = 8;
     const auto costs = lu_costs<Low>(planner_, problem_);
     double panels = 0;
     for (Index k = 0; k * low_.width < n_; ++k)
@@ -83,7 +84,13 @@ class MixedPlanner {
 
 template <Scalar T>
 MixedPlan plan_mixed(const Planner& planner, const LuProblem& problem, Index right_sides) {
-  return MixedPlanner<T>(planner, problem, right_sides).plan();
+  if (problem.is_view && planner.has_workers()) {
+    const LuPlan small = plan_lu<T>(planner, problem);
+    if (small.policy.direct) return {small, small, false, false};
+  }
+  LuProblem on_workers = problem;
+  on_workers.is_view = false;
+  return MixedPlanner<T>(planner, on_workers, right_sides).plan();
 }
 
 #define INSTANTIATE(T) template decltype(plan_mixed<T>) plan_mixed<T>;

@@ -13,7 +13,7 @@ concept DoubleScalar = Scalar<T> && sizeof(Real<T>) == sizeof(double);
 /// Why A was factored in double precision after all. Later releases may add values.
 enum class Fallback : std::int64_t {
   none,
-  no_gain,       ///< A is too small for this GPU, or B too wide, for refinement to be faster.
+  no_gain,       ///< A is too small for this machine, or B too wide, for refinement to be faster.
   out_of_range,  ///< A or B holds a NaN or an infinity, or the sum of a row overflows.
   zero_pivot,    ///< A is singular in single precision.
   stalled,       ///< Neither refinement nor GMRES reached the backward error in time.

@@ -63,8 +63,16 @@ TEST_P(Mixed, RefinesRandomSystems) {
       EXPECT_EQ(result.fallback, Fallback::none);
       EXPECT_LE(result.iterations, 4);
     }
-    expect_solution(Dense<T>(90, 90, random_), 1, 0);
-    EXPECT_EQ(expect_solution(Dense<T>(30, 30, random_), 20, 0).fallback, Fallback::no_gain);
+  });
+}
+
+TEST_P(Mixed, SmallSystemsGoStraightToDouble) {
+  for_each_double([&]<class T>(T /*zero*/) {
+    for (const auto& [n, columns] : {std::pair{1, 1}, {30, 70}, {90, 1}}) {
+      const MixedResult result = expect_solution(Dense<T>(n, n, random_), columns, 0);
+      EXPECT_EQ(result.fallback, Fallback::no_gain);
+      EXPECT_EQ(result.gmres_iterations, 0);
+    }
   });
 }
 
@@ -119,7 +127,8 @@ TEST_P(Mixed, LargeRowsAndColumnsHideNoError) {
 // Wilkinson's matrix is well conditioned, but its last column doubles with each step of LU.
 TEST_P(Mixed, SucceedsOnlyWithASmallBackwardError) {
   const auto size = [](const Dense<double>& m) { return lapack::lange(Norm::infinity, m); };
-  for (const auto& [n, columns] : {std::pair{30, 17}, {55, 17}, {70, 1}, {150, 1}}) {
+  for (const auto& [n, columns, tile] :
+       {std::tuple{30, 17, 0}, {55, 17, 0}, {70, 1, 0}, {70, 1, 24}, {150, 1, 24}}) {
     Dense<double> a(n, n);
     for (Index j = 0; j < n; ++j) {
       for (Index i = j; i < n; ++i) a(i, j) = i == j ? 1 : -1;
@@ -127,7 +136,7 @@ TEST_P(Mixed, SucceedsOnlyWithASmallBackwardError) {
     }
     Dense<double> b(n, columns, random_);
     Dense<double> x(n, columns);
-    const MixedResult result = solve(a, b, x, 0);
+    const MixedResult result = solve(a, b, x, tile);
     const double error = size(product(-1.0, a, x, 1.0, b)) / (size(a) * size(x) + size(b));
     EXPECT_EQ(result.status, error < 1e-13 ? Status::success : Status::stagnated) << n;
     EXPECT_TRUE(n > 60 || error < 2e-15) << n << ": " << error;
