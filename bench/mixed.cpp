@@ -104,10 +104,13 @@ Race race_mixed(const Setting& setting) {
     race.enter(referee.time({name, in_double}), setting);
   }
 
-  if (const char* name = "OpenBLAS, threaded dgesv"; !setting.has_gpu && setting.wants(name)) {
+  // Not dgesv, which some releases run on one thread for few right-hand sides.
+  if (const char* name = "OpenBLAS, threaded"; !setting.has_gpu && setting.wants(name)) {
     std::vector<int> pivots(n);
     const auto threaded = [&, size = static_cast<int>(n)] {
-      LAPACKE_dgesv_work(LAPACK_COL_MAJOR, size, 1, a.data(), size, pivots.data(), x.data(), size);
+      LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, size, size, a.data(), size, pivots.data());
+      LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', size, 1, a.data(), size, pivots.data(), x.data(),
+                          size);
     };
     race.enter(referee.time({name, threaded}), setting);
   }
