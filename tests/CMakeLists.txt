@@ -38,8 +38,10 @@ endforeach()
 if(TARGET starling_mpi)
   add_subdirectory(ranks)
 endif()
-# These repeat code that the sanitizers see above, where they would take minutes.
-if(NOT STARLING_SANITIZE)
+# These repeat code that the sanitizers see in api_test_two_nodes, and would take them minutes.
+if(STARLING_SANITIZE)
+  set_tests_properties(api_test PROPERTIES DISABLED TRUE)
+else()
   # dmda has been known to abort on a negative measured time.
   starling_run(dmda_stress ENVIRONMENT STARPU_SCHED=dmda STARPU_CALIBRATE=1 STARPU_NCUDA=0
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/repeat" 150 $<TARGET_FILE:example_lu> 200)
