@@ -32,15 +32,15 @@ add_dependencies(command_test starling_command)
 # With two memory nodes, tiles are really copied, so a wrong access mode fails without a GPU.
 set(two_nodes "HWLOC_SYNTHETIC=pack:2 numa:1(memory=4GB) core:1 pu:1" STARPU_USE_NUMA=1
               STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 STARPU_NCPU=2 STARPU_NCUDA=0)
-foreach(test layers_test api_test)
-  starling_run(${test}_two_nodes COMMAND ${test} ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
-endforeach()
+starling_run(layers_test_two_nodes COMMAND layers_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
 if(TARGET starling_mpi)
   add_subdirectory(ranks)
 endif()
-# These repeat code that the sanitizers see in api_test_two_nodes, and would take them minutes.
+# A run takes the sanitizers minutes, so they get each test once, on two nodes. The two builds take a
+# scheduler each.
 if(STARLING_SANITIZE)
-  set_tests_properties(api_test PROPERTIES DISABLED TRUE)
+  set_tests_properties(layers_test api_test PROPERTIES DISABLED TRUE)
+  starling_run(api_test_two_nodes COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
 else()
   # dmda has been known to abort on a negative measured time.
   starling_run(dmda_stress ENVIRONMENT STARPU_SCHED=dmda STARPU_CALIBRATE=1 STARPU_NCUDA=0
