@@ -128,7 +128,7 @@ TEST_P(Mixed, LargeRowsAndColumnsHideNoError) {
 TEST_P(Mixed, SucceedsOnlyWithASmallBackwardError) {
   const auto size = [](const Dense<double>& m) { return lapack::lange(Norm::infinity, m); };
   for (const auto& [n, columns, tile] :
-       {std::tuple{30, 17, 0}, {55, 17, 0}, {70, 1, 0}, {70, 1, 24}, {150, 1, 24}}) {
+       {std::tuple{30, 17, 0}, {55, 17, 0}, {70, 1, 0}, {70, 1, 24}, {150, 1, 0}, {150, 1, 24}}) {
     Dense<double> a(n, n);
     for (Index j = 0; j < n; ++j) {
       for (Index i = j; i < n; ++i) a(i, j) = i == j ? 1 : -1;
