@@ -1,5 +1,5 @@
 // BiCGSTAB, preconditioned from the right, so that r is the residual of the caller's system. An
-// iteration moves A twice and 19 vectors, or 25 with Jacobi.
+// iteration moves A twice and 19 vectors, or 25 with Jacobi, and two more if A's rows differ in size.
 #include "algorithms/preconditioning.hpp"
 
 namespace starling::algorithms {
@@ -18,11 +18,12 @@ KrylovResult bicgstab(Graph& graph, const KrylovJob<T>& job) {
   const Blocks<T> y = has_m ? frame.new_vector() : p;
   const Blocks<T> z = has_m ? frame.new_vector() : r;
   const Operand<T> d = m.jacobi();
-  const auto by_jacobi = [&](const Blocks<T>& u) { return m.is_jacobi() ? out(u) : Operand<T>{}; };
+  const Operand<T> u = in(frame.u);
+  const auto by_jacobi = [&](const Blocks<T>& w) { return m.is_jacobi() ? out(w) : Operand<T>{}; };
 
   const auto restart = [&] {  // r̂ = p = r, ρ = r̂ᴴr
     frame.template step<BicgstabStart>({Gate::starting, Stage::bicgstab_start},
-                                       {in(r), d, out(shadow), out(p), by_jacobi(y)});
+                                       {in(r), d, u, out(shadow), out(p), by_jacobi(y)});
   };
   const auto iteration = [&] {
     // y = M⁻¹p, v = A·y, α = ρ / r̂ᴴv
@@ -33,11 +34,11 @@ KrylovResult bicgstab(Graph& graph, const KrylovJob<T>& job) {
     frame.template step<BicgstabHalfStep>({Gate::stepping}, {in(v), d, in_out(r), by_jacobi(z)});
     m.apply(Gate::stepping, r, z);
     frame.template product<BicgstabStabilizer>({Gate::stepping, Stage::bicgstab_stabilizer}, z,
-                                               {in(r), out(t)});
+                                               {in(r), u, out(t)});
     // x += α·y + ω·z, r = s − ω·t and the stopping test, β = (r̂ᴴr / ρ)·(α / ω)
     frame.template step<BicgstabFullStep>(
         {Gate::stepping, Stage::bicgstab_residual},
-        {in(y), has_m ? in(z) : Operand<T>{}, in(t), in(shadow), in_out(r), in_out(job.x)});
+        {in(y), has_m ? in(z) : Operand<T>{}, in(t), in(shadow), u, in_out(r), in_out(job.x)});
     // p = r + β·(p − ω·v)
     frame.template step<BicgstabDirection>({Gate::iterating},
                                            {in(r), in(v), d, in_out(p), by_jacobi(y)});

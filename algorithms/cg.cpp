@@ -1,4 +1,5 @@
-// Conjugate gradients. An iteration moves A once and ten vectors, or twelve with Jacobi.
+// Conjugate gradients. An iteration moves A once and ten vectors, or twelve with Jacobi, and
+// one more if A's rows differ in size.
 #include "algorithms/preconditioning.hpp"
 
 namespace starling::algorithms {
@@ -23,7 +24,7 @@ KrylovResult cg(Graph& graph, const KrylovJob<T>& job) {
     frame.template product<Project>({Gate::iterating, Stage::cg_curvature}, p, {in(p), out(q)});
     // r −= α·q and the stopping test, then z = M⁻¹r, β = rᴴz / ρ
     const Stage stage = m.is_separate() ? Stage::cg_residual : Stage::cg_residual_and_turn;
-    frame.template step<CgResidual>({Gate::stepping, stage}, {in(q), d, in_out(r)});
+    frame.template step<CgResidual>({Gate::stepping, stage}, {in(q), d, in(frame.u), in_out(r)});
     if (m.is_separate()) {
       m.apply(Gate::iterating, r, z);
       frame.template step<CgTurn>({Gate::iterating, Stage::cg_turn}, {in(r), in(z), {}, {}});
@@ -31,7 +32,11 @@ KrylovResult cg(Graph& graph, const KrylovJob<T>& job) {
     // x += α·p, p = z + β·p
     frame.template step<CgDirection>({Gate::stepping}, {in(z), d, in_out(p), in_out(job.x)});
   };
-  return frame.solve({[&] { m.set_up(); }, restart, iteration});
+  const auto probe_symmetry = [&] {  // rᴴAp against pᴴAr
+    frame.template product<Project>({.stage = Stage::symmetry_probe}, p, {in(r), out(q)});
+    frame.template product<Project>({.stage = Stage::symmetry_verdict}, r, {in(p), out(q)});
+  };
+  return frame.solve({[&] { m.set_up(); }, restart, iteration, probe_symmetry});
 }
 
 #define INSTANTIATE(T) template decltype(cg<T>) cg<T>;

@@ -1,6 +1,5 @@
 #include "algorithms/cholesky.hpp"
 
-#include "codelets/factor_diagonal.hpp"
 #include "codelets/gemm.hpp"
 #include "codelets/solve_triangular.hpp"
 #include "codelets/subtract_gram.hpp"
@@ -28,28 +27,31 @@ void subtract_product(Graph& graph, const Hints& hints, const Hermitian<T>& a, I
 // Left-looking, so a GPU needs the columns one after the other, and is done with them in that
 // order.
 template <Scalar T>
-Index cholesky(Graph& graph, const Hermitian<T>& a) {
-  std::vector<Tile<std::int32_t>> infos;
+CholeskyInfo cholesky(Graph& graph, const Hermitian<T>& a, Result result) {
+  std::vector<Tile<CholeskyInfo>> infos;
   for (Index j = 0; j < a.order(); ++j) {
     const int priority = narrow(a.order() - j);
     const Hints diagonal{.priority = priority + 1, .lane = Lane::urgent, .site = j};
     for (Index k = 0; k < j; ++k)
       codelets::subtract_gram(graph, diagonal, a.stored, a(j, k), a(j, j));
-    infos.push_back(graph.scratch<std::int32_t>());
+    infos.push_back(graph.scratch<CholeskyInfo>());
     codelets::factor_diagonal(graph, diagonal, a.stored, a(j, j), infos.back());
-    graph.send_home(a(j, j));
+    deliver(graph, std::array{a(j, j)}, result);
 
     for (Index i = j + 1; i < a.order(); ++i) {
       const Hints below{.priority = priority, .site = i};
       for (Index k = 0; k < j; ++k) subtract_product(graph, below, a, i, j, k);
       codelets::solve_triangular(graph, below, a.stored, Division::beside, a(j, j), a(i, j));
-      graph.send_home(a(i, j));
+      deliver(graph, std::array{a(i, j)}, result);
     }
   }
-  for (Index j = 0; j < a.order(); ++j) {
-    if (const Index info = graph.value_of(infos[j])) return a.tiles.row_cuts()[j].first + info;
+  CholeskyInfo whole;
+  for (Index j = 0; j < a.order() && whole.info == 0; ++j) {
+    const CholeskyInfo part = graph.value_of(infos[j]);
+    whole.not_finite |= part.not_finite;
+    if (part.info != 0) whole.info = narrow(a.tiles.row_cuts()[j].first + part.info);
   }
-  return 0;
+  return whole;
 }
 
 template <Scalar T>

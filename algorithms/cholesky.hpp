@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/algorithm.hpp"
+#include "codelets/factor_diagonal.hpp"
 
 namespace starling::algorithms {
 
@@ -19,9 +20,11 @@ struct Hermitian {
   }
 };
 
-/// Sends each tile home as it is finished, and waits. Returns LAPACK's `info`.
+using codelets::CholeskyInfo;
+
+/// Delivers each tile as it is finished, and waits.
 template <Scalar T>
-Index cholesky(Graph& graph, const Hermitian<T>& a);
+CholeskyInfo cholesky(Graph& graph, const Hermitian<T>& a, Result result);
 
 /// B = A⁻¹·B, from A's factor. The rows of B are cut as A's are.
 template <Scalar T>

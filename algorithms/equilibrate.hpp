@@ -1,29 +1,47 @@
-// A copy of a matrix in single precision, scaled so that it fits there and pivots well.
+// Scalings of a square matrix's rows and columns, after which it pivots well and its norms tell of
+// all its entries. All scales are powers of two, and so exact.
 #pragma once
 
-#include "algorithms/algorithm.hpp"
-#include "codelets/demote.hpp"
+#include <optional>
+#include <span>
+#include <vector>
 
 namespace starling::algorithms {
 
-using codelets::Single;
-
-struct RowSizes {
-  std::vector<double> scales;  ///< Powers of two, which bring each row's largest entry near 1.
-  /// ‖A‖∞, or for complex entries up to √2 less. Not finite if an entry is not.
-  double norm = 0;
+/// Of each row, or of each column. A complex entry counts as the larger of its parts.
+struct Sizes {
+  std::vector<double> largest;
+  std::vector<double> sums;  ///< Only these are sure to show a NaN.
 };
 
-// The tiles of `a` span all rows. These wait for their tasks.
+/// diag(rows)·A·diag(columns). Empty scales stand for ones.
+struct Scaling {
+  std::vector<double> rows;
+  std::vector<double> columns;
+};
 
-/// That many tasks can run at once.
-template <Scalar T>
-RowSizes measure_rows(Graph& graph, const TiledMatrix<T>& a, Index workers);
+/// Each of these is one pass over the matrix.
+class Measurable {
+ public:
+  virtual ~Measurable() = default;
+  virtual Sizes row_sizes(const Scaling& scaling) = 0;
+  virtual Sizes column_sizes(const Scaling& scaling) = 0;
+};
 
-/// low = diag(row_scales)·A·diag(the result). It is cut as `a` is.
-template <Scalar T>
-std::vector<double> demote(Graph& graph, const TiledMatrix<T>& a,
-                           const std::vector<double>& row_scales,
-                           const TiledMatrix<Single<T>>& low);
+/// Brings `size` to between 1/2 and 1, or as near as the range allows. 1 for zero.
+double scale_for(double size);
+/// The same for each. Sizes within a factor of ten get one scale, which leaves a well-scaled
+/// matrix its pivots and its condition number.
+std::vector<double> scales_for(std::span<const double> sizes);
+
+/// The same scales for rows and columns, from the sizes of the diagonal's entries.
+Scaling symmetric_scaling(std::span<const double> diagonal);
+
+/// One or two scalings to try, the more promising first. `rows` are the rows' largest entries,
+/// which must be finite.
+std::vector<Scaling> equilibrate(Measurable& a, std::span<const double> rows);
+
+/// The scaling that is best for a solution with entries of these sizes, by Skeel's theorem.
+Scaling scaling_for_solution(Measurable& a, std::span<const double> sizes);
 
 }  // namespace starling::algorithms

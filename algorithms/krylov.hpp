@@ -17,7 +17,7 @@ struct KrylovJob {
   const RowBlocks<T>& a;
   const Blocks<T>& b;
   const Blocks<T>& x;
-  /// With its defaults resolved. Its `preconditioner` is `none` if there are `routines`.
+  /// With its limit on iterations resolved. Its `preconditioner` is `none` if there are `routines`.
   KrylovOptions options;
   codelets::PreconditionerRoutines<T> routines;
   /// For a system that stays on one worker: the most iterations of one task. With 0, each step of

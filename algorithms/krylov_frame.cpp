@@ -42,13 +42,46 @@ KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
   KrylovState state = run_round(recurrence, nullptr);
   if (job_.options.history != nullptr) *job_.options.history = {state.relative(state.first_rr)};
   report(state, 0);
-  while (state.phase != Phase::done) {
+  for (Index done = 0;;) {
+    if (recurrence.probe_symmetry && is_time_to_probe(state, done)) {
+      submit_together(recurrence.probe_symmetry);
+      state = graph_.value_of(state_);
+    }
+    if (state.phase == Phase::done) break;
     const codelets::KrylovScalars before = state;
     state = run_round(recurrence, &before);
-    report(state, before.iterations);
+    report(state, done = before.iterations);
+  }
+  const bool has_lost = state.status != Status::success && state.rr.plain > state.first_rr;
+  if (has_lost && !recurrence.probe_symmetry) {
+    submit_together([&] { step<codelets::Assign>({}, {in(first_guess_), out(job_.x)}); });
+    state.rr.plain = state.first_rr;
   }
   deliver(graph_, job_.x, Result::goes_home);
-  return {state.status, state.iterations, state.relative(state.rr)};
+  return {state.status, state.iterations, state.relative(state.rr.plain)};
+}
+
+template <Scalar T>
+void KrylovFrame<T>::submit_together(const std::function<void()>& steps) {
+  job_.fused_iterations > 0 ? graph_.fuse(on(0), {}, steps) : steps();
+}
+
+// After a failure, and whenever the iterations have doubled without a new least residual.
+template <Scalar T>
+bool KrylovFrame<T>::is_time_to_probe(const KrylovState& state, Index iterations_before) {
+  if (state.phase == Phase::done) {
+    return state.iterations > 0 &&
+           (state.status == Status::not_converged || state.status == Status::not_positive_definite);
+  }
+  constexpr Index patience = 64;
+  for (Index i = iterations_before + 1; i <= state.iterations; ++i) {
+    const double rr = state.recent_rr[i % KrylovState::remembered];
+    if (rr < least_rr_) next_probe_ = std::max(next_probe_, 2 * i + patience);
+    least_rr_ = std::min(least_rr_, rr);
+  }
+  if (state.phase != Phase::iterating || state.iterations < next_probe_) return false;
+  next_probe_ = 2 * state.iterations;
+  return true;
 }
 
 // All that is submitted between two looks at the scalars. `before` is null the first time.
@@ -61,7 +94,7 @@ KrylovState KrylovFrame<T>::run_round(const Recurrence& recurrence,
   const Index batch = phase == Phase::checking ? 0 : batch_after(done);
   const auto steps = [&] {
     if (before == nullptr) {
-      begin();
+      begin(recurrence);
       recurrence.set_up();
     }
     if (phase == Phase::starting) recurrence.restart();
@@ -72,7 +105,7 @@ KrylovState KrylovFrame<T>::run_round(const Recurrence& recurrence,
     }
     if (fused || phase == Phase::checking) check_true_residual();
   };
-  fused ? graph_.fuse(on(0), {}, steps) : steps();
+  submit_together(steps);
 
   const KrylovState state = graph_.value_of(state_);
   // A fused task has stopped soon after its last iteration, so a long one was mostly work.
@@ -94,29 +127,47 @@ Index KrylovFrame<T>::batch_after(Index iterations) const {
 }
 
 template <Scalar T>
-void KrylovFrame<T>::begin() {
-  const KrylovOptions& options = job_.options;
+void KrylovFrame<T>::begin(const Recurrence& recurrence) {
+  using namespace codelets;
   using Limits = std::numeric_limits<Real<T>>;
+  const KrylovOptions& options = job_.options;
+  const RowSurvey& survey = job_.a.survey;
   Hints first = on(job_.a.cuts.count() - 1);
   first.site = -1;  // So that the blocks are dealt out in the order in which they were prepared.
-  codelets::reset_scalars(graph_, first,
-                          {options.tolerance, options.absolute_tolerance, options.max_iterations,
-                           options.first_guess, Limits::epsilon(), Limits::max_exponent - 2},
-                          state_);
-  step<codelets::LargestEntry>({.stage = Stage::largest_entry}, {in(job_.b)});
-  step<codelets::Residual>({.stage = Stage::right_side}, {in(job_.b), {}, out(r)});
-  if (options.first_guess) {
-    step<codelets::SetToZero>({Gate::zero_right_side}, {in_out(job_.x)});
-    check_true_residual();
-  } else {
-    step<codelets::SetToZero>({}, {out(job_.x)});
-  }
+  reset_scalars(
+      graph_, first,
+      {{options.tolerance, options.absolute_tolerance, default_tolerance<T>, Limits::epsilon()},
+       options.max_iterations,
+       options.first_guess,
+       !u.empty(),
+       Limits::max_exponent - 2,
+       survey.shift,
+       survey.middle_exponent() + survey.shift},
+      state_);
+
+  // The diagonal gives the scale of a row and a column only where the method relies on it anyway.
+  const bool trusts_diagonal =
+      recurrence.probe_symmetry || options.preconditioner != Preconditioner::none;
+  const Operand<T> w = u.empty() ? Operand<T>{} : in(job_.a.inverse_sizes);
+  const Operand<T> d = u.empty() || !trusts_diagonal ? Operand<T>{} : in(job_.a.inverse_diagonal);
+  step<LargestEntry>({.stage = Stage::largest_entry}, {in(job_.b), w});
+  step<RightSide>({.stage = Stage::right_side}, {in(job_.b), w, d, out(r)});
+  if (!u.empty()) step<Weigh>({}, {w, d, out(u)});
+  if (!options.first_guess) return step<Assign>({}, {{}, out(job_.x)});
+
+  check_true_residual();
+  step<Assign>({Gate::zeroing}, {{}, in_out(job_.x)});
+  step<Residual>({Gate::zeroing, Stage::true_residual}, {in(job_.b), {}, in(u), in_out(r)});
+  first_guess_ = new_vector(!recurrence.probe_symmetry);
+  if (!first_guess_.empty()) step<Assign>({}, {in(job_.x), out(first_guess_)});
 }
 
 template <Scalar T>
 void KrylovFrame<T>::check_true_residual() {
-  product<codelets::Project>({Gate::checking}, job_.x, {in(job_.x), out(q)});
-  step<codelets::Residual>({Gate::checking, Stage::true_residual}, {in(job_.b), in(q), in_out(r)});
+  using namespace codelets;
+  step<ScaleSolution>({Gate::checking}, {in(job_.x), in_out(r)});
+  product<Project>({Gate::checking}, r, {in(r), out(q)});
+  step<Residual>({Gate::checking, Stage::true_residual}, {in(job_.b), in(q), in(u), in_out(r)});
 }
 
 template <Scalar T>
@@ -127,7 +178,7 @@ void KrylovFrame<T>::report(KrylovState& state, Index iterations_before) {
   }
   if (options.progress == nullptr || state.iterations == iterations_before) return;
   const bool goes_on =
-      options.progress(state.iterations, state.relative(state.rr), options.context);
+      options.progress(state.iterations, state.relative(state.rr.plain), options.context);
   if (goes_on || state.phase == Phase::done || state.status != Status::success) return;
   state.stop(Status::cancelled);
   graph_.set_value(state_, state);

@@ -37,6 +37,9 @@ struct Recurrence {
   std::function<void()> set_up;     ///< Once.
   std::function<void()> restart;    ///< From the true residual in r.
   std::function<void()> iteration;  ///< Updates x and r.
+  /// Only for a method that needs a Hermitian matrix. Its error falls in every iteration, even
+  /// where its residual rises, so its last iterate is its best.
+  std::function<void()> probe_symmetry;
 };
 
 template <Scalar T>
@@ -66,7 +69,7 @@ class KrylovFrame {
     for_each_block(control, operands, [&](Index i, const codelets::StepCall<T>& call) {
       const RowBlock<T>& block = job_.a.blocks[i];
       const auto [first_column, reached] = reached_by(i, v);
-      codelets::run_product_step<Step, T>(graph_, on(i), block.rows, block.dense, reached,
+      codelets::run_product_step<Step, T>(graph_, on(i), block.rows_for_solvers(), block.dense_for_solvers(), reached,
                                           first_column, call);
     });
   }
@@ -81,6 +84,8 @@ class KrylovFrame {
   const Blocks<T> r = new_vector();
   /// For products. Nothing in it lasts from one iteration to the next.
   const Blocks<T> q = new_vector();
+  /// The weights of the scaled norm.
+  const Blocks<T> u = new_vector(job_.a.survey.needs_weights());
 
  private:
   using Submit = std::function<void(Index, const codelets::StepCall<T>&)>;
@@ -91,13 +96,19 @@ class KrylovFrame {
   [[nodiscard]] std::pair<Index, Blocks<T>> reached_by(Index i, const Blocks<T>& v) const;
   [[nodiscard]] Hints on(Index i) const;
 
-  void begin();
+  void begin(const Recurrence& recurrence);
+  /// As one task, if the job's iterations are fused.
+  void submit_together(const std::function<void()>& steps);
   void check_true_residual();
   [[nodiscard]] Index batch_after(Index iterations) const;
   codelets::KrylovState run_round(const Recurrence& recurrence,
                                   const codelets::KrylovScalars* before);
   void report(codelets::KrylovState& state, Index iterations_before);
+  [[nodiscard]] bool is_time_to_probe(const codelets::KrylovState& state, Index iterations_before);
 
+  Blocks<T> first_guess_;  // A copy, to go back to.
+  double least_rr_ = std::numeric_limits<double>::infinity();
+  Index next_probe_ = 0;
   Tile<codelets::KrylovState> state_;
   std::vector<Tile<codelets::PartialSums>> sums_;
   std::vector<Tile<codelets::Sums>> ranks_sums_;

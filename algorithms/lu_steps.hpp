@@ -4,6 +4,7 @@
 #include "algorithms/column_traffic.hpp"
 #include "algorithms/lu.hpp"
 #include "codelets/factor_panel.hpp"
+#include "codelets/pivot_records.hpp"
 #include "codelets/swap_rows.hpp"
 #include "codelets/update_column.hpp"
 
@@ -82,10 +83,26 @@ class LuSteps {
     while (present_ < columns)
       catch_up(panels, present_ + std::min(schedule_.resident, columns - present_));
     swap_left(panels - 1, 0, panels - 1);
+    check_beyond_square();
     deliver(graph_, a_.tiles(), schedule_.result);
   }
 
  private:
+  /// Elimination carries a NaN or an infinity down its column and along its row, and a pivot search
+  /// brings it to the diagonal.
+  void check_beyond_square() {
+    const bool is_unpivoted_and_tall =
+        a_.rows() > a_.columns() && schedule_.pivoting == Pivoting::none;
+    if (a_.rows() >= a_.columns() && !is_unpivoted_and_tall) return;
+    const Index last = std::ssize(pivots_) - 1;
+    for (Index j = last; j < a_.block_columns(); ++j) {
+      const Index first_row = j == last ? a_.column_cuts()[j].first : a_.rows() - 1;
+      codelets::note_non_finite(graph_, {.placement = schedule_.swaps},
+                                a_.column(j).rows_from(first_row), pivots_[last]);
+    }
+    graph_.send_home(pivots_[last]);
+  }
+
   /// Left-looking: the columns up to `end` join, and get the panels before k.
   void catch_up(Index k, Index end) {
     const bool is_last_use = end == a_.block_columns() && schedule_.swaps == Placement::cpu;

@@ -7,7 +7,7 @@ Preconditioning<T>::Preconditioning(KrylovFrame<T>& frame, const KrylovJob<T>& j
     : frame_(frame),
       kind_(job.options.preconditioner),
       is_callers_(job.routines.any()),
-      d_(kind_ != Preconditioner::none ? job.a.inverse_diagonal() : Blocks<T>{}),
+      d_(job.a.inverse_diagonal),
       spare_(frame.new_vector(kind_ == Preconditioner::chebyshev)) {}
 
 // The power method, for the largest eigenvalue of D⁻¹A.

@@ -27,7 +27,7 @@ class Preconditioning {
   KrylovFrame<T>& frame_;
   Preconditioner kind_;
   bool is_callers_;
-  Blocks<T> d_;
+  const Blocks<T>& d_;
   Blocks<T> spare_;
 };
 

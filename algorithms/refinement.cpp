@@ -1,13 +1,9 @@
 #include "algorithms/refinement.hpp"
 
-#include <array>
-
 #include "algorithms/gmres.hpp"
 
 namespace starling::algorithms {
 namespace {
-
-constexpr double aim = std::numeric_limits<double>::epsilon();
 
 template <class T>
 std::span<T> column_of(View<T> a, Index j) {
@@ -24,90 +20,70 @@ double relative_error(double r, double a, double x, double b) {
 template <Scalar T>
 class Refinement {
  public:
-  explicit Refinement(const RefinementJob<T>& job) : job_(job) {}
+  Refinement(const RefinementJob<T>& job, View<T> residual) : job_(job), r_(residual) {}
 
   Refined run() {
+    began_ = now();
+    const double unrefined = start();
     // A step of GMRES costs no more than a plain one, so it takes over early.
     constexpr double brisk = 0.05;
-    began_ = now();
-    job_.approximate_inverse(job_.b, job_.x);
-    for (double before = std::numeric_limits<double>::infinity();;) {
-      result_.backward_error = measure();
-      const double error = largest_of<double>(errors_);
+    double error = unrefined;
+    for (double before = std::numeric_limits<double>::infinity();; before = std::exchange(error, measure())) {
       const bool is_slow = !(error <= brisk * before);
       const bool is_over = result_.gmres_steps > 0 && (is_slow || gave_up_);
-      result_.converged = error <= (is_slow || is_over ? accepted_error(n_) : aim);
-      if (result_.converged || is_over || !std::isfinite(error)) return result_;
+      result_.converged = error <= (is_slow || is_over ? job_.accepted : job_.aim);
+      if (result_.converged || is_over || !std::isfinite(error)) break;
       is_slow || result_.gmres_steps > 0 ? correct_by_gmres() : correct();
-      before = error;
     }
-  }
-
-  /// Sets R = B − A·X and the columns' errors, and returns the worst one without scaling.
-  double measure() {
-    job_.multiply(job_.x, r_);
-    std::vector<double> unscaled;
-    for (Index j = 0; j < r_.columns; ++j) {
-      for (Index i = 0; i < n_; ++i) r_(i, j) = job_.b(i, j) - r_(i, j);
-      unscaled.push_back(error_of(j, {.norm = job_.norm_of_a}));
-      errors_[j] = unscaled[j];
-      if (!job_.equilibrated.rows.empty())
-        errors_[j] = largest_of<double>(std::array{unscaled[j], error_of(j, job_.equilibrated)});
-    }
-    return largest_of<double>(unscaled);
+    const bool has_lost = !result_.converged && std::isfinite(unrefined) && !(error <= unrefined);
+    result_.backward_error = has_lost ? start() : error;
+    return result_;
   }
 
  private:
-  template <class Apply>
-  static std::span<T> scale(std::span<T> v, std::span<const double> scales, Apply apply) {
-    for (std::size_t i = 0; i < scales.size(); ++i) v[i] = apply(v[i], scales[i]);
-    return v;
-  }
-  /// In place. GMRES minimizes the residual of the scaled rows.
-  [[nodiscard]] std::span<T> weighed(std::span<T> v) const {
-    return scale(v, job_.equilibrated.rows, std::multiplies{});
+  double start() {
+    job_.approximate_inverse(job_.b, job_.x);
+    return measure();
   }
 
-  double error_of(Index j, const Equilibrated& system) {
-    const auto size = [&](View<const T> of, std::span<const double> scales, auto apply) {
-      if (scales.empty()) return largest_of<T>(column_of(of, j));
-      std::ranges::copy(column_of(of, j), &z_(0, j));
-      return largest_of<T>(scale(column_of(z_, j), scales, apply));
-    };
-    return relative_error(size(r_, system.rows, std::multiplies{}), system.norm,
-                          size(job_.x, system.columns, std::divides{}),
-                          size(job_.b, system.rows, std::multiplies{}));
+  /// Sets R = B − A·X and the columns' errors, and returns the worst one.
+  double measure() {
+    job_.multiply(job_.x, r_);
+    for (Index j = 0; j < r_.columns; ++j) {
+      for (Index i = 0; i < n_; ++i) r_(i, j) = job_.b(i, j) - r_(i, j);
+      const auto size = [&](View<const T> of) { return largest_of<T>(column_of(of, j)); };
+      errors_[j] = relative_error(size(r_), job_.norm_of_a, size(job_.x), size(job_.b));
+    }
+    return largest_of<double>(errors_);
   }
 
   void correct() {
     job_.approximate_inverse(r_, z_);
     ++result_.steps;
     for (Index j = 0; j < r_.columns; ++j) {
-      for (Index i = 0; i < n_ && errors_[j] > aim; ++i) job_.x(i, j) += z_(i, j);
+      for (Index i = 0; i < n_ && errors_[j] > job_.aim; ++i) job_.x(i, j) += z_(i, j);
     }
   }
 
   void correct_by_gmres() {
+    const double gmres_aim = std::max(job_.aim, std::numeric_limits<double>::epsilon());
     std::vector<std::pair<Index, Gmres<T>>> open;
     for (Index j = 0; j < r_.columns; ++j) {
-      if (errors_[j] > aim) open.emplace_back(j, weighed(column_of(r_, j)));
+      if (errors_[j] > gmres_aim) open.emplace_back(j, column_of(r_, j));
     }
     while (!open.empty()) {
       const View<T> v = r_.block(0, 0, n_, std::ssize(open));
       const View<T> z = z_.block(0, 0, n_, v.columns);
-      for (Index c = 0; c < v.columns; ++c) {
-        std::ranges::copy(open[c].second.newest(), &v(0, c));
-        scale(column_of(v, c), job_.equilibrated.rows, std::divides{});
-      }
+      for (Index c = 0; c < v.columns; ++c) std::ranges::copy(open[c].second.newest(), &v(0, c));
       job_.approximate_inverse(v, z);
       job_.multiply(z, v);
       ++result_.steps;
       ++result_.gmres_steps;
       for (Index c = v.columns - 1; c >= 0; --c) {
         auto& [j, gmres] = open[c];
-        gmres.step(column_of(z, c), weighed(column_of(v, c)));
+        gmres.step(column_of(z, c), column_of(v, c));
         // Far enough that the next look finds the step brisk.
-        const double wanted = std::min(aim / errors_[j] / 2, 0.01);
+        const double wanted = std::min(gmres_aim / errors_[j] / 2, 0.01);
         if (gmres.reduction() > wanted) {
           if (may_go_on(gmres, wanted)) continue;
           gave_up_ = true;
@@ -132,9 +108,9 @@ class Refinement {
 
   const RefinementJob<T>& job_;
   Index n_ = job_.b.rows;
-  std::vector<T> room_ = std::vector<T>(2 * n_ * job_.b.columns);
-  View<T> r_ = view(room_.data(), n_, job_.b.columns);
-  View<T> z_ = view(room_.data() + n_ * job_.b.columns, n_, job_.b.columns);
+  View<T> r_;
+  std::vector<T> room_ = std::vector<T>(n_ * job_.b.columns);
+  View<T> z_ = view(room_, n_, job_.b.columns);
   std::vector<double> errors_ = std::vector<double>(job_.b.columns);
   Refined result_;
   double began_ = 0;
@@ -144,21 +120,16 @@ class Refinement {
 }  // namespace
 
 // As LAPACK's bound for ?sgesv, it grows with the rounding in the residual.
-double accepted_error(Index n) { return aim * std::clamp(std::sqrt(real_of(n)) / 2, 4.0, 256.0); }
-
-template <Scalar T>
-Refined refine(const RefinementJob<T>& job) {
-  return Refinement<T>(job).run();
+double accepted_error(Index n, double epsilon) {
+  return epsilon * std::clamp(std::sqrt(real_of(n)) / 2, 4.0, 256.0);
 }
 
 template <Scalar T>
-double backward_error(const RefinementJob<T>& job) {
-  return Refinement<T>(job).measure();
+Refined refine(const RefinementJob<T>& job, View<T> residual) {
+  return Refinement<T>(job, residual).run();
 }
 
-#define INSTANTIATE(T)                    \
-  template decltype(refine<T>) refine<T>; \
-  template decltype(backward_error<T>) backward_error<T>;
+#define INSTANTIATE(T) template decltype(refine<T>) refine<T>;
 STARLING_FOR_EACH_DOUBLE(INSTANTIATE)
 
 }  // namespace starling::algorithms

@@ -4,20 +4,15 @@
 
 #include <functional>
 #include <limits>
-#include <span>
 
 #include "runtime/basics.hpp"
 
 namespace starling::algorithms {
 
-/// diag(rows)·A·diag(columns). A few large entries of A hide the errors of all others from the
-/// backward error, so this system's must become small too.
-struct Equilibrated {
-  std::span<const double> rows;  ///< Empty if A is not scaled.
-  std::span<const double> columns;
-  double norm = 0;
-};
+/// The backward error that is accepted where rounding in that precision keeps it above the aim.
+double accepted_error(Index n, double epsilon);
 
+/// A must be equilibrated, or a few large entries would hide the errors of all others.
 template <Scalar T>
 struct RefinementJob {
   /// From its first argument into its second.
@@ -28,7 +23,10 @@ struct RefinementJob {
   double norm_of_a;
   Operator multiply;
   Operator approximate_inverse;
-  Equilibrated equilibrated;
+  /// Backward errors. Refinement goes on towards the first for as long as that is quick, and only
+  /// turns to GMRES to reach the second.
+  double aim;
+  double accepted;
   /// After this time, GMRES goes on only if it expects to end within `fallback_seconds`.
   double deadline = std::numeric_limits<double>::infinity();
   double fallback_seconds = 0;
@@ -38,17 +36,11 @@ struct Refined {
   bool converged = false;
   Index steps = 0;
   Index gmres_steps = 0;
-  double backward_error = 0;
+  double backward_error = 0;  ///< Of the worst column of X.
 };
 
-/// The backward error that is accepted where rounding keeps it above ε.
-double accepted_error(Index n);
-
+/// X ends no worse than the approximate inverse alone would make it. `residual` receives B − A·X.
 template <Scalar T>
-Refined refine(const RefinementJob<T>& job);
-
-/// Of the worst column of X.
-template <Scalar T>
-double backward_error(const RefinementJob<T>& job);
+Refined refine(const RefinementJob<T>& job, View<T> residual);
 
 }  // namespace starling::algorithms

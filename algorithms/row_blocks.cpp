@@ -1,7 +1,8 @@
 #include "algorithms/row_blocks.hpp"
 
-#include "codelets/inspect_rows.hpp"
+#include "codelets/copy.hpp"
 #include "codelets/product_step.hpp"
+#include "codelets/scale.hpp"
 
 namespace starling::algorithms {
 namespace {
@@ -88,14 +89,16 @@ Index CsrSource<T>::start_of(Index row) const {
 
 template <Scalar T>
 RowBlocks<T>::RowBlocks(Graph& graph, Index rows, IndexBase base, const RowLayout& wanted,
-                        bool invert_diagonal)
+                        bool for_solvers)
     : layout(wanted),
       cuts(rows, layout.block_rows, layout.leading_rows),
       blocks(cuts.count()),
       groups{{0, cuts.count()}},
       base_(base),
-      own_rows_(rows),
-      inverse_diagonal_(invert_diagonal ? new_vector(graph) : std::vector<Tile<T>>(cuts.count())) {
+      own_rows_(rows) {
+  for (auto* const vector : {&inverse_diagonal, &inverse_sizes}) {
+    *vector = for_solvers ? new_vector(graph) : std::vector<Tile<T>>(cuts.count());
+  }
   for (Index b = 0; b < cuts.count() && layout.gpu_rows >= 0; ++b) {
     blocks[b].placement = cuts[b].first < layout.gpu_rows ? Placement::gpu : Placement::cpu;
   }
@@ -103,8 +106,9 @@ RowBlocks<T>::RowBlocks(Graph& graph, Index rows, IndexBase base, const RowLayou
 
 template <Scalar T>
 RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& wanted,
-                        bool invert_diagonal)
-    : RowBlocks(graph, source.view.rows, source.view.base, wanted, invert_diagonal) {
+                        bool for_solvers)
+    : RowBlocks(graph, source.view.rows, source.view.base, wanted, for_solvers) {
+  first_row_ = source.first_row;
   const CsrView<T>& a = source.view;
   const int base = static_cast<int>(a.base);
   std::vector<Tile<Findings>> findings;
@@ -123,8 +127,7 @@ RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayou
       const auto given = make_tile(view(starts.data + rows.first, rows.size + 1, 1), source.starts);
       given_starts.push_back(given.data);
       codelets::inspect_rows(
-          graph, {.placement = block.placement, .core = narrow(b), .site = b}, given, block.rows,
-          inverse_diagonal_[b], findings.back(),
+          graph, hints_for(b), given, block.rows, inverse_diagonal[b], inverse_sizes[b], findings.back(),
           {source.first_row + rows.first, entries.first + base, a.columns, base});
     };
     std::visit(inspect, a.row_start);
@@ -133,7 +136,7 @@ RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayou
   for (Index b = 0; b < cuts.count(); ++b) {
     const Findings found = graph.value_of(findings[b]);
     refuse_if_bad(source, cuts[b], found);
-    note_zero_diagonal(b, found.zero_diagonal);
+    survey.include(RowSurvey::of(found, first_row_ + cuts[b].first));
     blocks[b].rows.longest_row = -Index{found.negated_longest_row};
     if (found.first_column == Findings::none) continue;
     const Index first = has_uneven_rows(blocks[b].rows) ? 0 : found.first_column;
@@ -143,8 +146,8 @@ RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayou
 
 template <Scalar T>
 RowBlocks<T>::RowBlocks(Graph& graph, const DenseSource<T>& source, const RowLayout& wanted,
-                        bool invert_diagonal)
-    : RowBlocks(graph, source.view.rows, IndexBase::zero, wanted, invert_diagonal) {
+                        bool for_solvers)
+    : RowBlocks(graph, source.view.rows, IndexBase::zero, wanted, for_solvers) {
   std::vector<Tile<Findings>> findings;
   for (Index b = 0; b < cuts.count(); ++b) {
     const Range rows = cuts[b];
@@ -152,14 +155,13 @@ RowBlocks<T>::RowBlocks(Graph& graph, const DenseSource<T>& source, const RowLay
     block.columns = {0, source.view.columns};
     block.dense =
         make_tile(source.view.block(rows.first, 0, rows.size, block.columns.size), source.values);
-    if (!invert_diagonal) continue;
+    if (!for_solvers) continue;
     findings.push_back(graph.scratch<Findings>());
-    codelets::inspect_square(graph, {.placement = block.placement, .site = b},
-                             block.dense.block(0, rows.first, rows.size, rows.size),
-                             inverse_diagonal_[b], findings.back());
+    codelets::inspect_dense(graph, hints_for(b), block.dense, inverse_diagonal[b], inverse_sizes[b],
+                            findings.back(), rows.first);
   }
   for (Index b = 0; b < std::ssize(findings); ++b) {
-    note_zero_diagonal(b, graph.value_of(findings[b]).zero_diagonal);
+    survey.include(RowSurvey::of(graph.value_of(findings[b]), cuts[b].first));
   }
 }
 
@@ -179,19 +181,53 @@ RowBlocks<T>::RowBlocks(const RowBlocks* own, int rank, IndexBase base,
     blocks.push_back(is_own ? own->blocks[among_own] : RowBlock<T>{});
     blocks.back().columns = outline.columns;
     blocks.back().rank = narrow(outline.rank);
-    inverse_diagonal_.push_back(is_own ? own->inverse_diagonal_[among_own] : Tile<T>{});
-    if (outline.zero_diagonal >= 0 && !zero_diagonal_) zero_diagonal_ = outline.zero_diagonal;
+    inverse_diagonal.push_back(is_own ? own->inverse_diagonal[among_own] : Tile<T>{});
+    inverse_sizes.push_back(is_own ? own->inverse_sizes[among_own] : Tile<T>{});
+    survey.include(outline.survey);
   }
 }
 
 template <Scalar T>
-std::vector<BlockOutline> RowBlocks<T>::outlines(int rank, Index first_row) const {
+std::vector<BlockOutline> RowBlocks<T>::outlines(int rank) const {
   std::vector<BlockOutline> all;
   for (Index b = 0; b < cuts.count(); ++b) {
-    all.push_back(
-        {cuts[b].size, blocks[b].columns, rank, zero_diagonal_ ? first_row + *zero_diagonal_ : -1});
+    all.push_back({cuts[b].size, blocks[b].columns, rank, survey});
   }
   return all;
+}
+
+template <Scalar T>
+void RowBlocks<T>::shift_into_range(Graph& graph, const RowSurvey& whole) {
+  survey.shift = whole.shift_for(std::numeric_limits<Real<T>>::max_exponent);
+  if (survey.shift == 0) return;
+  const T factor = std::ldexp(Real<T>{1}, survey.shift);
+  const int base = static_cast<int>(base_);
+  for (Index b = 0; b < cuts.count(); ++b) {
+    RowBlock<T>& block = blocks[b];
+    const Tile<T>& values = block.dense.data ? block.dense : block.rows.values;
+    if (!values.data) continue;
+    const runtime::Scratch room = graph.allocate(values.rows * values.columns * Index{sizeof(T)});
+    block.shifted =
+        make_tile(view(reinterpret_cast<T*>(room.memory.get()), values.rows, values.columns),
+                  room.location, room.memory);
+    codelets::copy(graph, hints_for(b), values, block.shifted);
+    codelets::scale(graph, hints_for(b), block.shifted, factor);
+
+    // The inverses of the entries as they were may have overflowed.
+    const Tile<Findings> known = graph.scratch<Findings>();
+    const Index first_row = first_row_ + cuts[b].first;
+    codelets::SparseBlock<T> rows = block.rows_for_solvers();
+    if (block.dense.data) {
+      codelets::inspect_dense(graph, hints_for(b), block.shifted, inverse_diagonal[b],
+                              inverse_sizes[b], known, first_row);
+    } else {
+      rows.starts = graph.scratch<std::int32_t>(rows.starts.rows);
+      codelets::inspect_rows(graph, hints_for(b), block.rows.starts, rows, inverse_diagonal[b],
+                             inverse_sizes[b], known,
+                             {first_row, base, runtime::TileShape::largest, base});
+    }
+    graph.value_of(known);  // Waits, before the scratch tiles go.
+  }
 }
 
 template <Scalar T>
@@ -219,17 +255,10 @@ std::vector<Tile<T>> RowBlocks<T>::new_vector(Graph& graph) const {
 }
 
 template <Scalar T>
-void RowBlocks<T>::note_zero_diagonal(Index block, int row) {
-  if (row != Findings::none && !zero_diagonal_) zero_diagonal_ = cuts[block].first + row;
-}
-
-template <Scalar T>
-const std::vector<Tile<T>>& RowBlocks<T>::inverse_diagonal() const {
-  if (zero_diagonal_) {
-    refuse("the preconditioner divides by the diagonal, and", *zero_diagonal_, base_,
-           "has a zero there");
-  }
-  return inverse_diagonal_;
+void RowBlocks<T>::require_diagonal() const {
+  if (survey.zero_diagonal == RowSurvey::none) return;
+  refuse("the preconditioner divides by the diagonal, and", survey.zero_diagonal, base_,
+         "has a zero there");
 }
 
 #define INSTANTIATE(T)          \

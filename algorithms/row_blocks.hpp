@@ -1,11 +1,10 @@
 // The caller's matrix, cut into row blocks and checked.
 #pragma once
 
-#include <optional>
-
 #include <starling/csr.hpp>
 
 #include "algorithms/algorithm.hpp"
+#include "algorithms/row_survey.hpp"
 #include "codelets/sparse_block.hpp"
 
 namespace starling::algorithms {
@@ -52,6 +51,17 @@ struct RowBlock {
   Range columns;  ///< Covers all its entries, and starts at 0 if the rows are uneven.
   Placement placement = Placement::automatic;
   int rank = runtime::Owner::each;
+  /// Takes the place of the values for the solvers, where the survey has a `shift`.
+  Tile<T> shifted;
+
+  [[nodiscard]] codelets::SparseBlock<T> rows_for_solvers() const {
+    codelets::SparseBlock<T> block = rows;
+    if (shifted.data && !dense.data) block.values = shifted;
+    return block;
+  }
+  [[nodiscard]] const Tile<T>& dense_for_solvers() const {
+    return shifted.data && dense.data ? shifted : dense;
+  }
 };
 
 /// What every rank of a cluster knows of each block.
@@ -59,22 +69,24 @@ struct BlockOutline {
   Index rows;
   Range columns;
   Index rank;
-  Index zero_diagonal;  ///< The rank's first row with one, or -1.
+  RowSurvey survey;  ///< Of the rank's rows.
 };
 
 template <Scalar T>
 class RowBlocks {
  public:
   /// Waits for the check, and throws an `ArgumentError` that names the first bad row.
-  RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& wanted,
-            bool invert_diagonal);
-  RowBlocks(Graph& graph, const DenseSource<T>& source, const RowLayout& wanted,
-            bool invert_diagonal);
+  RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayout& wanted, bool for_solvers);
+  RowBlocks(Graph& graph, const DenseSource<T>& source, const RowLayout& wanted, bool for_solvers);
   /// The blocks of all ranks, of which only this rank's have entries. `own` is null if it has none.
   RowBlocks(const RowBlocks* own, int rank, IndexBase base, std::span<const BlockOutline> outlines);
 
-  /// For that constructor. `first_row` is as in `CsrSource`.
-  [[nodiscard]] std::vector<BlockOutline> outlines(int rank, Index first_row) const;
+  /// For that constructor.
+  [[nodiscard]] std::vector<BlockOutline> outlines(int rank) const;
+
+  /// Gives the solvers a scaled copy of the values, if these are so large or small that products
+  /// would leave the range. `whole` is the survey of all ranks' rows.
+  void shift_into_range(Graph& graph, const RowSurvey& whole);
 
   /// A vector with a tile for each block, of which this rank's lie in `own`.
   [[nodiscard]] std::vector<Tile<T>> vector_in(View<const T> own, const runtime::Location& location,
@@ -88,24 +100,29 @@ class RowBlocks {
     return rank == rank_ ? owned_by(rank, graph.scratch<U>()) : runtime::make_remote<U>(rank);
   }
 
-  /// A tile for each block, if it was asked for. Throws an `ArgumentError` if an entry was zero.
-  [[nodiscard]] const std::vector<Tile<T>>& inverse_diagonal() const;
+  /// Throws an `ArgumentError` if an entry of the diagonal is zero.
+  void require_diagonal() const;
 
   RowLayout layout;  ///< Of this rank's rows.
   Cuts cuts;
   std::vector<RowBlock<T>> blocks;
   std::vector<Range> groups;  ///< The blocks of each rank that has any.
 
+  // For the solvers alone. The vectors are those of `codelets::RowScales`.
+  RowSurvey survey;
+  std::vector<Tile<T>> inverse_diagonal;
+  std::vector<Tile<T>> inverse_sizes;
+
  private:
-  RowBlocks(Graph& graph, Index rows, IndexBase base, const RowLayout& wanted,
-            bool invert_diagonal);
-  void note_zero_diagonal(Index block, int row);
+  RowBlocks(Graph& graph, Index rows, IndexBase base, const RowLayout& wanted, bool for_solvers);
+  [[nodiscard]] Hints hints_for(Index block) const {
+    return {.placement = blocks[block].placement, .core = narrow(block), .site = block};
+  }
 
   IndexBase base_;
   int rank_ = runtime::Owner::each;
   Index own_rows_;
-  std::vector<Tile<T>> inverse_diagonal_;
-  std::optional<Index> zero_diagonal_;
+  Index first_row_ = 0;
 };
 
 }  // namespace starling::algorithms

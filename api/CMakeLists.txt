@@ -8,6 +8,9 @@ starling_layer(api
           spmm.cpp spmm_plan.cpp
           cluster.cpp cluster_state.cpp distributed_gemm.cpp distributed_krylov.cpp
           distributed_lu.cpp distributed_matrix.cpp
-          cholesky.cpp cholesky_plan.cpp mixed.cpp mixed_plan.cpp
+          cholesky.cpp cholesky_plan.cpp mixed_plan.cpp
+          solve/choice.cpp solve/direct.cpp solve/equilibrated_system.cpp solve/factors.cpp
+          solve/host_matrix.cpp solve/iterative.cpp solve/ranks.cpp solve/solve.cpp
+          solve/tiled_system_matrix.cpp
   USES perfmodels runtime codelets algorithms LIBRARIES fmt::fmt)
 target_compile_definitions(starling_api PRIVATE STARLING_VERSION="${PROJECT_VERSION}")

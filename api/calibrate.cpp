@@ -51,7 +51,7 @@ class Calibrator {
       // As tall as the panels of a large matrix are.
       sweep(label("factor_panel"), 16, 3, [&](Index n) { return work.lu(12 * n, 2 * n, n); });
       sweep(label("factor_diagonal"), 16, 2, [&](Index n) { return work.cholesky(2 * n, n); });
-      sweep(label("demote"), 32, 1, [&](Index n) { return work.solve_mixed(3 * n, n); });
+      sweep(label("scaled_copy"), 32, 1, [&](Index n) { return work.solve_mixed(3 * n, n); });
       sweep(label("copy"), 64, 1, [&](Index n) { return work.copy_and_scale(n); });
       sweep(label("spmv"), 2000, 0.5, [&](Index rows) { return work.cg(rows); });
       sweep(label("spmm"), 2000, 0.5, [&](Index rows) { return work.spmm(rows); });

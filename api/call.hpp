@@ -37,6 +37,10 @@ class Call {
 
   [[nodiscard]] Planner planner() const { return {*engine_, placement_}; }
   [[nodiscard]] runtime::Graph graph(runtime::Policy policy = {}) const;
+  /// For a call that is made of other calls.
+  [[nodiscard]] std::shared_ptr<runtime::Ledger> ledger() const {
+    return std::make_shared<runtime::Ledger>(started_, memory_.value_or(MemoryKind::pageable));
+  }
   [[nodiscard]] const std::shared_ptr<runtime::Engine>& engine() const { return engine_; }
 
   /// For a call that only submits.

@@ -6,6 +6,7 @@
 
 #include "api/cholesky_plan.hpp"
 #include "api/csr.hpp"
+#include "api/diagonal.hpp"
 
 namespace starling {
 namespace api {
@@ -28,6 +29,7 @@ struct CholeskyState {
 
   Triangle stored;
   View<const T> a;
+  Status status = Status::success;
   Index info = 0;
   Report report;
   std::shared_ptr<const runtime::TiledMatrix<T>> kept_on_gpu;
@@ -52,7 +54,11 @@ CholeskyFactor<T> cholesky(Triangle stored, View<T> a, const CholeskyOptions& op
   for (Index j = 0; j < triangle.order() && plan.fits_gpu; ++j) {
     for (Index i = j; i < triangle.order(); ++i) graph.prefetch(triangle(i, j));
   }
-  state->info = algorithms::cholesky(graph, triangle);
+  const auto [info, not_finite] =
+      algorithms::cholesky(graph, triangle, algorithms::Result::goes_home);
+  state->info = info;
+  if (info != 0) state->status = Status::not_positive_definite;
+  if (not_finite != 0) state->status = Status::not_finite;
   const bool is_typical = settings.tile == 0 && state->info == 0;
   state->report = call.finish(graph, is_typical ? plan.route : perfmodels::Route{});
   if (settings.keep_on_gpu && plan.fits_gpu && location.kind != MemoryKind::device) {
@@ -63,13 +69,21 @@ CholeskyFactor<T> cholesky(Triangle stored, View<T> a, const CholeskyOptions& op
 
 template <Scalar T>
 CholeskyFactor<T> cholesky_factor(Triangle stored, View<const T> a) {
-  return api::CholeskyState<T>::handle(
-      api::CholeskyState<T>::checked("cholesky_factor", stored, a));
+  const auto state = api::CholeskyState<T>::checked("cholesky_factor", stored, a);
+  if (a.rows == 0) return state->handle(state);
+  const std::vector<T> diagonal = api::diagonal_of("cholesky_factor", a);
+  for (Index i = 0; i < a.rows && state->info == 0; ++i) {
+    const bool is_finite = std::isfinite(std::real(diagonal[i]));
+    if (is_finite && diagonal[i] != T{0}) continue;
+    state->info = i + 1;
+    state->status = is_finite ? Status::not_positive_definite : Status::not_finite;
+  }
+  return state->handle(state);
 }
 
 template <Scalar T>
 Status CholeskyFactor<T>::status() const {
-  return info() == 0 ? Status::success : Status::not_positive_definite;
+  return api::CholeskyState<T>::of(*this).status;
 }
 
 template <Scalar T>
@@ -112,6 +126,11 @@ Report CholeskyFactor<T>::solve(View<T> b, const Options& options) const {
   runtime::Graph graph = call.graph(plan.policy);
   algorithms::cholesky_solve<T>(graph, {*tiles, state.stored}, x);
   return call.finish(graph);
+}
+
+template <Scalar T>
+Report CholeskyFactor<T>::solve(VectorView<T> b, const Options& options) const {
+  return solve(api::column_of({"solve", "b"}, b, api::CholeskyState<T>::of(*this).a.rows), options);
 }
 
 #define INSTANTIATE(T)                                                               \

@@ -76,8 +76,7 @@ KrylovResult iterate_spread(const KrylovMethod& method, const DistributedCsrStat
   cluster.together(fmt::format("{}({})", method.name, a.name), [&] {
     options = understood(method.name, given);
     routines = resolve_krylov_options<T>(method.name, options, a.local.columns);
-    if (options.preconditioner != Preconditioner::none)
-      static_cast<void>(blocks.inverse_diagonal());
+    check_entries(method, blocks, options);
     const Name output{method.name, "x"};
     const View<const T> b_column = column_of({method.name, "b"}, b, a.local.rows);
     const View<T> x_column = column_of(output, x, a.local.rows);
@@ -160,8 +159,17 @@ DistributedCsr<T>::DistributedCsr(const Cluster& cluster, const CsrView<T>& loca
     const Options settings = api::understood(api::spreading, options);
     if (local.rows > 0) own.emplace(api::own_blocks(*state_, settings));
   });
+  algorithms::RowSurvey whole;
+  for (const auto& part : ranks.from_each(own ? own->survey : whole)) whole.include(part);
+  ranks.together(call, [&] {
+    if (!own) return;
+    const api::Call shifting(api::spreading, api::understood(api::spreading, options));
+    runtime::Graph graph = shifting.graph();
+    own->shift_into_range(graph, whole);
+    shifting.finish(graph);
+  });
   state_->blocks.emplace(own ? &*own : nullptr, ranks.rank(), local.base,
-                         cluster.all_gather(own ? own->outlines(ranks.rank(), state_->first_row)
+                         cluster.all_gather(own ? own->outlines(ranks.rank())
                                                 : std::vector<algorithms::BlockOutline>{}));
   state_->name = fmt::format("matrix {}", ranks.next_serial());
 }

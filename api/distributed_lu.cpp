@@ -156,7 +156,7 @@ DistributedLu<T> lu(const DistributedMatrix<T>& a, const LuOptions& options) {
 
 template <Scalar T>
 Status DistributedLu<T>::status() const {
-  return info() == 0 ? Status::success : Status::singular;
+  return api::Distributed::state(*this).lu.status();
 }
 
 template <Scalar T>

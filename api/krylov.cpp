@@ -54,8 +54,8 @@ class KrylovCall {
     SparsePlan plan = plan_sparse(call.planner(), problem);
 
     runtime::Graph graph = call.graph(plan.policy);
-    const algorithms::RowBlocks<T> blocks(graph, source, plan.layout,
-                                          options_.preconditioner != Preconditioner::none);
+    algorithms::RowBlocks<T> blocks(graph, source, plan.layout, true);
+    blocks.shift_into_range(graph, blocks.survey);
     KrylovResult result = iterate(graph, blocks, plan.fused, plan.seconds_per_pass);
     plan.route.estimate +=
         (real_of(result.iterations) + extra_krylov_passes - problem.passes) * plan.seconds_per_pass;
@@ -66,6 +66,7 @@ class KrylovCall {
 
   KrylovResult iterate(runtime::Graph& graph, const algorithms::RowBlocks<T>& a, bool fused,
                        double seconds_per_pass) {
+    check_entries(method_, a, options_);
     // Long enough to hide a task's overhead, and short enough to let other calls have their turn.
     constexpr double task_seconds = 0.05;
     const auto in_a_task =
@@ -147,5 +148,6 @@ DEFINE(bicgstab, PreparedMatrix<T>)
 #define INSTANTIATE(T) \
   FOR_MATRIX(T, CsrView<T>) FOR_MATRIX(T, View<const T>) FOR_MATRIX(T, PreparedMatrix<T>)
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+#undef FOR_MATRIX
 
 }  // namespace starling

@@ -6,9 +6,21 @@
 #include <cmath>
 
 #include "api/call.hpp"
+#include "api/krylov_problem.hpp"
 #include "codelets/callers_preconditioner.hpp"
 
 namespace starling::api {
+
+template <class Settings>
+void check_tolerances(std::string_view call, const Settings& options) {
+  for (const auto& [argument, value] :
+       {std::pair("options.tolerance", options.tolerance),
+        std::pair("options.absolute_tolerance", options.absolute_tolerance)}) {
+    if (!std::isfinite(value) || value < 0) {
+      Name{call, argument}.refuse(fmt::format("is {}, and must be finite and not negative", value));
+    }
+  }
+}
 
 template <class Routine, class Variant>
 Routine routine_of(Name name, const Variant& given) {
@@ -17,22 +29,14 @@ Routine routine_of(Name name, const Variant& given) {
   return std::get<Routine>(given);
 }
 
-/// Checks the options and fills in their defaults for a system of order n. Returns their routines.
+/// Checks the options, and fills in the limit on iterations for a system of order n. Returns their
+/// routines.
 template <Scalar T>
 codelets::PreconditionerRoutines<T> resolve_krylov_options(std::string_view call,
                                                            KrylovOptions& options, Index n) {
   const auto name = [&](std::string_view argument) { return Name{call, argument}; };
   check_enum(name("options.preconditioner"), options.preconditioner, Preconditioner::chebyshev);
-  for (const auto& [argument, value] :
-       {std::pair("options.tolerance", options.tolerance),
-        std::pair("options.absolute_tolerance", options.absolute_tolerance)}) {
-    if (!std::isfinite(value) || value < 0) {
-      name(argument).refuse(fmt::format("is {}, and must be finite and not negative", value));
-    }
-  }
-  if (options.tolerance == 0 && options.absolute_tolerance == 0) {
-    options.tolerance = std::is_same_v<Real<T>, float> ? 1e-5 : 1e-8;
-  }
+  check_tolerances(call, options);
   if (options.max_iterations < 0) options.max_iterations = std::max<Index>(10 * n, 1000);
 
   const Name on_gpu = name("options.precondition_on_gpu");
@@ -46,6 +50,18 @@ codelets::PreconditionerRoutines<T> resolve_krylov_options(std::string_view call
   }
   options.placement = Placement::gpu;
   return routines;
+}
+
+/// Refuses a matrix whose entries rule out the method or the preconditioner.
+template <Scalar T>
+void check_entries(const KrylovMethod& method, const algorithms::RowBlocks<T>& a,
+                   const KrylovOptions& options) {
+  if (options.preconditioner != Preconditioner::none) a.require_diagonal();
+  if (&method == &cg_method && a.survey.has_lower != a.survey.has_upper) {
+    Name{method.name, "a"}.refuse(fmt::format(
+        "has only zeros {} its diagonal; store both triangles of a symmetric matrix, or use bicgstab",
+        a.survey.has_lower ? "above" : "below"));
+  }
 }
 
 }  // namespace starling::api

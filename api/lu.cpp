@@ -83,7 +83,7 @@ LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
 
 template <Scalar T>
 Status LuFactors<T>::status() const {
-  return info() == 0 ? Status::success : Status::singular;
+  return api::present(state_).settled().status();
 }
 
 template <Scalar T>

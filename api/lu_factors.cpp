@@ -3,29 +3,10 @@
 
 #include <algorithm>
 
+#include "api/diagonal.hpp"
 #include "api/lu_state.hpp"
 
 namespace starling {
-namespace api {
-namespace {
-
-template <Scalar T>
-Index first_zero_on_diagonal(View<const T> a) {
-  View<const T> diagonal = view(a.data, 1, std::min(a.rows, a.columns), a.ld + 1);
-  std::vector<T> fetched;
-  if (Call("lu_factors", Options{}).locate("a", a).kind == MemoryKind::device) {
-    fetched.resize(diagonal.columns);
-    starling::copy<T>(diagonal, view(fetched, 1, diagonal.columns));
-    diagonal = view(fetched, 1, diagonal.columns);
-  }
-  for (Index j = 0; j < diagonal.columns; ++j) {
-    if (diagonal(0, j) == T{0}) return j + 1;
-  }
-  return 0;
-}
-
-}  // namespace
-}  // namespace api
 
 template <Scalar T>
 LuFactors<T> lu_factors(View<const T> a, VectorView<const std::int32_t> pivots) {
@@ -49,7 +30,10 @@ LuFactors<T> lu_factors(View<const T> a, VectorView<const std::int32_t> pivots) 
   state->width = api::TiledMatrix<T>::widest_tile(a.ld, {.columns = width});
   std::call_once(state->once, [&] {
     state->pivots.assign(given.data, given.data + given.rows);
-    state->info = api::first_zero_on_diagonal(a);
+    Index i = 0;
+    for (const T entry : api::diagonal_of("lu_factors", a)) {
+      state->note(i++, api::Pivot::flaws_of(codelets::plain(entry)));
+    }
   });
   return api::Internals::factors(state);
 }

@@ -50,7 +50,14 @@ Report LuFactors<T>::solve(Matrix<T>& b, const Options& options) const {
   return solve(Operation::none, b, options);
 }
 
-#define INSTANTIATE(T)                                                           \
+template <Scalar T>
+Report LuFactors<T>::solve(Operation operation, VectorView<T> b, const Options& options) const {
+  return solve(operation, api::column_of({"solve", "b"}, b, api::present(state_).shape.rows),
+               options);
+}
+
+#define INSTANTIATE(T) \
+  template Report LuFactors<T>::solve(Operation, VectorView<T>, const Options&) const;                                                          \
   template Report LuFactors<T>::solve(View<T>, const Options&) const;            \
   template Report LuFactors<T>::solve(Matrix<T>&, const Options&) const;         \
   template Report LuFactors<T>::solve(Operation, View<T>, const Options&) const; \

@@ -35,10 +35,21 @@ struct LuState {
       for (Index i = 0; i < std::ssize(*records); ++i) {
         const Pivot& record = (*records)[i];
         pivots.push_back(narrow(i - i % width + record.row + 1));
-        if (record.is_zero != 0 && info == 0) info = i + 1;
+        note(i, record.flaws);
       }
     });
     return *this;
+  }
+
+  /// For each pivot in turn.
+  void note(Index i, std::int32_t flaws) {
+    if ((flaws & Pivot::zero) != 0 && info == 0) info = i + 1;
+    if ((flaws & Pivot::not_finite) != 0) is_finite = false;
+  }
+
+  [[nodiscard]] Status status() const {
+    if (!is_finite) return Status::not_finite;
+    return info == 0 ? Status::success : Status::singular;
   }
 
   Shape shape;
@@ -54,6 +65,7 @@ struct LuState {
   std::once_flag once;
   std::vector<std::int32_t> pivots;
   Index info = 0;
+  bool is_finite = true;
   RowOrder row_order;
 };
 

@@ -1,8 +1,8 @@
 #include "api/mixed_plan.hpp"
 
 #include "api/lu_costs.hpp"
-#include "codelets/demote.hpp"
 #include "codelets/gemm.hpp"
+#include "codelets/scaled_copy.hpp"
 #include "codelets/substitute.hpp"
 
 namespace starling::api {

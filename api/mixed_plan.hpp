@@ -12,8 +12,7 @@ struct MixedPlan {
   bool may_gain;
 };
 
-/// `problem.is_view` says that the calling thread can reach A, B and X, and so do a small job
-/// itself.
+/// `problem.is_view` says that the calling thread can reach A, and so do a small job itself.
 template <Scalar T>
 MixedPlan plan_mixed(const Planner& planner, const LuProblem& problem, Index right_sides);
 

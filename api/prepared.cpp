@@ -21,6 +21,7 @@ void prepare(PreparedState<T>& state, Call& call, const Source& source, Index ti
 
   runtime::Graph graph = call.graph(state.plan.policy);
   state.blocks.emplace(graph, source, state.plan.layout, state.shape.rows == state.shape.columns);
+  state.blocks->shift_into_range(graph, state.blocks->survey);
   call.finish(graph);
 }
 

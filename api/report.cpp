@@ -58,6 +58,12 @@ const char* to_string(Status status) noexcept {
       return "cancelled";
     case Status::not_finite:
       return "not_finite";
+    case Status::inaccurate:
+      return "inaccurate";
+    case Status::zero_pivot:
+      return "zero_pivot";
+    case Status::not_symmetric:
+      return "not_symmetric";
   }
   return "unknown";
 }

@@ -1,5 +1,5 @@
 set(sources bench.cpp buffer.cpp gemm.cpp krylov.cpp lu.cpp lu_modes.cpp race.cpp sparse_matrix.cpp
-            spmm.cpp drop_in.cpp ranks.cpp scalapack.cpp cholesky.cpp mixed.cpp)
+            spmm.cpp drop_in.cpp ranks.cpp scalapack.cpp cholesky.cpp mixed.cpp solve.cpp)
 set(libraries starling system_blas fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(STARLING_CUDA)
   list(APPEND sources vendor_bicgstab.cpp vendor_cg.cpp vendor_gemm.cpp vendor_triangle.cpp

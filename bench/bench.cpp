@@ -29,6 +29,7 @@ constexpr std::array benchmarks{
     Benchmark{"cg", race_cg<float>, race_cg<double>, 8, 100, 216},
     Benchmark{"cholesky", race_cholesky<float>, race_cholesky<double>, 64, 4096, 32768, false},
     Benchmark{"mixed", nullptr, race_mixed, 64, 4096, 32768, false, Where::device},
+    Benchmark{"solve", nullptr, race_solve, 64, 4096, 16384, false, Where::pageable},
     Benchmark{"projection", race_projection<float>, race_projection<double>, 64, 100'000, 1'000'000,
               false},
     Benchmark{"short-cg", race_short_cg<float>, race_short_cg<double>, 64, 10'000'000, 10'000'000,

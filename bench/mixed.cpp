@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "bench/lapacke.hpp"
-#include "bench/race.hpp"
+#include "bench/solve_job.hpp"
 
 #if STARLING_CUDA
 #include "bench/vendor.hpp"
@@ -45,45 +45,22 @@ Buffer<double> conditioned_matrix(const Setting& setting) {
   return a;
 }
 
-double largest_entry(const std::vector<double>& v) {
-  double largest = 0;
-  for (const double entry : v) {
-    if (std::abs(entry) > largest || std::isnan(entry)) largest = std::abs(entry);
-  }
-  return largest;
-}
-
 }  // namespace
 
 Race race_mixed(const Setting& setting) {
   const Index n = setting.n;
   const auto order = static_cast<double>(n);
   check_fits(3 * order * order * sizeof(double));
-  const Buffer<double> original = setting.condition > 0
-                                      ? conditioned_matrix(setting)
-                                      : Buffer<double>::random(setting.where, n * n, 1);
-  const Buffer<double> a(setting.where, n * n);
-  const std::vector<double> right_side = times(original, example::random_vector(n, 2));
-  const Buffer<double> b(setting.where, std::span(right_side));
-  const Buffer<double> x(setting.where, n);
-  const double norm_of_a = norm(Norm::infinity, view(original.data(), n, n));
-
-  const auto backward_error = [&] {
-    const Buffer<double> on_host = x.on_host();
-    const std::vector<double> solution(on_host.data(), on_host.data() + n);
-    std::vector<double> r = times(original, solution);
-    for (Index i = 0; i < n; ++i) r[i] -= right_side[i];
-    return largest_entry(r) / (norm_of_a * largest_entry(solution) + largest_entry(right_side));
-  };
-  const auto reset = [&] {
-    a.assign(original);
-    x.assign(b);
-  };
-  const Referee referee{reset, backward_error, 1e-13, setting.repeat};
+  const SolveJob job(setting, setting.condition > 0
+                                  ? conditioned_matrix(setting)
+                                  : Buffer<double>::random(setting.where, n * n, 1));
+  const Buffer<double>& a = job.a;
+  const Buffer<double>& x = job.x;
+  const Referee& referee = job.referee;
   const std::string matrix =
       setting.condition > 0 ? fmt::format("condition {:g}", setting.condition) : "random";
   Race race{.title = title("Mixed-precision solve, " + matrix, setting, sizeof(double)),
-            .flops = 2 * order * order * order / 3};
+            .flops = job.flops()};
 
   MixedResult last;
   Referee describing = referee;
@@ -92,16 +69,13 @@ Race race_mixed(const Setting& setting) {
                        last.gmres_iterations, to_string(last.fallback));
   };
   const auto mixed = [&](Placement placement) {
-    last = solve_mixed(view(a.data(), n, n), view(b.data(), n, 1), view(x.data(), n, 1),
+    last = solve_mixed(job.square(), job.column(job.b), job.column(x),
                        {.tile = setting.tile, .placement = placement});
     return std::vector{last.report};
   };
   if (!enter_starling(race, describing, setting, mixed)) return race;
   if (const char* name = "Starling, in double"; setting.wants(name)) {
-    const auto in_double = [&] {
-      lu(view(a.data(), n, n), {.keep_on_gpu = true}).solve(view(x.data(), n, 1));
-    };
-    race.enter(referee.time({name, in_double}), setting);
+    race.enter(referee.time({name, [&] { job.factor_and_solve(); }}), setting);
   }
 
   // Not dgesv, which some releases run on one thread for few right-hand sides.
@@ -118,7 +92,7 @@ Race race_mixed(const Setting& setting) {
   for (const bool is_mixed : {false, true}) {
     const char* name = is_mixed ? "cuSOLVER, DSgesv" : "cuSOLVER, Xgetrf + Xgetrs";
     if (setting.has_gpu && setting.wants(name)) {
-      race.enter(referee.time({name, cusolver_solve(a, b, x, is_mixed)}), setting);
+      race.enter(referee.time({name, cusolver_solve(a, job.b, x, is_mixed)}), setting);
     }
   }
 #endif

@@ -161,6 +161,7 @@ Race race_on_ranks(std::string_view operation, const Setting& setting);
 template <class T>
 Race race_cholesky(const Setting& setting);
 Race race_mixed(const Setting& setting);
+Race race_solve(const Setting& setting);
 Race race_dgemm(const Setting& setting);
 Race race_dgesv(const Setting& setting);
 

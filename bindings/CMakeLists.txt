@@ -1,4 +1,4 @@
-starling_layer(bindings SOURCES c/dense.cpp c/factors.cpp c/runtime.cpp c/sparse.cpp c/translate.cpp)
+starling_layer(bindings SOURCES c/dense.cpp c/factors.cpp c/runtime.cpp c/solve.cpp c/sparse.cpp c/translate.cpp)
 
 # It does not link libstarling, which it loads at its first offload.
 set(sources lapack/cholesky.cpp lapack/gemm.cpp lapack/library.cpp lapack/lu.cpp lapack/settings.cpp

@@ -13,9 +13,9 @@ list(APPEND kernels spmm.cu spmm_cusparse.cpp spmm_locality.cu)
 # Cholesky.
 list(APPEND sources factor_diagonal.cpp solve_triangular.cpp subtract_gram.cpp)
 list(APPEND kernels factor_diagonal.cu)
-# Mixed precision.
-list(APPEND sources demote.cpp measure_rows.cpp)
-list(APPEND kernels demote.cu measure_rows.cu update_by_halves.cu)
+# The checked solver.
+list(APPEND sources measure.cpp scaled_copy.cpp)
+list(APPEND kernels measure.cu scaled_copy.cu update_by_halves.cu)
 
 set(libraries starling_blas)
 if(STARLING_CUDA)

@@ -5,10 +5,24 @@
 namespace starling::codelets {
 namespace {
 
-// LAPACK ignores the imaginary parts of the diagonal. Bound by latency.
-template <class R>
-__global__ void make_diagonal_real(View<DeviceComplex<R>> a) {
-  for (Index i = thread_in_grid(); i < a.rows; i += threads_in_grid()) a(i, i).imag = 0;
+// Looks for NaNs and infinities, since afterwards one cannot be told from a negative pivot. Also
+// clears the imaginary parts of the diagonal, which LAPACK ignores. A thread block reads a column.
+// Bound by memory.
+template <class D>
+__global__ void prepare_triangle(View<D> a, Triangle stored, std::int32_t* not_finite) {
+  const Index j = blockIdx.x;
+  const Index first = stored == Triangle::lower ? j + 1 : 0;
+  const Index end = stored == Triangle::lower ? a.rows : j;
+  bool is_found = false;
+  if (threadIdx.x == 0) {
+    if constexpr (!std::floating_point<D>) a(j, j).imag = 0;
+    is_found = !isfinite(real_part(a(j, j)));
+  }
+#pragma unroll 8
+  for (Index i = first + threadIdx.x; i < end; i += block_threads) {
+    is_found |= !isfinite(size_of_entry(a(i, j)));
+  }
+  if (is_found) atomicOr(not_finite, 1);
 }
 
 // Lowers cuSOLVER's `info` to the first NaN on the diagonal. One thread block, bound by latency.
@@ -27,9 +41,10 @@ __global__ void find_unsound_pivot(View<D> a, std::int32_t* info) {
 }  // namespace
 
 template <Scalar T>
-void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<std::int32_t> info, Triangle stored) {
-  if constexpr (is_complex<T>)
-    launch_strided<make_diagonal_real<Real<T>>>(cuda, a.rows, on_device(a));
+void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Triangle stored) {
+  check(cudaMemsetAsync(info.data, 0, sizeof(CholeskyInfo), cuda.stream()));
+  prepare_triangle<<<narrow(a.columns), block_threads, 0, cuda.stream()>>>(on_device(a), stored,
+                                                                           &info.data->not_finite);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
   check(cusolverDnXpotrf_bufferSize(cuda.solver(), cuda.solver_parameters(), cublas_fill(stored),
@@ -38,8 +53,8 @@ void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<std::int32_t> info, Tri
   check(cusolverDnXpotrf(cuda.solver(), cuda.solver_parameters(), cublas_fill(stored), a.rows,
                          cuda_type<T>, a.data, a.ld, cuda_type<T>,
                          cuda.workspace<std::byte>(device_bytes), device_bytes,
-                         cuda.host().workspace<std::byte>(host_bytes), host_bytes, info.data));
-  find_unsound_pivot<<<1, block_threads, 0, cuda.stream()>>>(on_device(a), info.data);
+                         cuda.host().workspace<std::byte>(host_bytes), host_bytes, &info.data->info));
+  find_unsound_pivot<<<1, block_threads, 0, cuda.stream()>>>(on_device(a), &info.data->info);
   check(cudaGetLastError());
 }
 

@@ -2,9 +2,8 @@
 // a GPU never waits for the host.
 #pragma once
 
-#include <limits>
-
 #include "codelets/partial_sums.hpp"
+#include "codelets/stopping_test.hpp"
 
 namespace starling::codelets {
 
@@ -15,18 +14,19 @@ enum class Phase { starting, iterating, checking, done };
 /// When a step acts. Otherwise it changes nothing, so steps can be queued before that is known.
 enum class Gate {
   always,
-  zero_right_side,
+  zeroing,  ///< The first guess is of no use.
   starting,
   iterating,
   stepping,  ///< This iteration has a step length, and must finish its step even as the last.
   checking,
 };
 
-/// What a step's sums are. r̂ is BiCGSTAB's shadow residual, and z = M⁻¹r.
+/// What a step's sums are. r̂ is BiCGSTAB's shadow residual, and z = M⁻¹r. Where `size` is rᴴr,
+/// `scaled` is the same in the scaled norm.
 enum class Stage {
   none,
-  largest_entry,         ///< size = max |bᵢ|
-  right_side,            ///< size = bᴴb
+  largest_entry,         ///< See `LargestEntry`
+  right_side,            ///< See `RightSide`
   true_residual,         ///< size = rᴴr
   power_start,           ///< size = vᴴ|D|v
   power,                 ///< The same, one step of the power method later
@@ -35,6 +35,8 @@ enum class Stage {
   cg_residual,           ///< size = rᴴr
   cg_turn,               ///< dot = rᴴz
   cg_residual_and_turn,  ///< Both
+  symmetry_probe,        ///< dot = rᴴAp, size = Σ|rᵢ||(Ap)ᵢ|
+  symmetry_verdict,      ///< The same with r and p exchanged
   bicgstab_start,        ///< size = rᴴr
   bicgstab_projection,   ///< dot = r̂ᴴv, size = Σ|r̂ᵢ||vᵢ|
   bicgstab_stabilizer,   ///< dot = tᴴs, size = tᴴt, with t times `product_scale`
@@ -51,18 +53,21 @@ constexpr bool tests_convergence(Stage stage) {
          stage == Stage::bicgstab_residual;
 }
 
+/// Makes any binary exponent of a product of two numbers positive, so that it can be a `Sums` size.
+inline constexpr double exponent_offset = 4096;
+
 struct KrylovSettings {
-  double tolerance = 0;
-  double absolute_tolerance = 0;
+  Tolerances tolerances;
   Index iteration_limit = 0;
   bool first_guess = false;
-  // Of the vectors' precision.
-  double epsilon = 0;
-  int largest_exponent = 0;
+  bool weighs_rows = false;
+  int largest_exponent = 0;  ///< Of the vectors' precision.
+  int matrix_exponent = 0;   ///< The products are with A times this power of two.
+  int row_exponent = 0;      ///< That matrix's rows have sizes around this power of two.
 };
 
-/// All vectors but x are multiplied by `scale`, a power of two that brings b near 1, so that the
-/// sums of squares stay in range.
+/// The iteration works on a system that is scaled by powers of two, so that its vectors and its
+/// sums of squares stay in range. Only x itself is in the caller's units.
 struct KrylovScalars {
   KrylovSettings settings;
   Phase phase = Phase::starting;
@@ -71,15 +76,21 @@ struct KrylovScalars {
   bool stepping = false;
   bool restarted = false;  ///< No step has been taken since the last start.
   bool claimed = false;    ///< The recurrence has met its aim.
-  unsigned arrivals = 0;   ///< Counts the thread blocks of a kernel as they end.
+  bool zeroing = false;
+  unsigned arrivals = 0;  ///< Counts the thread blocks of a kernel as they end.
 
-  double scale = 1;
-  double bb = 0;
-  double rr = 0;
-  double goal = 0;  ///< For the true rᴴr.
-  double aim = 0;   ///< For the recurrence's.
-  double rr_at_claim = std::numeric_limits<double>::infinity();
-  double rr_at_start = 0;
+  double scale = 1;       ///< For b.
+  double x_scale = 1;     ///< From the scaled system's solution to x.
+  double plain_unit = 1;  ///< Brings the scaled b's largest entry near 1.
+  double row_unit = 1;    ///< Brings the middle one of the rows' inverse sizes near 1.
+  // Of the two parts of the scaled norm; see `Weigh`.
+  double row_share = 0;
+  double diagonal_share = 0;
+
+  SquaredNorms bb;
+  SquaredNorms rr;
+  StoppingTest test;
+  double rr_at_start = 0;  ///< In the scaled norm.
 
   Wide rho{};
   Wide alpha{};
@@ -89,6 +100,7 @@ struct KrylovScalars {
 
   double largest_eigenvalue = 1;  ///< Of D⁻¹A, as far as the power method has come.
   double power_size = 0;
+  Sums probe;
 };
 
 struct KrylovState : KrylovScalars {
@@ -99,12 +111,12 @@ struct KrylovState : KrylovScalars {
   double first_rr;
 
   /// ‖r‖ / ‖b‖, from rᴴr.
-  [[nodiscard]] double relative(double size) const { return bb == 0 ? 0 : std::sqrt(size / bb); }
+  [[nodiscard]] double relative(double size) const { return bb.plain == 0 ? 0 : std::sqrt(size / bb.plain); }
 
   [[nodiscard]] STARLING_ANYWHERE bool allows(Gate gate) const {
     switch (gate) {
-      case Gate::zero_right_side:
-        return bb == 0;
+      case Gate::zeroing:
+        return zeroing;
       case Gate::starting:
         return phase == Phase::starting;
       case Gate::iterating:
@@ -128,12 +140,11 @@ struct KrylovState : KrylovScalars {
       case Stage::none:
         return;
       case Stage::largest_entry:
-        scale = inverse_power_of_two(sums.size);
-        return;
+        return choose_scales(sums);
       case Stage::right_side:
-        return set_goal(sums.size);
+        return set_goal(sums);
       case Stage::true_residual:
-        return check(sums.size);
+        return check({sums.size, sums.scaled});
       case Stage::power:
         if (const double growth = std::sqrt(sums.size / power_size);
             growth > 0 && std::isfinite(growth)) {
@@ -149,23 +160,28 @@ struct KrylovState : KrylovScalars {
       case Stage::cg_curvature:
         return cg_step(sums.dot.real);
       case Stage::cg_residual:
-        return count_iteration(sums.size);
+        return count_iteration(sums);
       case Stage::cg_residual_and_turn:
-        count_iteration(sums.size);
+        count_iteration(sums);
         [[fallthrough]];
       case Stage::cg_turn:
         return cg_turn(sums.dot.real);
+      case Stage::symmetry_probe:
+        probe = sums;
+        return;
+      case Stage::symmetry_verdict:
+        return judge_symmetry(sums);
       case Stage::bicgstab_start:
         phase = Phase::iterating;
         restarted = true;
-        rho = {rr_at_start = sums.size, 0};
+        rho = {rr_at_start = sums.scaled, 0};
         return;
       case Stage::bicgstab_projection:
         return bicgstab_step(sums);
       case Stage::bicgstab_stabilizer:
         return bicgstab_stabilize(sums);
       case Stage::bicgstab_residual:
-        count_iteration(sums.size);
+        count_iteration(sums);
         return bicgstab_turn(sums.dot);
     }
   }
@@ -177,64 +193,78 @@ struct KrylovState : KrylovScalars {
   }
 
  private:
-  [[nodiscard]] STARLING_ANYWHERE double inverse_power_of_two(double size) const {
-    if (size == 0 || !std::isfinite(size)) return 1;
+  [[nodiscard]] STARLING_ANYWHERE double in_range(double exponent) const {
     const double most = settings.largest_exponent;
-    return std::exp2(std::fmax(std::fmin(-std::logb(size), most), -most));
+    return std::fmax(std::fmin(exponent, most), -most);
   }
 
-  STARLING_ANYWHERE void set_goal(double size) {
-    bb = size;
-    goal = std::fmax(squared_modulus(settings.tolerance) * bb,
-                     squared_modulus(settings.absolute_tolerance * scale));
-    aim_at(goal);
-    if (settings.first_guess && bb != 0) {
+  [[nodiscard]] STARLING_ANYWHERE double inverse_power_of_two(double size) const {
+    return size == 0 || !std::isfinite(size) ? 1 : std::exp2(in_range(-std::logb(size)));
+  }
+
+  // A row of the middle size gets entries of b near 1, which leaves room for all others.
+  STARLING_ANYWHERE void choose_scales(const Sums& largest) {
+    if (largest.size == 0 || !std::isfinite(largest.size)) return;
+    const double wanted = settings.weighs_rows
+                              ? largest.scaled - exponent_offset + settings.row_exponent
+                              : std::logb(largest.size);
+    const double of_x = in_range(in_range(wanted) + settings.matrix_exponent);
+    x_scale = std::exp2(of_x);
+    scale = std::exp2(settings.matrix_exponent - of_x);
+    plain_unit = inverse_power_of_two(largest.size * scale);
+    row_unit = std::exp2(static_cast<double>(settings.row_exponent));
+  }
+
+  STARLING_ANYWHERE void set_goal(const Sums& b) {
+    bb = {b.size, b.scaled};
+    if (settings.weighs_rows && b.scaled > 0) {
+      row_share = 1 / b.scaled;
+      diagonal_share = b.dot.real > 0 ? 1 / b.dot.real : 0;
+      bb.scaled = diagonal_share > 0 ? 2 : 1;
+    }
+    test.start(settings.tolerances, bb, scale * plain_unit);
+    zeroing = bb.plain == 0;
+    if (settings.first_guess && !zeroing) {
       phase = Phase::checking;
     } else {
       check(bb);
     }
   }
 
-  // Below its floor the recurrence would go on until it underflows, with no gain in x.
-  STARLING_ANYWHERE void aim_at(double wanted) {
-    aim = std::fmax(wanted, squared_modulus(settings.epsilon / 4) * bb);
-  }
-
   // The recurrence's residual drifts from the true one, so only the true one decides. If that fails
-  // the test, the iteration starts again from it, for as long as each such restart halves it.
-  STARLING_ANYWHERE void check(double true_rr) {
+  // the test, the iteration starts again from it.
+  STARLING_ANYWHERE void check(SquaredNorms true_rr) {
     rr = true_rr;
-    if (iterations == 0) first_rr = rr;
-    if (!std::isfinite(rr)) {
-      status = Status::not_finite;
-    } else if (rr <= goal) {
-      status = Status::success;
-    } else if (status == Status::success) {
-      if (iterations >= settings.iteration_limit) {
-        status = Status::not_converged;
-      } else if (claimed && rr > rr_at_claim / 4) {
-        status = Status::stagnated;
-      } else {
-        return start_again();
-      }
+    if (iterations == 0) {
+      // Beside the residual of such a guess, b is lost in rounding.
+      const bool is_wild = !(squared_modulus(settings.tolerances.epsilon) * rr).within(bb);
+      if (settings.first_guess && is_wild && !std::exchange(zeroing, true)) return;
+      first_rr = rr.plain;
+      test.limit_growth(settings.tolerances, larger(rr, bb));
     }
     phase = Phase::done;
-  }
-
-  STARLING_ANYWHERE void start_again() {
-    if (claimed) {
-      rr_at_claim = rr;
-      aim_at(goal / 4);
+    if (!rr.are_finite()) {
+      status = Status::not_finite;
+    } else if (rr.within(test.goal)) {
+      status = Status::success;
+    } else if (status != Status::success) {
+      return;
+    } else if (std::exchange(claimed, false) && !test.aims_again(rr)) {
+      if (!rr.within(test.acceptable)) status = Status::stagnated;
+    } else if (iterations >= settings.iteration_limit) {
+      status = Status::not_converged;
+    } else {
+      phase = Phase::starting;
     }
-    claimed = false;
-    phase = Phase::starting;
   }
 
-  STARLING_ANYWHERE void count_iteration(double new_rr) {
-    rr = recent_rr[++iterations % remembered] = new_rr;
+  STARLING_ANYWHERE void count_iteration(const Sums& sums) {
+    rr = {sums.size, sums.scaled};
+    recent_rr[++iterations % remembered] = rr.plain;
     restarted = false;
-    claimed = rr <= aim;
-    if (!std::isfinite(rr)) return stop(Status::not_finite);
+    claimed = rr.within(test.aim);
+    if (!rr.are_finite()) return stop(Status::not_finite);
+    if (test.has_diverged(rr)) return stop(Status::not_converged);
     if (claimed || iterations >= settings.iteration_limit) phase = Phase::checking;
   }
 
@@ -256,13 +286,24 @@ struct KrylovState : KrylovScalars {
     rho = {rz, 0};
   }
 
+  // For a Hermitian A the two products are conjugates. A few wrong digits in its entries, as from
+  // a file, do CG no harm.
+  STARLING_ANYWHERE void judge_symmetry(const Sums& mirrored) {
+    const double gap = magnitude(probe.dot - Wide{mirrored.dot.real, -mirrored.dot.imag});
+    const double harmless = std::fmax(1e-6, 100 * settings.tolerances.epsilon);
+    if (gap > harmless * (probe.size + mirrored.size)) {
+      status = Status::not_symmetric;
+      if (phase != Phase::done) phase = Phase::checking;
+    }
+  }
+
   // α·v must not dwarf r so much that nothing of r is left in their difference.
   STARLING_ANYWHERE void bicgstab_step(const Sums& sums) {
     alpha = quotient(rho, sums.dot);
-    const double cosine = magnitude(rho) / std::sqrt(rr_at_start * rr);
+    const double cosine = magnitude(rho) / std::sqrt(rr_at_start * rr.scaled);
     if (!is_finite(sums.dot)) {
       stop(Status::not_finite);
-    } else if (magnitude(sums.dot) <= 4 * settings.epsilon * cosine * sums.size ||
+    } else if (magnitude(sums.dot) <= 4 * settings.tolerances.epsilon * cosine * sums.size ||
                !is_finite(alpha)) {
       stop(restarted ? Status::breakdown : Status::success);
     }
@@ -280,13 +321,11 @@ struct KrylovState : KrylovScalars {
 
   STARLING_ANYWHERE void bicgstab_turn(Wide new_rho) {
     if (phase != Phase::iterating) return;
-    const double tiny = squared_modulus(settings.epsilon);
-    // Diverged, and stopped while x is finite.
-    if (std::sqrt(rr / std::fmax(first_rr, bb)) > 1 / tiny) return stop(Status::not_converged);
+    const double tiny = squared_modulus(settings.tolerances.epsilon);
     beta = quotient(new_rho, rho) * quotient(alpha, omega);
     rho = new_rho;
     const bool broke_down =
-        !is_finite(beta) || magnitude(rho) <= tiny * std::sqrt(rr_at_start * rr);
+        !is_finite(beta) || magnitude(rho) <= tiny * std::sqrt(rr_at_start * rr.scaled);
     if (broke_down) phase = Phase::checking;
   }
 };

@@ -1,7 +1,8 @@
 // What each step of the Krylov solvers does to one entry, for the cores and the GPU alike.
 //
 // A step's members are its vectors, of which those that may be left out are then null. `d` is the
-// inverse of A's diagonal. A step reads all that it needs before it writes, since a kernel cannot
+// inverse of A's diagonal, and `u` the weights of the scaled norm, which are left out where A's rows
+// are all of about one size. A step reads all that it needs before it writes, since a kernel cannot
 // move a load above a store that might alias it.
 #pragma once
 
@@ -28,18 +29,32 @@ struct Coefficients {
       : alpha(rounded_to<D>(state.alpha)),
         beta(rounded_to<D>(state.beta)),
         omega(rounded_to<D>(state.omega)),
-        alpha_for_x(rounded_to<D>((1 / state.scale) * state.alpha)),
-        omega_for_x(rounded_to<D>((1 / state.scale) * state.omega)),
+        x_scale(rounded_to<D>({state.x_scale, 0})),
         scale(rounded_to<D>({state.scale, 0})),
         momentum(rounded_to<D>({control.momentum, 0})),
         gain(rounded_to<D>({control.gain / state.largest_eigenvalue, 0})),
         product_scale(state.product_scale),
+        plain_unit(state.plain_unit),
+        row_unit(state.row_unit),
+        row_share(state.row_share),
+        diagonal_share(state.diagonal_share),
         first_row(control.first_row) {}
 
-  D alpha, beta, omega, alpha_for_x, omega_for_x, scale, momentum, gain;
-  double product_scale;
+  /// Adds an entry of a residual to both its squared norms.
+  STARLING_ANYWHERE void add_to_norms(D entry, double weight, Sums& sums) const {
+    sums.size += squared_modulus(plain_unit * doubled(entry));
+    sums.scaled += squared_modulus(weight * doubled(entry));
+  }
+
+  D alpha, beta, omega, x_scale, scale, momentum, gain;
+  double product_scale, plain_unit, row_unit, row_share, diagonal_share;
   Index first_row;
 };
+
+template <class D>
+STARLING_ANYWHERE double weight_of(const D* u, Index i) {
+  return u != nullptr ? real_part(u[i]) : 1;
+}
 
 #define STARLING_STEP(step_name, flops_per_entry)     \
   static constexpr std::string_view name = step_name; \
@@ -47,39 +62,97 @@ struct Coefficients {
 
 // Steps of both solvers.
 
-/// NaNs are passed over.
+/// The largest |bᵢ|, and the largest binary exponent of |wᵢ·bᵢ| plus `exponent_offset`. NaNs are
+/// passed over.
 template <class D>
 struct LargestEntry {
   STARLING_STEP("largest_entry", 0);
   const D* b;
+  const D* w;  ///< The rows' inverse sizes. Left out with u.
 
   STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& /*c*/, Sums& sums) const {
-    sums.include({{}, magnitude(doubled(b[i]))}, Reduction::maximum);
+    const double size = magnitude(doubled(b[i]));
+    const double exponent =
+        w != nullptr ? std::logb(size) + std::logb(real_part(w[i])) + exponent_offset : 0;
+    sums.include({{}, size, exponent}, Reduction::maximum);
+  }
+};
+
+/// r = scale·b, with its plain norm and the two parts of its scaled one.
+template <class D>
+struct RightSide {
+  STARLING_STEP("right_side", 4);
+  const D* b;
+  const D* w;
+  const D* d;  ///< Left out if the norm has no second part.
+  D* r;
+
+  STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& c, Sums& sums) const {
+    const D value = c.scale * b[i];
+    const double size = magnitude(doubled(value));
+    sums.size += squared_modulus(c.plain_unit * doubled(value));
+    sums.scaled += squared_modulus(w != nullptr ? c.row_unit * (weight_of(w, i) * doubled(value))
+                                                : doubled(value));
+    if (d != nullptr) sums.dot.real += magnitude(doubled(d[i])) * c.row_unit * size * size;
+    r[i] = value;
+  }
+};
+
+/// The squared scaled norm is Σ|wᵢrᵢ|² / Σ|wᵢbᵢ|² + Σ|dᵢ||rᵢ|² / Σ|dᵢ||bᵢ|². Scaling the rows does
+/// not change its first part, and scaling rows and columns alike does not change the second.
+template <class D>
+struct Weigh {
+  STARLING_STEP("weigh", 6);
+  const D* w;
+  const D* d;
+  D* u;
+
+  STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& c, Sums& /*sums*/) const {
+    const double by_row = real_part(w[i]) * c.row_unit * std::sqrt(c.row_share);
+    const double by_diagonal = d != nullptr && c.diagonal_share > 0
+                                   ? magnitude(doubled(d[i])) * c.row_unit * c.diagonal_share
+                                   : 0;
+    constexpr double most = std::numeric_limits<decltype(real_part(D{}))>::max();
+    u[i] = rounded_to<D>({std::fmin(std::hypot(by_row, std::sqrt(by_diagonal)), most), 0});
   }
 };
 
 template <class D>
-struct SetToZero {
-  STARLING_STEP("set_to_zero", 0);
-  D* x;
+struct Assign {
+  STARLING_STEP("assign", 0);
+  const D* from;  ///< Left out if it is 0.
+  D* to;
 
   STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& /*c*/, Sums& /*sums*/) const {
-    x[i] = {};
+    to[i] = from != nullptr ? from[i] : D{};
   }
 };
 
-/// r = scale·(b − A·x).
+/// v = x, in the scaled system's units.
+template <class D>
+struct ScaleSolution {
+  STARLING_STEP("scale_solution", 1);
+  const D* x;
+  D* v;
+
+  STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& c, Sums& /*sums*/) const {
+    v[i] = (1 / real_part(c.x_scale)) * x[i];
+  }
+};
+
+/// r = scale·b − A·v.
 template <class D>
 struct Residual {
   STARLING_STEP("residual", 4);
   const D* b;
-  const D* ax;  ///< May be left out.
+  const D* av;  ///< May be left out.
+  const D* u;
   D* r;
 
   STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& c, Sums& sums) const {
-    const D value = c.scale * (ax != nullptr ? b[i] - ax[i] : b[i]);
+    const D value = av != nullptr ? c.scale * b[i] - av[i] : c.scale * b[i];
+    c.add_to_norms(value, weight_of(u, i), sums);
     r[i] = value;
-    sums.size += squared_modulus(doubled(value));
   }
 };
 
@@ -123,16 +196,16 @@ struct CgResidual {
   STARLING_STEP("cg_residual", 4);
   const D* q;
   const D* d;
+  const D* u;
   D* r;
 
   STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& c, Sums& sums) const {
     const D value = r[i] - c.alpha * q[i];
-    const double square = squared_modulus(doubled(value));
-    sums.size += square;
+    c.add_to_norms(value, weight_of(u, i), sums);
     if (d != nullptr) {
       sums.add_product(doubled(value), doubled(d[i]) * doubled(value));
     } else {
-      sums.dot.real += square;
+      sums.dot.real += squared_modulus(doubled(value));
     }
     r[i] = value;
   }
@@ -150,29 +223,32 @@ struct CgDirection {
   STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& c, Sums& /*sums*/) const {
     const D old = p[i];
     const D next = (d != nullptr ? d[i] * z[i] : z[i]) + c.beta * old;
-    x[i] = x[i] + c.alpha_for_x * old;
+    x[i] = x[i] + c.x_scale * (c.alpha * old);
     p[i] = next;
   }
 };
 
-// BiCGSTAB. y = M⁻¹p and z = M⁻¹s; under Jacobi, the steps that make p and s make those too.
+// BiCGSTAB. y = M⁻¹p and z = M⁻¹s; under Jacobi, the steps that make p and s make those too. Its
+// inner product is that of the scaled norm, or a few large rows would decide every step.
 
-/// r̂ = p = r, with rᴴr.
+/// p = r and r̂ = u²·r, with rᴴr.
 template <class D>
 struct BicgstabStart {
   STARLING_STEP("bicgstab_start", 2);
   const D* r;
   const D* d;
+  const D* u;
   D* shadow;
   D* p;
   D* y;
 
-  STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& /*c*/, Sums& sums) const {
+  STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& c, Sums& sums) const {
     const D value = r[i];
+    const D weighed = u != nullptr ? real_part(u[i]) * (real_part(u[i]) * value) : value;
+    c.add_to_norms(value, weight_of(u, i), sums);
     if (d != nullptr) y[i] = d[i] * value;
-    shadow[i] = value;
+    shadow[i] = weighed;
     p[i] = value;
-    sums.size += squared_modulus(doubled(value));
   }
 };
 
@@ -197,12 +273,14 @@ template <class D>
 struct BicgstabStabilizer {
   STARLING_STEP("spmv_stabilizer", 4);
   const D* s;
+  const D* u;
   D* t;
 
   STARLING_ANYWHERE void operator()(Index i, D product, const Coefficients<D>& c,
                                     Sums& sums) const {
-    const auto scaled = c.product_scale * doubled(product);
-    sums.add_product(scaled, doubled(s[i]));
+    const double weight = weight_of(u, i);
+    const auto scaled = weight * (c.product_scale * doubled(product));
+    sums.add_product(scaled, weight * doubled(s[i]));
     sums.size += squared_modulus(scaled);
     t[i] = product;
   }
@@ -216,6 +294,7 @@ struct BicgstabFullStep {
   const D* z;  ///< Left out if it is s.
   const D* t;
   const D* shadow;
+  const D* u;
   D* r;
   D* x;
 
@@ -223,8 +302,8 @@ struct BicgstabFullStep {
     const D s = r[i];
     const D value = s - c.omega * t[i];
     sums.add_product(doubled(shadow[i]), doubled(value));
-    sums.size += squared_modulus(doubled(value));
-    x[i] = x[i] + (c.alpha_for_x * y[i] + c.omega_for_x * (z != nullptr ? z[i] : s));
+    c.add_to_norms(value, weight_of(u, i), sums);
+    x[i] = x[i] + c.x_scale * (c.alpha * y[i] + c.omega * (z != nullptr ? z[i] : s));
     r[i] = value;
   }
 };
@@ -293,7 +372,7 @@ struct ChebyshevTerm {
 
 /// For explicit instantiations.
 #define STARLING_FOR_EACH_VECTOR_STEP(apply, T)                                             \
-  apply(LargestEntry, T) apply(SetToZero, T) apply(Residual, T) apply(CgTurn, T)            \
+  apply(LargestEntry, T) apply(RightSide, T) apply(Weigh, T) apply(Assign, T) apply(ScaleSolution, T) apply(Residual, T) apply(CgTurn, T)            \
       apply(CgResidual, T) apply(CgDirection, T) apply(BicgstabStart, T)                    \
           apply(BicgstabHalfStep, T) apply(BicgstabFullStep, T) apply(BicgstabDirection, T) \
               apply(ScaleByDiagonal, T)

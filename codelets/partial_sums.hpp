@@ -13,7 +13,9 @@ enum class Reduction { sum, maximum };
 /// What one pass over the data adds up, in double precision.
 struct Sums {
   Wide dot{};
-  double size = 0;  ///< Never negative. A maximum is taken of this alone.
+  // Never negative. A maximum is taken of these alone.
+  double size = 0;
+  double scaled = 0;
 
   /// Adds conj(a)·b to the dot product.
   STARLING_ANYWHERE void add_product(double a, double b) { dot.real += a * b; }
@@ -23,8 +25,10 @@ struct Sums {
     if (reduction == Reduction::sum) {
       dot = dot + other.dot;
       size += other.size;
-    } else if (other.size > size) {
-      size = other.size;
+      scaled += other.scaled;
+    } else {
+      if (other.size > size) size = other.size;
+      if (other.scaled > scaled) scaled = other.scaled;
     }
   }
 };

@@ -9,7 +9,7 @@ template <Scalar T>
 void record_pivots(View<T> panel, int* one_based, View<Pivot> pivots) {
   const int count = narrow(pivots.rows);
   const int rows = narrow(panel.rows);
-  for (int i = 0; i < count; ++i) pivots.data[i] = {i, i, i, panel(i, i) == T{0} ? 1 : 0};
+  for (int i = 0; i < count; ++i) pivots.data[i] = {i, i, i, Pivot::flaws_of(plain(panel(i, i)))};
   if (one_based == nullptr) return;
 
   int* source = one_based + count;
@@ -25,7 +25,18 @@ void record_pivots(View<T> panel, int* one_based, View<Pivot> pivots) {
   }
 }
 
-#define INSTANTIATE(T) template void record_pivots(View<T>, int*, View<Pivot>);
+template <Scalar T>
+void NoteNonFinite<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<Pivot> pivots) {
+  for (Index j = 0; j < a.columns; ++j) {
+    for (Index i = 0; i < a.rows; ++i) {
+      pivots.data->flaws |= Pivot::flaws_of(plain(a(i, j))) & Pivot::not_finite;
+    }
+  }
+}
+
+#define INSTANTIATE(T) \
+  template void record_pivots(View<T>, int*, View<Pivot>); \
+  template struct NoteNonFinite<T>;
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::codelets

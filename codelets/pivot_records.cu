@@ -12,7 +12,7 @@ __global__ void follow_exchanges(View<D> panel, const std::int64_t* one_based, V
   const int count = static_cast<int>(pivots.rows);
   const int i = static_cast<int>(thread_in_grid());
   if (one_based == nullptr) {
-    if (i < count) pivots.data[i] = {i, i, i, is_zero(panel(i, i))};
+    if (i < count) pivots.data[i] = {i, i, i, Pivot::flaws_of(panel(i, i))};
     return;
   }
   for (int j = threadIdx.x; j < count; j += blockDim.x) {
@@ -29,10 +29,24 @@ __global__ void follow_exchanges(View<D> panel, const std::int64_t* one_based, V
     upper = upper == step ? other : upper == other ? step : upper;
     lower = lower == step ? other : lower == other ? step : lower;
   }
-  pivots.data[i] = {exchanged[i], upper, lower, is_zero(panel(i, i))};
+  pivots.data[i] = {exchanged[i], upper, lower, Pivot::flaws_of(panel(i, i))};
+}
+
+// An entry to a thread. Bound by memory.
+template <class D>
+__global__ void flag_non_finite(View<const D> a, Pivot* record) {
+  bool is_found = false;
+  for_each_entry(a.rows, a.columns,
+                 [&](Index i, Index j) { is_found |= !isfinite(size_of_entry(a(i, j))); });
+  if (is_found) atomicOr(&record->flaws, Pivot::not_finite);
 }
 
 }  // namespace
+
+template <Scalar T>
+void NoteNonFinite<T>::cuda(Cuda& cuda, View<const T> a, View<Pivot> pivots) {
+  launch_strided<flag_non_finite<Device<T>>>(cuda, a.rows * a.columns, on_device(a), pivots.data);
+}
 
 template <Scalar T>
 void record_pivots(Cuda& cuda, View<T> panel, const std::int64_t* one_based, View<Pivot> pivots) {
@@ -43,7 +57,8 @@ void record_pivots(Cuda& cuda, View<T> panel, const std::int64_t* one_based, Vie
 }
 
 #define INSTANTIATE(T) \
-  template void record_pivots(Cuda&, View<T>, const std::int64_t*, View<Pivot>);
+  template void record_pivots(Cuda&, View<T>, const std::int64_t*, View<Pivot>); \
+  STARLING_CUDA_BODY(NoteNonFinite<T>)
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::codelets

@@ -37,6 +37,15 @@ using Plain = std::conditional_t<is_complex<T>, PlainComplex<Real<T>>, T>;
 template <Scalar T>
 using Device = std::conditional_t<is_complex<T>, DeviceComplex<Real<T>>, T>;
 
+template <Scalar T>
+Plain<T> plain(T value) {
+  if constexpr (is_complex<T>) {
+    return {value.real(), value.imag()};
+  } else {
+    return value;
+  }
+}
+
 /// Holds a scalar of any precision.
 using Wide = PlainComplex<double>;
 
@@ -69,6 +78,15 @@ STARLING_ANYWHERE auto doubled(D a) {
 }
 
 template <class D>
+STARLING_ANYWHERE auto real_part(D a) {
+  if constexpr (std::floating_point<D>) {
+    return a;
+  } else {
+    return a.real;
+  }
+}
+
+template <class D>
 STARLING_ANYWHERE D rounded_to(Wide a) {
   if constexpr (std::floating_point<D>) {
     return static_cast<D>(a.real);
@@ -86,6 +104,16 @@ STARLING_ANYWHERE inline double squared_modulus(Wide a) {
 STARLING_ANYWHERE inline double magnitude(double a) { return std::fabs(a); }
 STARLING_ANYWHERE inline double magnitude(Wide a) {
   return std::fabs(a.real) < std::fabs(a.imag) ? std::fabs(a.imag) : std::fabs(a.real);
+}
+
+/// `magnitude`, but NaN if either part is.
+template <class D>
+STARLING_ANYWHERE double size_of_entry(D entry) {
+  if constexpr (std::floating_point<D>) {
+    return magnitude(entry);
+  } else {
+    return std::isnan(entry.imag) ? entry.imag : magnitude(doubled(entry));
+  }
 }
 
 STARLING_ANYWHERE inline bool is_finite(Wide a) {

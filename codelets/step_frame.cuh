@@ -12,10 +12,10 @@ namespace starling::codelets {
 
 /// Every thread of the block calls this, with a barrier between calls. The first gets the result.
 __device__ inline Sums reduce_block(Sums sums, Reduction reduction) {
-  __shared__ double of_warp[block_threads / warp_threads][3];
+  __shared__ double of_warp[block_threads / warp_threads][4];
   for (int distance = warp_threads / 2; distance > 0; distance /= 2) {
     sums.include({{from_lane(sums.dot.real, distance), from_lane(sums.dot.imag, distance)},
-                  from_lane(sums.size, distance)},
+                  from_lane(sums.size, distance), from_lane(sums.scaled, distance)},
                  reduction);
   }
   if (threadIdx.x % warp_threads == 0) {
@@ -23,11 +23,13 @@ __device__ inline Sums reduce_block(Sums sums, Reduction reduction) {
     own[0] = sums.dot.real;
     own[1] = sums.dot.imag;
     own[2] = sums.size;
+    own[3] = sums.scaled;
   }
   __syncthreads();
   if (threadIdx.x == 0) {
     for (int warp = 1; warp < block_threads / warp_threads; ++warp) {
-      sums.include({{of_warp[warp][0], of_warp[warp][1]}, of_warp[warp][2]}, reduction);
+      const double* other = of_warp[warp];
+      sums.include({{other[0], other[1]}, other[2], other[3]}, reduction);
     }
   }
   return sums;
@@ -40,7 +42,7 @@ __device__ inline void include_terms(Sums& total, const PartialSums& partial, in
   for (int i = threadIdx.x; i < count; i += block_threads) {
     const Sums& term = partial.terms[i];
     total.include(
-        {{load_coherent(&term.dot.real), load_coherent(&term.dot.imag)}, load_coherent(&term.size)},
+        {{load_coherent(&term.dot.real), load_coherent(&term.dot.imag)}, load_coherent(&term.size), load_coherent(&term.scaled)},
         reduction);
   }
 }

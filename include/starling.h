@@ -22,6 +22,9 @@ typedef enum starling_status {
   STARLING_NOT_FINITE = 5,
   STARLING_BREAKDOWN = 6,
   STARLING_CANCELLED = 7,
+  STARLING_INACCURATE = 8,
+  STARLING_ZERO_PIVOT = 9,
+  STARLING_NOT_SYMMETRIC = 10,
   STARLING_BAD_ARGUMENT = -1,  ///< Nothing has been written.
   STARLING_OUT_OF_MEMORY = -2,
   STARLING_FAILURE = -3  ///< The machine failed a valid call, whose output is now undefined.
@@ -44,6 +47,14 @@ enum { STARLING_AUTOMATIC = 0 };
 enum { STARLING_ON_CPU = 1, STARLING_ON_GPU };
 enum { STARLING_MODE_HYBRID = 1, STARLING_MODE_NATIVE, STARLING_MODE_CPU };
 enum { STARLING_JACOBI = 0, STARLING_NO_PRECONDITIONER, STARLING_CHEBYSHEV };
+enum {
+  STARLING_METHOD_LU = 1,
+  STARLING_METHOD_LU_WITHOUT_PIVOTING,
+  STARLING_METHOD_CHOLESKY,
+  STARLING_METHOD_MIXED,
+  STARLING_METHOD_CG,
+  STARLING_METHOD_BICGSTAB
+};
 
 /// Zero is each member's default, and a null pointer stands for all defaults. A call ignores the
 /// members that are for others. The struct only ever grows at its end.
@@ -76,6 +87,9 @@ typedef struct starling_options {
   /// Receives the first `history_capacity` of the iterations + 1 relative residuals.
   double* history;
   int64_t history_capacity;
+  // The checked solver, which also takes `mode`, the tolerances, `max_iterations`, `preconditioner`
+  // and `progress`.
+  int64_t method;
 } starling_options;
 
 /// Options for one call in C: STARLING_OPTIONS(.tolerance = 1e-10).
@@ -182,7 +196,7 @@ STARLING_C_API starling_status starling_norm(char which, starling_matrix a, doub
 typedef struct starling_factors starling_factors;
 
 /// Factors A in place, and waits. `*factors` is set unless there is an error, so also for
-/// STARLING_SINGULAR.
+/// STARLING_SINGULAR and STARLING_NOT_FINITE.
 STARLING_C_API starling_status starling_lu(starling_matrix a, starling_factors** factors,
                                            const starling_options* options);
 /// The same for a view that ?getrf has factored, with its min(m, n) pivots in host memory, which
@@ -289,6 +303,34 @@ STARLING_C_API starling_status starling_cg_dense(starling_matrix a, starling_mat
 STARLING_C_API starling_status starling_bicgstab_dense(starling_matrix a, starling_matrix b,
                                                        starling_matrix x, starling_result* result,
                                                        const starling_options* options);
+
+// The checked solver.
+
+/// The numbers are those of C++'s `SolveResult`, and NaN where they are not known.
+typedef struct starling_solve_result {
+  int64_t method;  ///< The last that was tried.
+  int64_t fallback;
+  int64_t iterations;
+  double relative_residual;
+  double absolute_residual;
+  double scaled_residual;
+  double backward_error;
+  double reciprocal_condition;
+  char reason[256];    ///< Why that method was chosen.
+  char warnings[512];  ///< One on each line, or "".
+} starling_solve_result;
+
+/// These solve A·X = B for views, choose the method, and succeed only if X solves the system.
+/// Otherwise X is untouched, and `starling_last_error` has the cause. A and B stay as they are, but
+/// X may be B. `result` may be null.
+STARLING_C_API starling_status starling_solve_dense(starling_matrix a, starling_matrix b,
+                                                    starling_matrix x,
+                                                    starling_solve_result* result,
+                                                    const starling_options* options);
+STARLING_C_API starling_status starling_solve_sparse(starling_csr a, starling_matrix b,
+                                                     starling_matrix x,
+                                                     starling_solve_result* result,
+                                                     const starling_options* options);
 
 #ifdef __cplusplus
 }

@@ -30,6 +30,20 @@ void Ledger::add_message(Index bytes) {
   totals_.bytes_sent += bytes;
 }
 
+void Ledger::add_call(const Report& part) {
+  part.wait();
+  const std::lock_guard lock(mutex_);
+  for (const auto& [total, work] :
+       {std::pair(&totals_.work.cpu, part.cpu()), std::pair(&totals_.work.cuda, part.cuda())}) {
+    total->tasks += work.tasks;
+    total->flops += work.flops;
+    total->busy_seconds += work.busy_seconds;
+  }
+  totals_.bytes_to_gpu += part.bytes_to_gpu();
+  totals_.bytes_from_gpu += part.bytes_from_gpu();
+  totals_.bytes_sent += part.bytes_sent();
+}
+
 void Ledger::fail(const std::exception_ptr& failure) {
   const std::lock_guard lock(mutex_);
   if (!failure_) failure_ = failure;

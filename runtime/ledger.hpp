@@ -33,6 +33,8 @@ class Ledger : Immovable {
   void add_transfer(bool to_gpu, Index bytes);
   void add_peer_copy(Index bytes);
   void add_message(Index bytes);
+  /// For a call that is made of other calls. Waits for that one.
+  void add_call(const Report& part);
   /// Keeps the first failure.
   void fail(const std::exception_ptr& failure);
 

@@ -20,6 +20,10 @@ starling_test(api_test
           api/cholesky_test.cpp api/mixed_test.cpp
           bindings/c_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime})
+starling_test(solve_test
+  SOURCES api/solve_test.cpp api/solve_property_test.cpp api/krylov_stopping_test.cpp
+          api/factor_status_test.cpp
+  LIBRARIES system_blas ${cuda_runtime})
 starling_test(process_test
   SOURCES api/process_test.cpp api/gemm_process_test.cpp api/lu_process_test.cpp api/guest.cpp
           guest_test.cpp ${test_kernels}

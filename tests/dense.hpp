@@ -149,7 +149,7 @@ void for_each_scalar(Body body) {
 template <class Body>
 void expect_refusal(const std::string& words, Body body) {
   try {
-    body();
+    static_cast<void>(body());
     ADD_FAILURE() << "not refused: " << words;
   } catch (const ArgumentError& error) {
     EXPECT_THAT(error.what(), testing::HasSubstr(words));

@@ -2,7 +2,7 @@
 #include "bench/bench.hpp"
 
 #include "tools/commands.hpp"
-#include "tools/lu_flags.hpp"
+#include "tools/option_names.hpp"
 #include "tools/ranks.hpp"
 #include "tools/trace_file.hpp"
 
@@ -21,7 +21,7 @@ int run_bench(const BenchArguments& arguments, const SharedFlags& flags) {
                      .trace = flags.trace.value_or(""),
                      .slow_gpu = arguments.slow_gpu,
                      .sweep = arguments.sweep,
-                     .mode = mode_named(arguments.mode),
+                     .mode = named(arguments.mode, Mode::cpu),
                      .pivoting = arguments.pivoting == "none" ? Pivoting::none : Pivoting::partial,
                      .modes = arguments.modes,
                      .matrix = arguments.matrix,

@@ -35,8 +35,6 @@ struct SolveArguments {
   std::optional<double> tolerance;
   std::optional<double> absolute_tolerance;
   Index max_iterations = -1;
-
-  [[nodiscard]] bool pivots() const { return method != "lu-nopivot"; }
 };
 
 struct MultiplyArguments {

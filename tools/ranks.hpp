@@ -1,13 +1,12 @@
-// The command under an MPI launcher. Rank 0 runs it as ever: it reads, decides, checks and reports.
+// The command under an MPI launcher. Rank 0 runs it as ever: it reads, writes and reports.
 // For the arithmetic it calls on the other ranks, which wait for that in `serve`.
 #pragma once
 
-#include <functional>
 #include <optional>
 
 #include <starling/distributed.hpp>
 
-#include "tools/accuracy.hpp"
+#include "tools/any_matrix.hpp"
 #include "tools/cost.hpp"
 
 namespace starling::tools {
@@ -29,22 +28,9 @@ template <Scalar T>
 void multiply_on_ranks(const AnyMatrix<T>& a, const DenseData<T>& b, DenseData<T>& c, Index tile,
                        Cost& cost);
 
-struct SpreadFactors {
-  Index info = 0;
-  std::vector<std::int32_t> pivots;
-  Report report;
-};
-
-/// Overwrites `a` with its factors and, unless a pivot is zero, `x` with A⁻¹·x.
+/// X holds B at first.
 template <Scalar T>
-SpreadFactors solve_on_ranks(View<T> a, DenseData<T>& x, const LuOptions& options, Cost& cost);
-
-/// Solves for a column b, by CG or BiCGSTAB.
-template <Scalar T>
-using Iterate = std::function<KrylovResult(bool by_cg, View<const T> b, View<T> x,
-                                           const KrylovOptions& options, Cost& cost)>;
-/// Spreads the matrix. The result serves until the next call from this header.
-template <Scalar T>
-Iterate<T> iteration_on_ranks(const AnyMatrix<T>& a, Index tile);
+SolveResult solve_on_ranks(const AnyMatrix<T>& a, DenseData<T>& x, const SolveOptions& options,
+                           Cost& cost);
 
 }  // namespace starling::tools

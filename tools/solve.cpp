@@ -1,228 +1,174 @@
-// `starling solve`: reads the system, chooses a method, solves, and reports.
-#include <fmt/core.h>
+// `starling solve`: reads the system, calls the checked solver, and reports.
+#include <fmt/format.h>
 
-#include <starling/io.hpp>
+#include <starling/solve.hpp>
 
-#include "tools/by_cholesky.hpp"
-#include "tools/by_iteration.hpp"
-#include "tools/by_lu.hpp"
-#include "tools/by_mixed.hpp"
 #include "tools/commands.hpp"
-#include "tools/lu_time.hpp"
-#include "tools/method.hpp"
+#include "tools/option_names.hpp"
 #include "tools/output.hpp"
 #include "tools/problem.hpp"
+#include "tools/ranks.hpp"
+#include "tools/read_system.hpp"
+#include "tools/result_files.hpp"
 #include "tools/scalars.hpp"
-#include "tools/trace_file.hpp"
+#include "tools/solve_progress.hpp"
 
 namespace starling::tools {
 namespace {
 
-struct Files {
-  MatrixMarketReader a;
-  std::optional<MatrixMarketReader> b;
+SolveOptions options_for(const SolveArguments& arguments, const SharedFlags& flags) {
+  SolveOptions options{.tile = flags.tile,
+                       .method = named(arguments.method, Method::bicgstab),
+                       .mode = named(arguments.mode, Mode::cpu),
+                       .tolerance = arguments.tolerance.value_or(0),
+                       .absolute_tolerance = arguments.absolute_tolerance.value_or(0),
+                       .max_iterations = arguments.max_iterations};
+  if (arguments.preconditioner) {
+    options.preconditioner = named(*arguments.preconditioner, Preconditioner::chebyshev);
+  }
+  // The solver would refuse these too, but only after the files have been read.
+  if (options.mode != Mode::automatic && options.method > Method::lu_without_pivoting) {
+    throw ArgumentError("--mode is for LU, and does not go with --method " + arguments.method);
+  }
+  if (options.method == Method::mixed && flags.single()) {
+    throw ArgumentError("--method mixed gives double precision, and takes no --precision single");
+  }
+  return options;
+}
 
-  [[nodiscard]] Index right_sides() const { return b ? b->info().columns : 1; }
-};
+const char* explain(Fallback fallback) {
+  switch (fallback) {
+    case Fallback::no_gain:
+      return "refinement would be no faster for a system of this shape";
+    case Fallback::out_of_range:
+      return "the data holds a NaN or an infinity";
+    case Fallback::zero_pivot:
+      return "the matrix is singular in single precision";
+    default:
+      return "single precision cannot resolve the matrix";
+  }
+}
 
-struct Result {
-  Choice choice;
-  Outcome outcome;
-  Cost cost;
-};
+bool is_iteration(Method method) { return method == Method::cg || method == Method::bicgstab; }
 
-Files open_files(const SolveArguments& arguments) {
-  Files files{MatrixMarketReader(arguments.a)};
+/// The least that the solve will need, by the headers alone.
+template <Scalar T>
+void require_room(const Files& files, Method method) {
   const MatrixMarketInfo& a = files.a.info();
-  if (a.rows != a.columns) {
-    throw ArgumentError(fmt::format("{} is {}: A must be square", arguments.a, shape(a)));
-  }
-  if (arguments.b) {
-    const MatrixMarketInfo& b = files.b.emplace(*arguments.b).info();
-    if (b.rows != a.rows) {
-      throw ArgumentError(fmt::format("{} is {} and {} is {}: B needs as many rows as A",
-                                      arguments.a, shape(a), *arguments.b, shape(b)));
+  constexpr Index work_vectors = 12;
+  const Index factors = a.sparse || is_iteration(method) ? 0 : a.rows;
+  require_memory(
+      stored_bytes<T>(a) + dense_bytes<T>(a.rows, 3 * files.right_sides() + work_vectors + factors),
+      fmt::format("solving {} with {} entries", shape(a), a.entries));
+}
+
+template <Scalar T>
+SolveResult solve_files(Files& files, ResultFiles& results, SolveOptions options, Cost& cost) {
+  require_room<T>(files, options.method);
+  System<T> system = read_system<T>(files);
+  DenseData<T>& x = system.b;
+  SolveResult result;
+  {
+    const double usual = std::same_as<Real<T>, float> ? 1e-5 : 1e-8;
+    const SolveProgressLine progress(options, x.rows, x.columns,
+                                     options.tolerance > 0 ? options.tolerance : usual);
+    if (cluster()) {
+      result = solve_on_ranks(system.a, x, options, cost);
+    } else {
+      result = std::visit([&](const auto& a) { return solve(a.view(), x.view(), x.view(), options); },
+                          system.a);
+      cost.add(result.report);
     }
   }
-  return files;
-}
-
-template <Scalar T>
-double bytes_needed(const Files& files, Method method) {
-  // The vectors of the recurrence and of the residual check.
-  const Index work_vectors = method == Method::bicgstab ? 12 : 8;
-  const Index n = files.a.info().rows;
-  // A mixed solve of a sparse file may need a dense copy, and then one to factor.
-  const Index copies = is_iteration(method)                               ? 0
-                       : method == Method::mixed && files.a.info().sparse ? 2
-                                                                          : 1;
-  const Index columns = 2 * files.right_sides() + work_vectors + copies * n;
-  return stored_bytes<T>(files.a.info()) + dense_bytes<T>(n, columns);
-}
-
-template <Scalar T>
-void require_room(const Files& files, const Choice& choice) {
-  const MatrixMarketInfo& a = files.a.info();
-  const std::string purpose =
-      !is_iteration(choice.method)
-          ? fmt::format("dense {} ({}) of {}", title_of(choice.method), choice.reason, shape(a))
-          : fmt::format("{} on {} with {} entries", title_of(choice.method), shape(a), a.entries);
-  require_memory(bytes_needed<T>(files, choice.method), purpose);
-}
-
-template <Scalar T>
-System<T> read_system(Files& files) {
-  System<T> system;
-  if (files.a.info().sparse) {
-    system.a = files.a.read_sparse<T>();
-  } else {
-    system.a = files.a.read_dense<T>();
+  // Without B, the solution that was promised is all ones, and not just any.
+  if (!files.b && result.status == Status::success && result.reciprocal_condition == 0) {
+    result.status = Status::singular;
+    result.failure = result.warnings.front();
+    result.warnings.clear();
   }
-  system.b = files.b ? files.b->read_dense<T>() : row_sums(system.a, files.a.info().rows);
-  return system;
-}
-
-template <Scalar T>
-bool fits(const Files& files, Method method) {
-  return bytes_needed<T>(files, method) <= memory_bytes();
-}
-
-// An iteration that LU could replace gets as long as LU would take, so that a hopeless one about
-// doubles the time at worst. The floor keeps a passing delay from changing the method.
-template <Scalar T>
-std::optional<double> seconds_allowed(const Files& files) {
-  constexpr double least = 1;
-  if (!fits<T>(files, Method::lu)) return std::nullopt;
-  return std::max(least, lu_seconds<T>(files.a.info().rows, files.right_sides()));
-}
-
-// What `--method auto` turns to when an iteration has failed.
-template <Scalar T>
-std::optional<Choice> fallback(const Files& files, const Result& failed) {
-  const Choice& tried = failed.choice;
-  const std::string reason =
-      fmt::format("{} failed: {}", title_of(tried.method), failed.outcome.failure);
-  if (fits<T>(files, Method::lu)) return Choice{Method::lu, reason};
-  const bool indefinite = failed.outcome.status == to_string(Status::not_positive_definite);
-  if (tried.method == Method::cg && indefinite && fits<T>(files, Method::bicgstab)) {
-    return Choice{Method::bicgstab, reason, tried.preconditioner};
+  if (result.fallback != Fallback::none) {
+    result.warnings.push_back(
+        fmt::format("fell back to double precision: {}", explain(result.fallback)));
   }
-  return std::nullopt;
-}
-
-template <Scalar T>
-Result solve(Files& files, const SolveArguments& arguments, Index tile) {
-  const std::optional<Choice> early = choose_from_header(arguments, files.a.info());
-  // Until the entries are known, count on the method that needs least.
-  require_room<T>(files, early.value_or(Choice{Method::cg}));
-  const System<T> system = read_system<T>(files);
-  if (early) require_applies(*early, arguments, system.a);
-
-  Result result{early ? *early
-                      : choose_from_entries(arguments, system.a, fits<T>(files, Method::lu))};
-  require_room<T>(files, result.choice);
-  DenseData<T> x{system.b.rows, system.b.columns, std::vector<T>(system.b.values.size())};
-  while (is_iteration(result.choice.method)) {
-    result.outcome =
-        solve_by_iteration(system, x, result.choice, arguments, tile,
-                           early ? std::nullopt : seconds_allowed<T>(files), result.cost);
-    if (result.outcome.failure.empty() || early) break;
-    const std::optional<Choice> next = fallback<T>(files, result);
-    if (!next) {
-      result.outcome.failure += "; LU would need " + gibibytes(bytes_needed<T>(files, Method::lu));
-      break;
-    }
-    result.choice = *next;
-  }
-  if (result.choice.method == Method::lu) {
-    result.outcome = solve_by_lu(system, x, arguments, tile, result.cost);
-  } else if (result.choice.method == Method::cholesky) {
-    result.outcome = solve_by_cholesky(system, x, arguments, tile, result.cost);
-  } else if constexpr (DoubleScalar<T>) {
-    if (result.choice.method == Method::mixed) {
-      result.outcome = solve_by_mixed(system, x, arguments, tile, result.cost);
-    }
-  }
-  if (arguments.output && result.outcome.failure.empty()) {
-    write_matrix_market(*arguments.output, x.view());
-  }
+  result.status == Status::success ? results.save(x) : results.save_trace();
   return result;
+}
+
+/// In the command's own words.
+std::string advice_for(const SolveResult& result, const SharedFlags& flags) {
+  const bool needs_pivots =
+      result.method == Method::lu_without_pivoting && std::isnan(result.reciprocal_condition);
+  if (needs_pivots || result.status == Status::not_positive_definite) return "; try --method lu";
+  const bool may_have_underflowed = flags.single() && result.failure.ends_with("is empty");
+  return may_have_underflowed ? "; if its entries are only tiny, use --precision double" : "";
 }
 
 std::string in_digits(double error) {
   return std::isnan(error) ? "none" : fmt::format("{:.2e}", error);
 }
 
-Summary summarize(const Result& result, const Files& files, bool complex,
-                  const SolveArguments& arguments, const SharedFlags& flags) {
-  const Outcome& outcome = result.outcome;
-  const char* const method = name_of(result.choice.method, arguments);
-  const bool iterative = is_iteration(result.choice.method);
-  const char* const preconditioner = name_of(result.choice.preconditioner);
-  const char* const memory = to_string(outcome.report.memory());
-  const char* const mode = to_string(outcome.report.mode());
+Summary summarize(const SolveResult& result, const Cost& cost, const Files& files,
+                  const SharedFlags& flags) {
+  const char* const status = to_string(result.status);
+  const char* const method = to_string(result.method);
+  const bool iterative = is_iteration(result.method);
+  const char* const preconditioner = to_string(result.preconditioner);
+  const char* const memory = to_string(result.report.memory());
+  const char* const mode = to_string(result.report.mode());
   Summary summary;
-  summary.set("status", outcome.status);
+  summary.set("status", status);
   summary.set("method", method);
-  summary.set("reason", result.choice.reason);
+  summary.set("reason", result.reason);
   summary.set("preconditioner", iterative ? Json(preconditioner) : Json());
   summary.set("rows", files.a.info().rows);
   summary.set("right_hand_sides", files.right_sides());
   summary.set("precision", flags.precision);
-  summary.set("complex", complex);
-  summary.set("iterations", outcome.iterations);
-  summary.set("fallback", outcome.fallback.empty() ? Json() : Json(outcome.fallback));
-  summary.set("relative_residual", outcome.accuracy.relative_residual);
-  summary.set("absolute_residual", outcome.accuracy.absolute_residual);
-  summary.set("backward_error", outcome.accuracy.backward_error);
-  summary.set("reciprocal_condition", outcome.reciprocal_condition);
-  summary.set("warnings", outcome.warnings);
+  summary.set("complex", files.complex());
+  summary.set("iterations", result.iterations);
+  summary.set("fallback",
+              result.fallback == Fallback::none ? Json() : Json(to_string(result.fallback)));
+  summary.set("relative_residual", result.relative_residual);
+  summary.set("absolute_residual", result.absolute_residual);
+  summary.set("scaled_residual", result.scaled_residual);
+  summary.set("backward_error", result.backward_error);
+  summary.set("reciprocal_condition", result.reciprocal_condition);
+  summary.set("warnings", result.warnings);
   summary.set("memory", memory);
   summary.set("mode", mode);
 
-  summary.line("status", outcome.status);
-  summary.line("method", fmt::format("{} ({})", method, result.choice.reason));
+  summary.line("status", status);
+  summary.line("method", fmt::format("{} ({})", method, result.reason));
   if (iterative) summary.line("preconditioner", preconditioner);
   summary.line("system", fmt::format("{}, {} {}, {} right-hand side{}", shape(files.a.info()),
-                                     flags.precision, complex ? "complex" : "real",
+                                     flags.precision, files.complex() ? "complex" : "real",
                                      files.right_sides(), files.right_sides() == 1 ? "" : "s"));
-  summary.line("iterations", std::to_string(outcome.iterations));
-  summary.line("relative residual", in_digits(outcome.accuracy.relative_residual));
-  summary.line("absolute residual", in_digits(outcome.accuracy.absolute_residual));
-  summary.line("backward error", in_digits(outcome.accuracy.backward_error));
-  summary.line("1 / condition", in_digits(outcome.reciprocal_condition));
+  summary.line("iterations", std::to_string(result.iterations));
+  summary.line("relative residual", in_digits(result.relative_residual));
+  summary.line("absolute residual", in_digits(result.absolute_residual));
+  summary.line("scaled residual", in_digits(result.scaled_residual));
+  summary.line("backward error", in_digits(result.backward_error));
+  summary.line("1 / condition", in_digits(result.reciprocal_condition));
   summary.line("mode", fmt::format("{}, on {} memory", mode, memory));
-  summary.add(result.cost);
+  summary.add(cost);
   return summary;
 }
 
 }  // namespace
 
 int run_solve(const SolveArguments& arguments, const SharedFlags& flags) {
-  if (arguments.method == "mixed" && flags.single()) {
-    throw ArgumentError("--method mixed gives double precision, and takes no --precision single");
-  }
-  if (cluster() && (arguments.method == "mixed" || arguments.method == "cholesky")) {
-    throw ArgumentError("--method " + arguments.method + " runs on one rank only; try --method lu");
-  }
-  Files files = open_files(arguments);
-  if (arguments.output) check_writable(*arguments.output);
-  const TraceFile trace(flags.trace, arguments.output);
-
-  const bool complex = files.a.info().complex || (files.b && files.b->info().complex);
-  return with_scalar_type(flags.single(), complex, [&]<class T>(T /*type*/) {
-    const Result result = solve<T>(files, arguments, flags.tile);
-    trace.save();
-    const Outcome& outcome = result.outcome;
-    // On failure no solution is written, so standard output is free for the summary.
-    const bool solved = outcome.failure.empty();
-    summarize(result, files, complex, arguments, flags)
-        .print(flags.json, solved ? arguments.output.value_or("") : "");
-    for (const std::string& warning : outcome.warnings) {
+  const SolveOptions options = options_for(arguments, flags);
+  ResultFiles results(arguments.output, flags.trace, {arguments.a, arguments.b});
+  Files files = open_system(arguments, flags);
+  return with_scalar_type(flags.single(), files.complex(), [&]<class T>(T /*type*/) {
+    Cost cost;
+    const SolveResult result = solve_files<T>(files, results, options, cost);
+    summarize(result, cost, files, flags).print(flags.json, results.written());
+    for (const std::string& warning : result.warnings) {
       fmt::print(stderr, "starling: warning: {}\n", warning);
     }
-    if (!solved) fmt::print(stderr, "starling: {}\n", outcome.failure);
-    return solved ? exit_done : exit_numerical_failure;
+    if (result.status == Status::success) return exit_done;
+    fmt::print(stderr, "starling: {}{}\n", result.failure, advice_for(result, flags));
+    return exit_numerical_failure;
   });
 }
 

@@ -13,20 +13,6 @@ sl::PreparedMatrix<T>* prepared_as(const starling_csr& a) {
   return std::any_cast<sl::PreparedMatrix<T>>(static_cast<std::any*>(a.prepared));
 }
 
-template <class T>
-sl::CsrView<T> csr_as(const starling_csr& a) {
-  if ((a.row_start == nullptr) == (a.row_start_64 == nullptr)) {
-    refuse("a", "must have either row_start or row_start_64");
-  }
-  const auto with = [&](auto* starts) {
-    auto view = sl::csr(a.rows, a.columns, starts, a.column_index, static_cast<const T*>(a.values),
-                        static_cast<sl::IndexBase>(a.base));
-    if (a.entries != 0) view.values.size = view.column_index.size = a.entries;
-    return view;
-  };
-  return a.row_start != nullptr ? with(a.row_start) : with(a.row_start_64);
-}
-
 /// Calls `body` with a zero of A's type, and a `PreparedMatrix` or a `CsrView`.
 template <class Body>
 starling_status with_sparse(const starling_csr& a, Body body) {
@@ -40,15 +26,9 @@ starling_status with_sparse(const starling_csr& a, Body body) {
 /// The routines pass `given` on as their context.
 template <class T>
 sl::KrylovOptions krylov_options(starling_options& given) {
-  using sl::Preconditioner;
-  constexpr std::array kinds{Preconditioner::jacobi, Preconditioner::none,
-                             Preconditioner::chebyshev};
-  if (given.preconditioner < 0 || given.preconditioner >= std::ssize(kinds)) {
-    refuse("options.preconditioner", "has no value " + std::to_string(given.preconditioner));
-  }
   sl::KrylovOptions options{.tolerance = given.tolerance,
                             .max_iterations = given.max_iterations == 0 ? -1 : given.max_iterations,
-                            .preconditioner = kinds.at(given.preconditioner),
+                            .preconditioner = preconditioner_for(given),
                             .first_guess = given.first_guess != 0,
                             .tile = given.tile,
                             .placement = static_cast<sl::Placement>(given.placement),

@@ -6,7 +6,7 @@
 namespace starling::c {
 namespace {
 
-static_assert(static_cast<int>(Status::cancelled) == STARLING_CANCELLED);
+static_assert(static_cast<int>(Status::not_symmetric) == STARLING_NOT_SYMMETRIC);
 
 // Of fixed size, so that running out of memory can be reported too.
 thread_local std::array<char, 1024> last_error;
@@ -49,6 +49,8 @@ starling_status guarded(const std::function<Status()>& body) noexcept {
   }
 }
 
+void set_last_error(const std::string& message) noexcept { noting(STARLING_SUCCESS, message.c_str()); }
+
 Status remember(const Report& report) {
   if (last.is_alive) last.report = report;
   return Status::success;
@@ -81,6 +83,15 @@ Norm norm_for(char letter) {
   const std::size_t at = std::string_view("1OoIiiFffMm").find(letter);
   if (at == std::string_view::npos) refuse("which", "must be '1', 'I', 'F' or 'M'");
   return static_cast<Norm>(at / 3);
+}
+
+Preconditioner preconditioner_for(const starling_options& given) {
+  constexpr std::array kinds{Preconditioner::jacobi, Preconditioner::none,
+                             Preconditioner::chebyshev};
+  if (given.preconditioner < 0 || given.preconditioner >= std::ssize(kinds)) {
+    refuse("options.preconditioner", "has no value " + std::to_string(given.preconditioner));
+  }
+  return kinds.at(given.preconditioner);
 }
 
 }  // namespace starling::c

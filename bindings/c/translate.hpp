@@ -11,6 +11,8 @@ namespace starling::c {
 
 /// Runs a call's body, and keeps the message of what it throws or returns.
 starling_status guarded(const std::function<Status()>& body) noexcept;
+/// Replaces the message that `guarded` has kept.
+void set_last_error(const std::string& message) noexcept;
 /// For `starling_last_report`. Returns success.
 Status remember(const Report& report);
 
@@ -18,6 +20,7 @@ Status remember(const Report& report);
 starling_options understood(const starling_options* given);
 Operation operation_for(const char* argument, char letter);
 Norm norm_for(char letter);
+Preconditioner preconditioner_for(const starling_options& given);
 
 [[noreturn]] void refuse(const char* argument, const std::string& cause);
 [[noreturn]] void refuse_type(const char* argument);
@@ -84,6 +87,20 @@ View<T> view_as(const char* argument, const starling_matrix& a) {
   check_type<T>(argument, a);
   if (a.owned != nullptr) refuse(argument, "must be a view");
   return view(static_cast<T*>(a.data), a.rows, a.columns, a.ld);
+}
+
+template <Scalar T>
+CsrView<T> csr_as(const starling_csr& a) {
+  if ((a.row_start == nullptr) == (a.row_start_64 == nullptr)) {
+    refuse("a", "must have either row_start or row_start_64");
+  }
+  const auto with = [&](auto* starts) {
+    auto view = csr(a.rows, a.columns, starts, a.column_index, static_cast<const T*>(a.values),
+                    static_cast<IndexBase>(a.base));
+    if (a.entries != 0) view.values.size = view.column_index.size = a.entries;
+    return view;
+  };
+  return a.row_start != nullptr ? with(a.row_start) : with(a.row_start_64);
 }
 
 template <Scalar T>

@@ -19,7 +19,8 @@ struct CholeskyState;
 template <Scalar T>
 class STARLING_API CholeskyFactor {
  public:
-  /// `success`, or `not_positive_definite` where `info()` is not 0.
+  /// `not_finite` if A held a NaN or an infinity. Otherwise `not_positive_definite` where `info()`
+  /// is not 0, or `success`.
   [[nodiscard]] Status status() const;
   /// LAPACK's: 0, or the order of the first leading minor that is not positive definite. A NaN
   /// counts as such.
@@ -27,8 +28,10 @@ class STARLING_API CholeskyFactor {
   [[nodiscard]] Report report() const;
 
   /// Overwrites B with the solution of A·X = B. Throws `ArgumentError`, with B untouched, unless
-  /// the status is `success`.
+  /// `info()` is 0.
   Report solve(View<T> b, const Options& options = {}) const;
+  /// The same for one right-hand side, as a container or a bare pointer.
+  Report solve(VectorView<T> b, const Options& options = {}) const;
 
  private:
   friend struct api::CholeskyState<T>;
@@ -40,14 +43,15 @@ class STARLING_API CholeskyFactor {
 /// Overwrites the `stored` triangle with the factor. The other keeps its entries, which do not
 /// matter. If A is not positive definite, the rows and columns from `info()` on are undefined.
 template <Scalar T>
-STARLING_API CholeskyFactor<T> cholesky(Triangle stored, View<T> a,
+[[nodiscard]] STARLING_API CholeskyFactor<T> cholesky(Triangle stored, View<T> a,
                                         const CholeskyOptions& options = {});
 
-/// A factor that was made elsewhere, as by LAPACK's ?potrf. The result borrows `a`.
+/// A factor that was made elsewhere, as by LAPACK's ?potrf. The result borrows `a`. Its
+/// `info()` names the first entry of the diagonal that is zero or not finite.
 template <Scalar T>
-STARLING_API CholeskyFactor<T> cholesky_factor(Triangle stored, View<const T> a);
+[[nodiscard]] STARLING_API CholeskyFactor<T> cholesky_factor(Triangle stored, View<const T> a);
 template <Scalar T>
-CholeskyFactor<T> cholesky_factor(Triangle stored, View<T> a) {
+[[nodiscard]] CholeskyFactor<T> cholesky_factor(Triangle stored, View<T> a) {
   return cholesky_factor(stored, View<const T>(a));
 }
 

@@ -7,6 +7,7 @@
 #include <starling/cluster.hpp>
 #include <starling/io.hpp>
 #include <starling/krylov.hpp>
+#include <starling/solve.hpp>
 
 namespace starling {
 
@@ -107,6 +108,14 @@ class STARLING_API DistributedLu {
   Report solve(View<T> b, const Options& options = {}) const {
     return solve(Operation::none, b, options);
   }
+  /// The same for one right-hand side, as a container or a bare pointer.
+  Report solve(Operation operation, VectorView<T> b, const Options& options = {}) const {
+    const Index rows = b.size == VectorView<T>::unknown ? std::ssize(pivots()) : b.size;
+    return solve(operation, view(b.data, rows, 1), options);
+  }
+  Report solve(VectorView<T> b, const Options& options = {}) const {
+    return solve(Operation::none, b, options);
+  }
   /// For many columns, to which the factors travel. The grid of `b` has one row.
   Report solve(Operation operation, const DistributedMatrix<T>& b,
                const Options& options = {}) const;
@@ -122,7 +131,7 @@ class STARLING_API DistributedLu {
 
 /// Factors in place. The grid has one row, and `block_columns`, at most 2048, is the panel's width.
 template <Scalar T>
-STARLING_API DistributedLu<T> lu(const DistributedMatrix<T>& a, const LuOptions& options = {});
+[[nodiscard]] STARLING_API DistributedLu<T> lu(const DistributedMatrix<T>& a, const LuOptions& options = {});
 
 /// A square sparse matrix of which each rank holds a run of rows, in the order of the ranks. It is
 /// checked once and stays on the GPUs between solves. A handle, like `DistributedMatrix`.
@@ -157,5 +166,26 @@ template <Scalar T>
                                                  std::type_identity_t<VectorView<const T>> b,
                                                  std::type_identity_t<VectorView<T>> x,
                                                  const KrylovOptions& options = {});
+
+/// The checked solver, for a system that rank 0 holds whole. Only its arguments count, and only its
+/// X is written; the others may pass empty views, to either of these calls. LU, CG and BiCGSTAB run
+/// on all ranks, and the other methods are refused. All ranks get one result, with a report each.
+template <Scalar T>
+[[nodiscard]] STARLING_API SolveResult solve(const Cluster& cluster, const CsrView<T>& a,
+                                             std::type_identity_t<Columns<const T>> b,
+                                             std::type_identity_t<Columns<T>> x,
+                                             const SolveOptions& options = {});
+template <Scalar T>
+[[nodiscard]] STARLING_API SolveResult solve(const Cluster& cluster, const View<const T>& a,
+                                             std::type_identity_t<Columns<const T>> b,
+                                             std::type_identity_t<Columns<T>> x,
+                                             const SolveOptions& options = {});
+template <Scalar T>
+[[nodiscard]] SolveResult solve(const Cluster& cluster, const View<T>& a,
+                                std::type_identity_t<Columns<const T>> b,
+                                std::type_identity_t<Columns<T>> x,
+                                const SolveOptions& options = {}) {
+  return solve(cluster, View<const T>(a), b, x, options);
+}
 
 }  // namespace starling

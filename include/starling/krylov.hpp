@@ -6,9 +6,10 @@
 
 namespace starling {
 
-/// The status is `success` only if the true residual meets a tolerance; otherwise x holds the last
-/// iterate.
-struct KrylovResult {
+/// The status is `success` only if the true residual is small, both as it is and with the rows
+/// scaled to one size. Otherwise x holds the last iterate, or after BiCGSTAB the first guess if that
+/// was better.
+struct [[nodiscard]] KrylovResult {
   Status status = Status::success;
   Index iterations = 0;
   /// ‖b − Ax‖₂ / ‖b‖₂, computed anew from the x that is returned.

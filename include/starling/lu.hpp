@@ -19,7 +19,8 @@ struct LuState;
 template <Scalar T>
 class STARLING_API LuFactors {
  public:
-  /// `success`, or `singular` where `info()` is not 0.
+  /// `not_finite` if A held a NaN or an infinity, or the elimination overflowed. Otherwise
+  /// `singular` where `info()` is not 0, or `success`.
   [[nodiscard]] Status status() const;
   /// LAPACK's: 0, or the 1-based index of the first diagonal entry of U that is exactly zero.
   [[nodiscard]] Index info() const;
@@ -34,6 +35,11 @@ class STARLING_API LuFactors {
   /// The same for op(A)·X = B.
   Report solve(Operation operation, View<T> b, const Options& options = {}) const;
   Report solve(Operation operation, Matrix<T>& b, const Options& options = {}) const;
+  /// The same for one right-hand side, as a container or a bare pointer.
+  Report solve(VectorView<T> b, const Options& options = {}) const {
+    return solve(Operation::none, b, options);
+  }
+  Report solve(Operation operation, VectorView<T> b, const Options& options = {}) const;
 
   /// Estimates 1 / (‖A‖·‖A⁻¹‖) from a few solves, as LAPACK's ?gecon does. `which` is `one` or
   /// `infinity`, and `norm_of_a` that norm of A *before* it was factored. The result is 0 if A is
@@ -51,19 +57,19 @@ class STARLING_API LuFactors {
 /// diagonal is ones, below it. With pivoting, a singular matrix is factored to the end too.
 /// Without, the entries after a zero pivot are undefined.
 template <Scalar T>
-STARLING_API LuFactors<T> lu(View<T> a, const LuOptions& options = {});
+[[nodiscard]] STARLING_API LuFactors<T> lu(View<T> a, const LuOptions& options = {});
 
 /// The same for a `Matrix`. Only submits, unless it exceeds GPU memory; the accessors of the result
 /// wait.
 template <Scalar T>
-STARLING_API LuFactors<T> lu(Matrix<T>& a, const LuOptions& options = {});
+[[nodiscard]] STARLING_API LuFactors<T> lu(Matrix<T>& a, const LuOptions& options = {});
 
 /// Factors that were made elsewhere, as by LAPACK's ?getrf. The result borrows `a`, and copies the
 /// min(m, n) 1-based pivots, which lie in host memory.
 template <Scalar T>
-STARLING_API LuFactors<T> lu_factors(View<const T> a, VectorView<const std::int32_t> pivots);
+[[nodiscard]] STARLING_API LuFactors<T> lu_factors(View<const T> a, VectorView<const std::int32_t> pivots);
 template <Scalar T>
-LuFactors<T> lu_factors(View<T> a, VectorView<const std::int32_t> pivots) {
+[[nodiscard]] LuFactors<T> lu_factors(View<T> a, VectorView<const std::int32_t> pivots) {
   return lu_factors(View<const T>(a), pivots);
 }
 

@@ -14,16 +14,16 @@ concept DoubleScalar = Scalar<T> && sizeof(Real<T>) == sizeof(double);
 enum class Fallback : std::int64_t {
   none,
   no_gain,       ///< A is too small for this machine, or B too wide, for refinement to be faster.
-  out_of_range,  ///< A or B holds a NaN or an infinity, or the sum of a row overflows.
+  out_of_range,  ///< A or B holds a NaN or an infinity.
   zero_pivot,    ///< A is singular in single precision.
-  stalled,       ///< Neither refinement nor GMRES reached the backward error in time.
+  stalled,       ///< The factors in single precision gave no solution that can be trusted.
 };
 
 STARLING_API const char* to_string(Fallback fallback) noexcept;
 
 struct MixedResult {
   /// `success` means a backward error under 1e-13, and `stagnated` that X misses it. Otherwise
-  /// `not_finite`, or `singular` with X untouched.
+  /// `not_finite`, or `singular` with X untouched: a pivot is zero, or there is no solution.
   Status status = Status::success;
   Fallback fallback = Fallback::none;
   /// Corrections with the factors of either precision, those within GMRES included.

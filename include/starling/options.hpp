@@ -89,8 +89,8 @@ using OptionalRoutine = std::variant<std::monostate, Routine<float>, Routine<dou
 
 struct KrylovOptions {
   std::size_t size = sizeof(KrylovOptions);
-  /// The bound on ‖b − Ax‖₂ / ‖b‖₂; If both tolerances are 0, it is 1e-8, or 1e-5 in single
-  /// precision.
+  /// The bound on ‖b − Ax‖₂ / ‖b‖₂. If both tolerances are 0, it is 1e-8, or 1e-5 in single
+  /// precision; where rounding allows no better, the square root of that is then enough.
   double tolerance = 0;
   /// A negative limit stands for 10 n, and at least 1000.
   Index max_iterations = -1;

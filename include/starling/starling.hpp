@@ -11,6 +11,7 @@
 #include <starling/memory.hpp>
 #include <starling/mixed.hpp>
 #include <starling/runtime.hpp>
+#include <starling/solve.hpp>
 #include <starling/sparse.hpp>
 #include <starling/trace.hpp>
 #include <starling/tuning.hpp>

@@ -45,13 +45,16 @@ enum class MemoryKind : std::int64_t { pageable, pinned, managed, device };
 /// A numerical outcome. Later releases may add values.
 enum class Status : std::int64_t {
   success,
-  singular,               ///< LU met a pivot that is exactly zero.
+  singular,               ///< A pivot is exactly zero; from `solve`, A determines no solution.
   not_converged,          ///< The iteration limit came first, or the iteration diverged.
   stagnated,              ///< Rounding keeps the true residual above the tolerance.
   not_positive_definite,  ///< Cholesky met a pivot, or CG a pᴴAp, that is not positive.
   not_finite,             ///< The data held, or the iteration made, a NaN or an infinity.
   breakdown,              ///< BiCGSTAB cannot take a step, even after a restart.
   cancelled,              ///< The progress callback returned false.
+  inaccurate,             ///< A direct method was unstable, or missed the caller's tolerance.
+  zero_pivot,             ///< `solve` met one without pivoting, though A need not be singular.
+  not_symmetric,          ///< CG does not converge, and A is not Hermitian.
 };
 
 /// The enumerator's name, such as "not_converged".

@@ -5,22 +5,13 @@
 namespace starling::tests {
 namespace {
 
-/// A diagonal system with an inverse that is far off in some rows. Each costs GMRES one step.
+/// The identity, with an inverse that is far off in some rows. Each costs GMRES one step.
 class Refinement : public testing::Test {
  protected:
   using T = std::complex<double>;
   static constexpr Index n = 200;
 
   algorithms::Refined solve(Index wrong_rows, double deadline) {
-    std::vector<double> diagonal;
-    std::vector<double> row_scales;
-    const std::vector<double> column_scales(n, 1);
-    Dense<T> b = expected_;
-    for (int i = 0; i < n; ++i) {
-      diagonal.push_back(std::ldexp(1.0, i % 7 * 20));
-      row_scales.push_back(1 / diagonal[i]);
-      for (const Index j : {0, 1}) b(i, j) *= diagonal[i];
-    }
     const auto scaling = [](auto factor) {
       return [factor](View<const T> from, View<T> to) {
         for (Index j = 0; j < from.columns; ++j) {
@@ -29,15 +20,13 @@ class Refinement : public testing::Test {
       };
     };
     const auto inverse = [&](Index i) {
-      return row_scales[i] * (i < wrong_rows ? std::polar(2.0, static_cast<double>(i + 1)) : 1);
+      return i < wrong_rows ? std::polar(2.0, static_cast<double>(i + 1)) : 1;
     };
-    return algorithms::refine<T>({b.view(),
-                                  x_.view(),
-                                  std::ranges::max(diagonal),
-                                  scaling([&](Index i) { return diagonal[i]; }),
-                                  scaling(inverse),
-                                  {row_scales, column_scales, 1},
-                                  deadline});
+    Dense<T> residual(n, 2);
+    return algorithms::refine<T>(
+        {expected_.view(), x_.view(), 1, scaling([](Index /*i*/) { return 1.0; }), scaling(inverse),
+         epsilon<T>, algorithms::accepted_error(n, epsilon<T>), deadline},
+        residual.view());
   }
 
   Random random_{9};

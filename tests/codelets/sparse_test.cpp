@@ -24,23 +24,25 @@ Sums total(const PartialSums& partial) {
   return sums;
 }
 
-TEST_P(SparseCodelet, InspectionRebasesStartsAndInvertsTheDiagonal) {
+TEST_P(SparseCodelet, InspectionRebasesStartsAndSurveysTheRows) {
   // Rows 2 and 3 of a 1-based matrix, from its 11th entry; the first has its diagonal twice.
   std::vector<std::int64_t> given{11, 14, 15};
   std::vector<std::int32_t> columns{3, 6, 3, 2};
   std::vector<double> values{1, 9, 3, 9};
   std::vector<std::int32_t> starts(3);
   std::vector<double> inverse(2);
+  std::vector<double> inverse_sizes(2);
   std::vector<codelets::Findings> found(1);
   run([&](Graph& graph) {
     codelets::inspect_rows<double>(graph, {}, tile_of(given),
                                    {tile_of(starts), tile_of(columns), tile_of(values), 1},
-                                   tile_of(inverse), tile_of(found), {2, 11, 6, 1});
+                                   tile_of(inverse), tile_of(inverse_sizes), tile_of(found), {2, 11, 6, 1});
   });
   EXPECT_THAT(starts, testing::ElementsAre(1, 4, 5));
-  EXPECT_EQ(inverse[0], 0.25);
+  EXPECT_THAT(inverse, testing::ElementsAre(0.25, 0));
+  EXPECT_THAT(inverse_sizes, testing::ElementsAre(0.125, 0.125));
   constexpr int none = codelets::Findings::none;
-  EXPECT_THAT(found[0], testing::FieldsAre(none, none, 1, 1, -5, -3));
+  EXPECT_THAT(found[0], testing::FieldsAre(none, none, 1, 1, -5, -3, 3, -3, none, 1, 0));
 }
 
 TEST_P(SparseCodelet, ProductAndItsDotProductOverRowLengths) {
@@ -101,7 +103,7 @@ TEST_P(SparseCodelet, AStepFollowsItsFormulaOnlyWhileItsGateIsOpen) {
             {{Gate::stepping, Stage::cg_residual},
              tile_of(state),
              tile_of(sums),
-             {codelets::operand(read(q_tile)), {}, update(r_tile)}});
+             {codelets::operand(read(q_tile)), {}, {}, update(r_tile)}});
       });
       EXPECT_TRUE(is_near(r, new_r, 4));
       if (open) {
@@ -115,18 +117,19 @@ TEST_P(SparseCodelet, ScalarsAddEveryTermOfEveryBlock) {
   std::vector<PartialSums> sums(3);
   for (int block = 0; block < 3; ++block) {
     sums[block].count = 1 + 400 * block;
-    sums[block].terms.fill({{2, 0}, 1});
+    sums[block].terms.fill({{2, 0}, 1, 3});
   }
   std::vector<KrylovState> state(1);
   state[0].settings.iteration_limit = 9;
   state[0].phase = codelets::Phase::iterating;
   state[0].rho = {2, 0};
+  state[0].test.ceiling = {1e9, 1e9};
   run([&](Graph& graph) {
     const runtime::TiledMatrix<PartialSums> blocks(view(sums, 3, 1), {}, {.rows = 1});
     codelets::advance_scalars<codelets::PartialSums>(
         graph, {}, {Gate::iterating, Stage::cg_residual_and_turn}, blocks.tiles(), tile_of(state));
   });
-  EXPECT_EQ(state[0].rr, 1203);
+  EXPECT_THAT(state[0].rr, testing::FieldsAre(1203, 3609));
   EXPECT_EQ(state[0].beta.real, 1203);
   EXPECT_EQ(state[0].iterations, 1);
   EXPECT_EQ(state[0].phase, codelets::Phase::iterating);

@@ -1,0 +1,35 @@
+// What the factors of an equilibrated matrix say about how far its solution can be trusted.
+#pragma once
+
+#include <random>
+
+#include "algorithms/estimate_norm.hpp"
+#include "algorithms/gmres.hpp"
+#include "api/solve/factors.hpp"
+
+namespace starling::api {
+
+template <Scalar T>
+double estimate_reciprocal_condition(Factors<T>& factors, Index n, double one_norm) {
+  const auto apply_inverse = [&](Operation operation, std::span<Double<T>> v) {
+    factors.solve(operation, view(v.data(), n, 1));
+  };
+  return 1 / one_norm / algorithms::estimate_one_norm<Double<T>>(n, apply_inverse);
+}
+
+/// The relative change in x that rounding the data to `epsilon` is likely to make. The condition
+/// number bounds that, but for a large dense matrix it is thousands of times too gloomy. So this
+/// solves for a few residuals of a rounding error's size: one with all signs alike, as a regular
+/// mesh rounds all its rows alike, and others with signs at random.
+template <Scalar T>
+double likely_error(Factors<T>& factors, Index n, double infinity_norm, double epsilon) {
+  constexpr Index probes = 4;
+  std::vector<Double<T>> v(n * probes, 1);
+  std::mt19937 signs(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a system always gets one verdict
+  for (Index i = n; i < n * probes; ++i) v[i] = signs() % 2 == 0 ? 1 : -1;
+  factors.solve(Operation::none, view(v, n, probes));
+  // No entry exceeds 1, so the root bounds the length of a row.
+  return epsilon / 2 * std::sqrt(infinity_norm) * algorithms::largest_of<Double<T>>(v);
+}
+
+}  // namespace starling::api

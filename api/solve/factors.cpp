@@ -1,0 +1,160 @@
+#include "api/solve/factors.hpp"
+
+#include "algorithms/cholesky.hpp"
+#include "algorithms/gmres.hpp"
+#include "algorithms/lu_solve.hpp"
+#include "api/lu_state.hpp"
+#include "api/solve/tiled_system_matrix.hpp"
+
+namespace starling::api {
+namespace {
+
+/// Factors in the precision of `U`.
+template <Scalar T, Scalar U>
+class FactorsIn : public Factors<T> {
+ public:
+  void solve(Operation operation, View<Double<T>> b) final {
+    if constexpr (std::same_as<U, Double<T>>) {
+      solve_in_place(operation, b);
+    } else {  // A residual may lie below the range of single precision.
+      std::vector<U> room(b.rows * b.columns);
+      const View<U> y = view(room, b.rows, b.columns);
+      std::vector<double> scales;
+      for (Index j = 0; j < b.columns; ++j) {
+        scales.push_back(
+            algorithms::scale_for(algorithms::largest_of<Double<T>>(std::span(&b(0, j), b.rows))));
+        for (Index i = 0; i < b.rows; ++i) y(i, j) = static_cast<U>(scales[j] * b(i, j));
+      }
+      solve_in_place(operation, y);
+      for (Index j = 0; j < b.columns; ++j) {
+        for (Index i = 0; i < b.rows; ++i) b(i, j) = Double<T>{y(i, j)} / scales[j];
+      }
+    }
+  }
+
+ private:
+  virtual void solve_in_place(Operation operation, View<U> b) = 0;
+};
+
+template <Scalar T, Scalar U>
+class LuOfCopy final : public FactorsIn<T, U> {
+ public:
+  LuOfCopy(runtime::Graph& graph, const Planner& planner, Index n, const LuPlan& plan)
+      : graph_(graph), planner_(planner), n_(n), plan_(plan) {}
+
+  Index factor(SystemMatrix<T>& a, const Scaling& scaling, double shift) override {
+    columns_.reset();
+    columns_ = TiledMatrix<U>::zeros(n_, n_, {.columns = plan_.width});
+    a.copy_scaled(scaling, shift, &*columns_);
+    LuState<U> state({n_, n_}, plan_.schedule.pivoting);
+    state.width = plan_.width;
+    const auto pivots = state.pivot_tiles();
+    graph_.go_on_with(plan_.policy);
+    algorithms::lu(graph_, *columns_, pivots->tiles(), plan_.schedule);
+    graph_.wait();
+    order_ = RowOrder::tile_for(state.settled().pivots);
+    return state.info;
+  }
+
+ private:
+  void solve_in_place(Operation operation, View<U> b) override {
+    const bool on_gpu = plan_.stays_on_gpu() || planner_.cores() == 0;
+    const Index width = on_gpu ? 1024 : std::max<Index>(divide_up(b.columns, planner_.cores()), 16);
+    const TiledMatrix<U> tiles(b, {}, {.columns = width});
+    graph_.go_on_with({.placement = on_gpu ? Placement::gpu : Placement::cpu});
+    algorithms::lu_solve(
+        graph_, operation, *columns_, order_, tiles,
+        {.fused = on_gpu && is_one_task(planner_, *columns_), .result = Result::goes_home});
+    graph_.wait();
+  }
+
+  runtime::Graph& graph_;
+  const Planner& planner_;
+  Index n_;
+  const LuPlan& plan_;
+  runtime::Tile<std::int32_t> order_;
+  std::optional<TiledMatrix<U>> columns_;
+};
+
+template <Scalar T>
+class CholeskyOfCopy final : public FactorsIn<T, T> {
+ public:
+  CholeskyOfCopy(runtime::Graph& graph, Index n, const CholeskyPlan& plan)
+      : graph_(graph), n_(n), plan_(plan) {}
+
+  Index factor(SystemMatrix<T>& a, const Scaling& scaling, double shift) override {
+    tiles_.reset();
+    tiles_ = TiledMatrix<T>::zeros(n_, n_, {plan_.tile, plan_.tile});
+    a.copy_scaled(scaling, shift, &*tiles_);
+    graph_.go_on_with(plan_.policy);
+    const Index info = algorithms::cholesky<T>(graph_, {*tiles_, Triangle::lower}, Result::stays).info;
+    graph_.wait();
+    return info;
+  }
+
+ private:
+  void solve_in_place(Operation /*operation*/, View<T> b) override {
+    const Index least = divide_up(b.columns * tiles_->row_cuts().count(), runtime::most_handles);
+    const TiledMatrix<T> x(b, {}, {plan_.tile, std::max(plan_.tile, least)});
+    graph_.go_on_with({.placement = plan_.policy.placement});
+    algorithms::cholesky_solve<T>(graph_, {*tiles_, Triangle::lower}, x);
+    graph_.wait();
+  }
+
+  runtime::Graph& graph_;
+  Index n_;
+  const CholeskyPlan& plan_;
+  std::optional<TiledMatrix<T>> tiles_;
+};
+
+template <Scalar T>
+class LuOnRanks final : public FactorsIn<T, T> {
+ public:
+  LuOnRanks(Ranks<T>& ranks, Index n, const LuOptions& options)
+      : ranks_(ranks), n_(n), options_(options) {}
+
+  Index factor(SystemMatrix<T>& a, const Scaling& scaling, double shift) override {
+    std::vector<T> copy(n_ * n_);
+    {  // The entries are home once their tiles have gone.
+      const TiledMatrix<T> tiles(view(copy, n_, n_), {}, {.columns = Ranks<T>::copy_width});
+      a.copy_scaled(scaling, shift, &tiles);
+    }
+    return ranks_.factor(view(copy, n_, n_), options_);
+  }
+
+ private:
+  void solve_in_place(Operation operation, View<T> b) override { ranks_.solve(operation, b); }
+
+  Ranks<T>& ranks_;
+  Index n_;
+  const LuOptions& options_;
+};
+
+}  // namespace
+
+template <Scalar T, Scalar U>
+std::unique_ptr<Factors<T>> factors_by_lu(runtime::Graph& graph, const Planner& planner, Index n,
+                                          const LuPlan& plan) {
+  return std::make_unique<LuOfCopy<T, U>>(graph, planner, n, plan);
+}
+
+template <Scalar T>
+std::unique_ptr<Factors<T>> factors_by_cholesky(runtime::Graph& graph, Index n,
+                                                const CholeskyPlan& plan) {
+  return std::make_unique<CholeskyOfCopy<T>>(graph, n, plan);
+}
+
+template <Scalar T>
+std::unique_ptr<Factors<T>> factors_on_ranks(Ranks<T>& ranks, Index n, const LuOptions& options) {
+  return std::make_unique<LuOnRanks<T>>(ranks, n, options);
+}
+
+#define INSTANTIATE(T)                                              \
+  template decltype(factors_by_lu<T, T>) factors_by_lu<T, T>;       \
+  template decltype(factors_by_cholesky<T>) factors_by_cholesky<T>; \
+  template decltype(factors_on_ranks<T>) factors_on_ranks<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+#define IN_SINGLE(T) template decltype(factors_by_lu<T, Single<T>>) factors_by_lu<T, Single<T>>;
+STARLING_FOR_EACH_DOUBLE(IN_SINGLE)
+
+}  // namespace starling::api

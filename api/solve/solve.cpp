@@ -1,0 +1,247 @@
+// The public calls of the checked solver: their checks, and B's and X's way to and from the host.
+#include <fmt/format.h>
+
+#include <array>
+
+#include <starling/elementwise.hpp>
+
+#include "api/csr.hpp"
+#include "api/krylov_options.hpp"
+#include "api/lu_checks.hpp"
+#include "api/solve/system.hpp"
+
+namespace starling {
+namespace api {
+namespace {
+
+/// Settles the placement that a mode implies.
+template <Scalar T>
+SolveOptions checked_solve_options(const SolveOptions& given, bool has_ranks) {
+  SolveOptions options = understood("solve", given);
+  const Name method{"solve", "options.method"};
+  check_enum(method, options.method, Method::bicgstab);
+  check_enum({"solve", "options.mode"}, options.mode, Mode::cpu);
+  check_enum({"solve", "options.preconditioner"},
+             options.preconditioner.value_or(Preconditioner::none), Preconditioner::chebyshev);
+  check_tolerances("solve", options);
+  const std::string named = fmt::format("is {}, which ", to_string(options.method));
+  if (options.method == Method::mixed && !DoubleScalar<T>) {
+    method.refuse(named + "gives double precision, and the matrix is in single");
+  }
+  if (has_ranks && (options.method == Method::mixed || options.method == Method::cholesky)) {
+    method.refuse(named + "runs on one rank only; use LU");
+  }
+  if (options.mode == Mode::automatic) return options;
+  if (options.method > Method::lu_without_pivoting) method.refuse(named + "takes no options.mode");
+  options.placement =
+      checked_lu_options({.placement = options.placement, .mode = options.mode}).placement;
+  return options;
+}
+
+template <class T>
+View<T> sized(Columns<T> columns, Index n) {
+  return columns.has_size ? columns.view : view(columns.view.data, n, 1);
+}
+
+template <Scalar T>
+void check_matrix(std::string_view call, const View<const T>& a, View<T> x) {
+  check_dense_system(call, a);
+  check_apart({call, "x"}, x, "a", a);
+}
+
+template <Scalar T>
+void check_matrix(std::string_view call, const CsrView<T>& a, View<T> /*x*/) {
+  check_csr(call, a);
+  check_square({call, "a"}, shape_of(a));
+}
+
+template <Scalar T, class A>
+void check_system(std::string_view call, const A& a, View<const T> b, View<T> x) {
+  check({call, "b"}, b);
+  check({call, "x"}, x);
+  check_matrix<T>(call, a, x);
+  check_shape({call, "b"}, shape_of(b), {a.rows, b.columns});
+  check_shape({call, "x"}, shape_of(x), shape_of(b));
+}
+
+/// From its checked arguments to its result. The solvers see B in host memory, and an X of their
+/// own.
+template <Scalar T>
+class SolveCall {
+ public:
+  template <class A>
+  SolveCall(std::string_view name, const A& a, View<const T> b, View<T> x,
+            const SolveOptions& options)
+      : call_(name, options),
+        x_(x),
+        own_x_(b.rows * b.columns, std::numeric_limits<Real<T>>::quiet_NaN()),
+        system{call_, options, locate(name, a), b, view(own_x_, b.rows, b.columns), *open_ledger(b)} {
+    if (!b_is_on_gpu_) return;
+    own_b_.resize(own_x_.size());
+    ledger_->add_call(starling::copy<T>(b, view(own_b_, b.rows, b.columns), copying()));
+    system.b = view(own_b_, b.rows, b.columns);
+  }
+
+  Report finish(bool writes_x) {
+    if (writes_x && x_is_on_gpu_) {
+      ledger_->add_call(starling::copy<T>(system.x, x_, copying()));
+    } else if (writes_x) {
+      runtime::copy_on_host(runtime::as_bytes(system.x), runtime::as_bytes(x_));
+    }
+    ledger_->close();
+    return Report(ledger_);
+  }
+
+ private:
+  algorithms::DenseSource<T> locate(std::string_view /*name*/, const View<const T>& a) {
+    return {a, call_.locate("a", a)};
+  }
+  algorithms::CsrSource<T> locate(std::string_view name, const CsrView<T>& a) {
+    return locate_csr(call_, a, {name, "x"}, x_);
+  }
+
+  runtime::Ledger* open_ledger(View<const T> b) {
+    b_is_on_gpu_ = call_.locate("b", b).kind == MemoryKind::device;
+    x_is_on_gpu_ = call_.locate("x", x_).kind == MemoryKind::device;
+    return (ledger_ = call_.ledger()).get();
+  }
+
+  [[nodiscard]] Options copying() const {
+    return {.placement = system.options.placement, .stream = system.options.stream};
+  }
+
+  Call call_;
+  View<T> x_;
+  bool b_is_on_gpu_ = false;
+  bool x_is_on_gpu_ = false;
+  std::vector<T> own_b_;
+  std::vector<T> own_x_;
+  std::shared_ptr<runtime::Ledger> ledger_;
+
+ public:
+  System<T> system;
+};
+
+template <Scalar T>
+SolveResult solve_with_fallbacks(System<T>& system) {
+  for (Choice choice = choose_method(system);;) {
+    SolveResult result;
+    if (is_iteration(choice.method)) {
+      result = solve_by_iteration(system, choice, seconds_allowed(system));
+    } else if (system.report({choice.method})) {
+      result = solve_directly(system, choice.method);
+    } else {
+      result = failed(Status::cancelled, "the solve was cancelled");
+    }
+    result.method = choice.method;
+    result.reason = choice.reason;
+    result.preconditioner = choice.preconditioner;
+    const bool may_go_on = system.options.method == Method::automatic && is_iteration(choice.method) &&
+                           result.status != Status::success && result.status != Status::cancelled;
+    const std::optional<Choice> next = may_go_on ? choose_fallback(system, result) : std::nullopt;
+    if (!next) return result;
+    choice = *next;
+  }
+}
+
+/// On rank 0, if there is a cluster.
+template <Scalar T, class A>
+SolveResult solve_checked(const A& a, Columns<const T> given_b, Columns<T> given_x,
+                          const SolveOptions& given, const Cluster* cluster = nullptr) {
+  const SolveOptions options = checked_solve_options<T>(given, cluster != nullptr);
+  const View<const T> b = sized(given_b, a.rows);
+  const View<T> x = sized(given_x, a.rows);
+  check_system<T>("solve", a, b, x);
+  if (shape_of(b).empty()) {
+    return {.method = options.method == Method::automatic ? Method::lu : options.method,
+            .reason = "there is nothing to solve",
+            .relative_residual = 0,
+            .absolute_residual = 0,
+            .scaled_residual = 0,
+            .backward_error = 0};
+  }
+  SolveCall<T> call("solve", a, b, x, options);
+  std::optional<Ranks<T>> ranks;
+  if (cluster != nullptr) call.system.ranks = &ranks.emplace(*cluster, call.system.ledger);
+  SolveResult result = solve_with_fallbacks(call.system);
+  result.report = call.finish(result.status == Status::success);
+  return result;
+}
+
+template <Scalar T, class A>
+SolveResult solve_on_ranks(const Cluster& cluster, const A& a, Columns<const T> b, Columns<T> x,
+                           const SolveOptions& options) {
+  SolveResult result;
+  cluster.together([&] {
+    const auto ledger = std::make_shared<runtime::Ledger>(now());
+    Ranks<T> ranks(cluster, *ledger);
+    if (cluster.rank() == 0) return ranks.dismiss(result = solve_checked<T>(a, b, x, options, &cluster));
+    result = ranks.serve();
+    ledger->close();
+    result.report = Report(ledger);
+  });
+  return result;
+}
+
+}  // namespace
+}  // namespace api
+
+#define DEFINE(Matrix)                                                                        \
+  template <Scalar T>                                                                         \
+  SolveResult solve(const Matrix& a, std::type_identity_t<Columns<const T>> b,                \
+                    std::type_identity_t<Columns<T>> x, const SolveOptions& options) {        \
+    return api::solve_checked<T>(a, b, x, options);                                           \
+  }                                                                                           \
+  template <Scalar T>                                                                         \
+  SolveResult solve(const Cluster& cluster, const Matrix& a,                                  \
+                    std::type_identity_t<Columns<const T>> b, std::type_identity_t<Columns<T>> x, \
+                    const SolveOptions& options) {                                            \
+    return api::solve_on_ranks<T>(cluster, a, b, x, options);                                 \
+  }
+DEFINE(View<const T>)
+DEFINE(CsrView<T>)
+#undef DEFINE
+
+const char* to_string(Fallback fallback) noexcept {
+  constexpr std::array names{"none", "no_gain", "out_of_range", "zero_pivot", "stalled"};
+  const auto at = static_cast<std::size_t>(fallback);
+  return at < names.size() ? names[at] : "unknown";
+}
+
+template <DoubleScalar T>
+MixedResult solve_mixed(std::type_identity_t<View<const T>> a,
+                        std::type_identity_t<View<const T>> b, View<T> x, const Options& options) {
+  constexpr std::string_view name = "solve_mixed";
+  const Options given = api::understood(name, options);
+  api::check_system<T>(name, a, b, x);
+  if (api::shape_of(b).empty()) return {};
+  const SolveOptions settings{.tile = given.tile, .placement = given.placement, .stream = given.stream};
+  api::SolveCall<T> call(name, a, b, x, settings);
+  MixedResult result;
+  const SolveResult found =
+      api::solve_directly(call.system, Method::mixed,
+                          {.estimates_condition = false, .solves_singular = false},
+                          &result.gmres_iterations);
+  constexpr double promised = 1e-13;
+  const bool misses = found.status == Status::inaccurate ||
+                      (found.status == Status::success && found.backward_error >= promised);
+  result.status = misses ? Status::stagnated : found.status;
+  result.fallback = found.fallback;
+  result.iterations = found.iterations;
+  result.backward_error = found.backward_error;
+  result.report = call.finish(result.status != Status::singular);
+  return result;
+}
+
+#define FOR_MATRIX(T, Matrix)                                                                    \
+  template SolveResult solve<T>(const Matrix&, Columns<const T>, Columns<T>, const SolveOptions&); \
+  template SolveResult solve<T>(const Cluster&, const Matrix&, Columns<const T>, Columns<T>,     \
+                                const SolveOptions&);
+#define INSTANTIATE(T) FOR_MATRIX(T, View<const T>) FOR_MATRIX(T, CsrView<T>)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+#undef FOR_MATRIX
+#define MIXED(T) \
+  template MixedResult solve_mixed<T>(View<const T>, View<const T>, View<T>, const Options&);
+STARLING_FOR_EACH_DOUBLE(MIXED)
+
+}  // namespace starling

@@ -1,0 +1,45 @@
+// A dense A in block columns, which tasks read. On a GPU it crosses the bus once, and stays.
+#pragma once
+
+#include "algorithms/row_blocks.hpp"
+#include "api/planner.hpp"
+#include "api/solve/system_matrix.hpp"
+
+namespace starling::api {
+
+/// Whether a GPU can take a pass over these block columns as one task.
+template <class T>
+bool is_one_task(const Planner& planner, const runtime::TiledMatrix<T>& a) {
+  constexpr Index most_tiles = 256;
+  return planner.gpus() == 1 && a.block_columns() <= most_tiles &&
+         bytes_of(shape<T>(a.rows(), a.columns())) <= planner.gpu_capacity() / 3;
+}
+
+template <Scalar T>
+class TiledSystemMatrix final : public SystemMatrix<T> {
+ public:
+  TiledSystemMatrix(runtime::Graph& graph, const Planner& planner,
+                    const algorithms::DenseSource<T>& a, Index width, bool on_gpu)
+      : graph_(graph), planner_(planner), a_(a.view, a.values, {.columns = width}), on_gpu_(on_gpu) {}
+
+  Sizes row_sizes(const Scaling& scaling) override;
+  Sizes column_sizes(const Scaling& scaling) override;
+  void multiply(View<const Double<T>> v, View<Double<T>> product) override;
+  void copy_scaled(const Scaling& scaling, double shift,
+                   typename SystemMatrix<T>::Target target) override;
+
+ private:
+  /// Runs the tasks that `steps` submits where A is read, and brings `results` home.
+  template <class U>
+  void run_pass(const std::vector<runtime::Tile<U>>& results, const std::function<void()>& steps);
+  void go_on_with_a();
+  [[nodiscard]] Index workers() const { return on_gpu_ ? 1 : planner_.cores(); }
+
+  runtime::Graph& graph_;
+  const Planner& planner_;
+  runtime::TiledMatrix<T> a_;
+  bool on_gpu_;
+  bool has_arrived_ = false;
+};
+
+}  // namespace starling::api

@@ -1,0 +1,149 @@
+// When CG and BiCGSTAB stop, and what they then claim.
+#include "tests/api/krylov.hpp"
+#include "tests/scaled_systems.hpp"
+
+namespace starling::tests {
+namespace {
+
+using KrylovStopping = KrylovTest;
+INSTANTIATE_TEST_SUITE_P(, KrylovStopping, scenarios, scenario_name);
+
+TEST_P(KrylovStopping, LargeRowsHideNoError) {
+  for_each_solver([&](Solver solver) {
+    for (const double weight : {1e4, 1e8, 1e16, 1e30, 1e250}) {
+      PenaltyProblem problem(16, weight);
+      for (const Preconditioner preconditioner : all_preconditioners) {
+        SCOPED_TRACE(testing::Message() << weight << ' ' << to_string(preconditioner));
+        Dense<double> x(problem.x.rows, 1);
+        const KrylovResult result = solve(
+            solver, problem.a, problem.b, x,
+            {.max_iterations = 200, .preconditioner = preconditioner, .tile = weight == 1e8 ? 100 : 0});
+        EXPECT_TRUE(result.status == Status::success || preconditioner == Preconditioner::none);
+        EXPECT_TRUE(result.status != Status::success || problem.is_solved_by(x));
+      }
+    }
+  });
+}
+
+TEST_P(KrylovStopping, SoDoTheyNotUnderTheCallersPreconditioner) {
+  PenaltyProblem problem(12, 1e30);
+  const HostPreconditioner<double> by_diagonal = [](const double* r, double* z, Index n, void* context) {
+    const Sparse<double>& a = *static_cast<Sparse<double>*>(context);
+    for (Index i = 0; i < n; ++i) {
+      z[i] = r[i] / *std::max_element(&a.values[a.starts[i]], &a.values[a.starts[i + 1] - 1] + 1);
+    }
+  };
+  Sparse<double> on_host = problem.a;
+  for_each_solver([&](Solver solver) {
+    Dense<double> x(problem.x.rows, 1);
+    EXPECT_EQ(solve(solver, problem.a, problem.b, x, {.precondition = by_diagonal, .context = &on_host}).status,
+              Status::success);
+    EXPECT_TRUE(problem.is_solved_by(x));
+  });
+}
+
+TEST_P(KrylovStopping, TheRoundingFloorIsASuccessOnlyUnderTheDefaultTolerance) {
+  constexpr int side = 70;
+  Sparse<float> a = mesh<float>(side);
+  Dense<float> b(Index{side} * side, 1, 1.0F);
+  Sparse<double> exact_a = mesh<double>(side);
+  Dense<double> exact_b(b.rows, 1, 1.0);
+  for_each_solver([&](Solver solver) {
+    Dense<double> exact(b.rows, 1);
+    const Index in_double = solve(solver, exact_a, exact_b, exact).iterations;
+    Dense<float> x(b.rows, 1);
+    const KrylovResult result = solve(solver, a, b, x);
+    EXPECT_EQ(result.status, Status::success);
+    EXPECT_GT(result.relative_residual, 1e-5);
+    EXPECT_LT(result.iterations, solver == Solver::cg ? in_double : 2 * in_double);
+    for (Index i = 0; i < b.rows; ++i) ASSERT_NEAR(x(i, 0), exact(i, 0), 1e-4 * 370);
+
+    const KrylovResult asked = solve(solver, a, b, x, {.tolerance = 1e-5});
+    EXPECT_EQ(asked.status, Status::stagnated);
+    EXPECT_GT(asked.relative_residual, 1e-5);
+  });
+}
+
+TEST_P(KrylovStopping, AFloorThatLeavesNoDigitsIsAFailure) {
+  constexpr int n = 120;
+  Sparse<float> beam(n, [rows = n](int row, auto add) {
+    for (int column = std::max(row - 2, 0); column < std::min(row + 3, rows); ++column) {
+      add(column, std::array{6.0F, -4.0F, 1.0F}.at(std::abs(row - column)) * 0.7F);
+    }
+  });
+  Dense<float> b(n, 1, 1.0F);
+  Dense<float> x(n, 1);
+  EXPECT_NE(solve(Solver::cg, beam, b, x).status, Status::success);
+}
+
+TEST_P(KrylovStopping, AGuessThatDwarfsTheSolutionIsDropped) {
+  for_each_solver([&](Solver solver) {
+    const Dense<double> a = system_for<double>(solver, 30, random_);
+    for (const double size : {1e-20, 1e-160, 1e-300}) {
+      const Dense<double> expected(30, 1, size);
+      Dense<double> b = product(a, expected);
+      Dense<double> x(30, 1, 1.0);
+      EXPECT_EQ(solve(solver, a, b, x, {.first_guess = true, .tile = size < 1e-200 ? 9 : 0}).status,
+                Status::success);
+      EXPECT_TRUE(is_near(x, expected, 1e9 * size));
+    }
+  });
+}
+
+TEST_P(KrylovStopping, BicgstabEndsNoWorseThanItsFirstGuess) {
+  // Central differences of a strong wind that turns, on which the method diverges.
+  constexpr int side = 24;
+  Sparse<double> a(Index{side} * side, [](int row, auto add) {
+    const int i = row % side;
+    const int j = row / side;
+    const double across = 400.0 * (2 * j - side) / side;
+    const double along = -400.0 * (2 * i - side) / side;
+    if (j > 0) add(row - side, -1 - along);
+    if (i > 0) add(row - 1, -1 - across);
+    add(row, 4);
+    if (i + 1 < side) add(row + 1, -1 + across);
+    if (j + 1 < side) add(row + side, -1 + along);
+  });
+  Dense<double> b(a.rows, 1, 1.0);
+  for (const bool first_guess : {false, true}) {
+    Dense<double> guess(a.rows, 1);
+    if (first_guess) guess.for_each([&](double& entry) { entry = random_scalar<double>(random_) / 1000; });
+    Dense<double> x = guess;
+    std::vector<double> history;
+    const KrylovResult result = solve(Solver::bicgstab, a, b, x,
+                                      {.max_iterations = 300, .first_guess = first_guess, .history = &history});
+    EXPECT_NE(result.status, Status::success);
+    EXPECT_GT(history.back(), history.front());
+    EXPECT_EQ(x.values, guess.values);
+    EXPECT_NEAR(result.relative_residual, relative_residual(a.view(), x, b), 1e-12);
+  }
+}
+
+TEST_P(KrylovStopping, CgRefusesOneTriangle) {
+  for (const bool lower : {false, true}) {
+    Dense<double> a = positive_definite<double>(100, random_);
+    for (Index j = 0; j < 100; ++j) {
+      for (Index i = 0; i < j; ++i) (lower ? a(i, j) : a(j, i)) = 0;
+    }
+    Dense<double> b(100, 1, 1.0);
+    Dense<double> x(100, 1);
+    const char* const words = lower ? "only zeros above its diagonal" : "only zeros below its diagonal";
+    expect_refusal(words, [&] { return solve(Solver::cg, a, b, x, {.tile = 30}); });
+    expect_refusal(words, [&] { return solve_placed(Solver::cg, PlacedDense(a, memory()).view, b, x); });
+    EXPECT_EQ(solve(Solver::bicgstab, a, b, x).status, Status::success);
+  }
+}
+
+TEST_P(KrylovStopping, CgDiagnosesAsymmetryLongBeforeItsLimit) {
+  for (const double wind : {0.3, 5.0}) {
+    Sparse<double> a = mesh<double>(32, wind);
+    Dense<double> b(a.rows, 1, 1.0);
+    Dense<double> x(a.rows, 1);
+    const KrylovResult result = solve(Solver::cg, a, b, x, {.tile = wind > 1 ? 600 : 0});
+    EXPECT_EQ(result.status, Status::not_symmetric) << wind;
+    EXPECT_LE(result.iterations, 600) << wind;
+  }
+}
+
+}  // namespace
+}  // namespace starling::tests
