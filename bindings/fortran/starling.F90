@@ -18,7 +18,7 @@ module starling_core
   public :: starling_cholesky, starling_cholesky_factor
   public :: starling_csr_view, starling_prepare, starling_unprepare, starling_spmm
   public :: starling_cg, starling_bicgstab
-  public :: strided_view, csr_over  ! For starling_arrays.inc.
+  public :: strided_view, is_component, csr_over  ! For starling_arrays.inc.
 
   integer, parameter, public :: starling_success = 0, starling_singular = 1, &
     starling_not_converged = 2, starling_stagnated = 3, starling_not_positive_definite = 4, &
@@ -362,6 +362,7 @@ contains
     integer(long), intent(in) :: rows, columns
     type(c_ptr), value :: first, below, beside
     a%c = c_matrix(type, first, rows, columns, max(rows, 1_long))
+    if (type == 0) return
     if (c_associated(beside)) a%c%ld = distance(beside)
     if (c_associated(below)) a%c%type = merge(type, 0, distance(below) == 1)
   contains
@@ -372,6 +373,47 @@ contains
       distance = merge(distance/bytes(type), -1_long, mod(distance, bytes(type)) == 0)
     end function
   end function
+
+  ! Whether a pointer is to a section such as points%y, given the words of a type that holds only
+  ! the pointer. gfortran 12 gives such a section the address of the first component, and calls it
+  ! contiguous. Its descriptor's fifth word, the size of the enclosing type, is right.
+  logical function is_component(words, element_bits)
+    integer(c_intptr_t), intent(in) :: words(:)
+    integer, intent(in) :: element_bits
+#ifdef __GFORTRAN__
+    is_component = words(5) /= element_bits/8
+#else
+    is_component = .false.
+#endif
+  end function
+
+  logical function has_gaps_32(a)
+    integer(c_int32_t), pointer, intent(in) :: a(:)
+    type holder
+      integer(c_int32_t), pointer :: array(:)
+    end type
+    has_gaps_32 = is_component(transfer(holder(a), [0_c_intptr_t]), storage_size(a))
+    if (size(a, kind=long) > 1 .and. .not. is_contiguous(a)) has_gaps_32 = .true.
+  end function
+
+  logical function has_gaps_64(a)
+    integer(c_int64_t), pointer, intent(in) :: a(:)
+    type holder
+      integer(c_int64_t), pointer :: array(:)
+    end type
+    has_gaps_64 = is_component(transfer(holder(a), [0_c_intptr_t]), storage_size(a))
+    if (size(a, kind=long) > 1 .and. .not. is_contiguous(a)) has_gaps_64 = .true.
+  end function
+
+  ! gfortran 12 may hand an assumed-shape argument a section such as points%y as if it had no gaps.
+  ! Through a pointer, the entries are found.
+  subroutine copy_integers(from, to)
+    integer(c_int32_t), pointer, intent(in) :: from(:), to(:)
+    integer :: i
+    do i = 0, size(from) - 1
+      to(lbound(to, 1) + i) = from(lbound(from, 1) + i)
+    end do
+  end subroutine
 
   ! The runtime.
 
@@ -489,7 +531,7 @@ contains
     call conclude(c_norm(letter(which), a%c, norm, settings(options)), status)
   end subroutine
 
-  ! LU. The factors borrow A, so an array needs the TARGET attribute.
+  ! LU and Cholesky.
 
   subroutine lu_matrices(a, factors, options, status)
     type(starling_matrix), intent(in), target :: a
@@ -501,10 +543,15 @@ contains
 
   subroutine lu_factors_matrices(a, pivots, factors, status)
     type(starling_matrix), intent(in), target :: a
-    integer(c_int32_t), intent(in) :: pivots(:)
+    integer(c_int32_t), intent(in), target :: pivots(..)
     type(starling_factors), intent(out) :: factors
     integer, intent(out), optional :: status
-    call conclude(c_lu_factors(a%c, pivots, size(pivots, kind=long), factors%c), status)
+    integer(c_int32_t), allocatable, target :: packed(:)
+    allocate (packed(merge(size(pivots), 0, rank(pivots) == 1)))
+    select rank (pivots)
+    rank (1); call copy_integers(pivots, packed)
+    end select
+    call conclude(c_lu_factors(a%c, packed, size(packed, kind=long), factors%c), status)
   end subroutine
 
   subroutine cholesky_matrices(triangle, a, factors, options, status)
@@ -537,9 +584,17 @@ contains
 
   subroutine starling_pivots(factors, pivots, status)
     type(starling_factors), intent(in) :: factors
-    integer(c_int32_t), intent(inout) :: pivots(:)
+    integer(c_int32_t), intent(inout), target :: pivots(..)
     integer, intent(out), optional :: status
-    call conclude(c_pivots(factors%c, pivots, size(pivots, kind=long)), status)
+    integer(c_int32_t), allocatable, target :: packed(:)
+    allocate (packed(merge(size(pivots), 0, rank(pivots) == 1)))
+    select rank (pivots)
+    rank (1); call copy_integers(pivots, packed)
+    end select
+    call conclude(c_pivots(factors%c, packed, size(packed, kind=long)), status)
+    select rank (pivots)
+    rank (1); call copy_integers(packed, pivots)
+    end select
   end subroutine
 
   subroutine solve_matrices(factors, op, b, options, status)
@@ -562,28 +617,28 @@ contains
                   status)
   end subroutine
 
-  ! Sparse matrices. A view borrows its arrays, so they need the TARGET attribute.
+  ! Sparse matrices.
 
   type(starling_csr) function csr_over(rows, columns, column_index, values, base, starts, &
                                        long_starts) result(a)
     integer, intent(in) :: rows, columns
-    integer(c_int32_t), intent(in), target :: column_index(:)
+    integer(c_int32_t), pointer, intent(in) :: column_index(:)
     type(starling_matrix), intent(in), target :: values
     integer, intent(in), optional :: base
-    integer(c_int32_t), intent(in), optional, target :: starts(:)
-    integer(c_int64_t), intent(in), optional, target :: long_starts(:)
+    integer(c_int32_t), pointer, intent(in), optional :: starts(:)
+    integer(c_int64_t), pointer, intent(in), optional :: long_starts(:)
     a%c = c_csr(values%c%type, rows, columns, values=values%c%data, &
                 entries=min(values%c%rows, size(column_index, kind=long)))
     if (present(base)) a%c%base = base
-    if (a%c%entries > 0) a%c%column_index = c_loc(column_index(1))
-    if (.not. is_contiguous(column_index)) a%c%type = 0
+    if (a%c%entries > 0) a%c%column_index = c_loc(column_index(lbound(column_index, 1)))
+    if (has_gaps_32(column_index)) a%c%type = 0
     if (rows < 0) return
     if (present(starts)) then
-      a%c%row_start = c_loc(starts(1))
-      if (.not. is_contiguous(starts)) a%c%type = 0
+      a%c%row_start = c_loc(starts(lbound(starts, 1)))
+      if (has_gaps_32(starts)) a%c%type = 0
     else
-      a%c%row_start_64 = c_loc(long_starts(1))
-      if (.not. is_contiguous(long_starts)) a%c%type = 0
+      a%c%row_start_64 = c_loc(long_starts(lbound(long_starts, 1)))
+      if (has_gaps_64(long_starts)) a%c%type = 0
     end if
   end function
 
@@ -681,5 +736,5 @@ module starling
   use starling_arrays_c
   use starling_arrays_z
   implicit none
-  private :: strided_view, csr_over
+  private :: strided_view, is_component, csr_over
 end module

@@ -1,5 +1,8 @@
 ! The routines of starling.F90 for arrays of one SCALAR type, as the module ARRAYS. Polymorphic arrays
 ! would serve all types at once, but gfortran 12 passes a section such as points%y to them wrongly.
+!
+! An array that is used after its call has returned is a POINTER argument. The compiler then passes
+! no copy, which would be gone by that time, and refuses an array that is not a TARGET.
 module ARRAYS
   use, intrinsic :: iso_c_binding
   use starling_core
@@ -8,7 +11,7 @@ module ARRAYS
 
   public :: starling_view
   interface starling_view
-    module procedure view_of
+    module procedure borrowed
   end interface
   public :: starling_csr_view
   interface starling_csr_view
@@ -73,8 +76,7 @@ module ARRAYS
 
 contains
 
-  ! Any rank but 1 and 2 leaves a matrix of no type. Only an assumed-shape argument is sure to
-  ! count from 1 under gfortran 12.
+  ! For the length of one call. Any rank but 1 and 2 leaves a matrix of no type.
   type(starling_matrix) function view_of(a)
     SCALAR, intent(in), target :: a(..)
     select rank (a)
@@ -83,44 +85,67 @@ contains
     end select
   end function
 
+  type(starling_matrix) function borrowed(a)
+    SCALAR, pointer, intent(in) :: a(..)
+    select rank (a)
+    rank (1); borrowed = view_of_column(a)
+    rank (2); borrowed = view_of_columns(a)
+    end select
+  end function
+
   type(starling_matrix) function view_of_column(a) result(view)
-    SCALAR, intent(in), target :: a(:)
+    SCALAR, pointer, intent(in) :: a(:)
+    type holder
+      SCALAR, pointer :: array(:)
+    end type
     type(c_ptr) :: at(2)
+    integer(c_int64_t) :: rows, i
+    logical :: has_gaps
     at = c_null_ptr
-    if (size(a, 1, c_int64_t) > 0) at(1) = c_loc(a(1))
-    if (size(a, 1, c_int64_t) > 1) at(2) = c_loc(a(2))
-    view = strided_view(SCALAR_CODE, size(a, 1, c_int64_t), 1_c_int64_t, at(1), at(2), c_null_ptr)
+    rows = size(a, 1, c_int64_t)
+    i = lbound(a, 1, c_int64_t)
+    if (rows > 0) at(1) = c_loc(a(i))
+    if (rows > 1) at(2) = c_loc(a(i + 1))
+    has_gaps = is_component(transfer(holder(a), [0_c_intptr_t]), storage_size(a))
+    view = strided_view(merge(0, SCALAR_CODE, has_gaps), rows, 1_c_int64_t, at(1), at(2), c_null_ptr)
   end function
 
   type(starling_matrix) function view_of_columns(a) result(view)
-    SCALAR, intent(in), target :: a(:, :)
+    SCALAR, pointer, intent(in) :: a(:, :)
+    type holder
+      SCALAR, pointer :: array(:, :)
+    end type
     type(c_ptr) :: at(3)
-    integer(c_int64_t) :: extents(2)
+    integer(c_int64_t) :: extents(2), i, j
+    logical :: has_gaps
     at = c_null_ptr
     extents = shape(a, c_int64_t)
-    if (all(extents > [0, 0])) at(1) = c_loc(a(1, 1))
-    if (all(extents > [1, 0])) at(2) = c_loc(a(2, 1))
-    if (all(extents > [0, 1])) at(3) = c_loc(a(1, 2))
-    view = strided_view(SCALAR_CODE, extents(1), extents(2), at(1), at(2), at(3))
+    i = lbound(a, 1, c_int64_t)
+    j = lbound(a, 2, c_int64_t)
+    if (all(extents > [0, 0])) at(1) = c_loc(a(i, j))
+    if (all(extents > [1, 0])) at(2) = c_loc(a(i + 1, j))
+    if (all(extents > [0, 1])) at(3) = c_loc(a(i, j + 1))
+    has_gaps = is_component(transfer(holder(a), [0_c_intptr_t]), storage_size(a))
+    view = strided_view(merge(0, SCALAR_CODE, has_gaps), extents(1), extents(2), at(1), at(2), at(3))
   end function
 
   type(starling_csr) function csr_32(columns, row_start, column_index, values, base)
     integer, intent(in) :: columns
-    integer(c_int32_t), intent(in), target :: row_start(:)
-    integer(c_int32_t), intent(in), target :: column_index(:)
-    SCALAR, intent(in), target :: values(:)
+    integer(c_int32_t), pointer, intent(in) :: row_start(:)
+    integer(c_int32_t), pointer, intent(in) :: column_index(:)
+    SCALAR, pointer, intent(in) :: values(:)
     integer, intent(in), optional :: base
-    csr_32 = csr_over(size(row_start) - 1, columns, column_index, view_of(values), base, &
+    csr_32 = csr_over(size(row_start) - 1, columns, column_index, view_of_column(values), base, &
                       starts=row_start)
   end function
 
   type(starling_csr) function csr_64(columns, row_start, column_index, values, base)
     integer, intent(in) :: columns
-    integer(c_int64_t), intent(in), target :: row_start(:)
-    integer(c_int32_t), intent(in), target :: column_index(:)
-    SCALAR, intent(in), target :: values(:)
+    integer(c_int64_t), pointer, intent(in) :: row_start(:)
+    integer(c_int32_t), pointer, intent(in) :: column_index(:)
+    SCALAR, pointer, intent(in) :: values(:)
     integer, intent(in), optional :: base
-    csr_64 = csr_over(size(row_start) - 1, columns, column_index, view_of(values), base, &
+    csr_64 = csr_over(size(row_start) - 1, columns, column_index, view_of_column(values), base, &
                       long_starts=row_start)
   end function
 
@@ -193,36 +218,36 @@ contains
   end subroutine
 
   subroutine lu_array(a, factors, options, status)
-    SCALAR, intent(inout), target :: a(..)
+    SCALAR, pointer, intent(in) :: a(..)
     type(starling_factors), intent(out) :: factors
     type(starling_options), intent(in), optional, target :: options
     integer, intent(out), optional :: status
-    call starling_lu(view_of(a), factors, options, status)
+    call starling_lu(borrowed(a), factors, options, status)
   end subroutine
 
   subroutine lu_factors_array(a, pivots, factors, status)
-    SCALAR, intent(in), target :: a(..)
-    integer(c_int32_t), intent(in) :: pivots(:)
+    SCALAR, pointer, intent(in) :: a(..)
+    integer(c_int32_t), intent(in), target :: pivots(..)
     type(starling_factors), intent(out) :: factors
     integer, intent(out), optional :: status
-    call starling_lu_factors(view_of(a), pivots, factors, status)
+    call starling_lu_factors(borrowed(a), pivots, factors, status)
   end subroutine
 
   subroutine cholesky_array(triangle, a, factors, options, status)
     character(*), intent(in) :: triangle
-    SCALAR, intent(inout), target :: a(..)
+    SCALAR, pointer, intent(in) :: a(..)
     type(starling_factors), intent(out) :: factors
     type(starling_options), intent(in), optional, target :: options
     integer, intent(out), optional :: status
-    call starling_cholesky(triangle, view_of(a), factors, options, status)
+    call starling_cholesky(triangle, borrowed(a), factors, options, status)
   end subroutine
 
   subroutine cholesky_factor_array(triangle, a, factors, status)
     character(*), intent(in) :: triangle
-    SCALAR, intent(in), target :: a(..)
+    SCALAR, pointer, intent(in) :: a(..)
     type(starling_factors), intent(out) :: factors
     integer, intent(out), optional :: status
-    call starling_cholesky_factor(triangle, view_of(a), factors, status)
+    call starling_cholesky_factor(triangle, borrowed(a), factors, status)
   end subroutine
 
   subroutine solve_array(factors, op, b, options, status)

@@ -3,6 +3,11 @@ program fortran_test
   use, intrinsic :: iso_c_binding
   use starling
   implicit none
+  type point
+    real(c_double) :: x = 7, y = 0
+    integer :: i = 1, j = 0
+    integer(c_int64_t) :: k = 0
+  end type
   integer :: cpu_workers, gpus
 
   call starling_start(scheduler="dmda")
@@ -12,6 +17,8 @@ program fortran_test
   call owned_matrices()
   call factors_and_solves()
   call sparse_matrices()
+  call whole_arrays()
+  call components()
   call starling_stop()
 
 contains
@@ -28,10 +35,6 @@ contains
     real(c_float) :: s(3, 3), t(3, 3)
     complex(c_float) :: u(3, 3), w(3, 3)
     complex(c_double) :: y(3, 3), z(3, 3)
-    type point
-      real(c_double) :: x, y
-    end type
-    type(point) :: points(4)
     real(c_double), allocatable :: shifted(:, :)
     type(starling_report) :: report
     integer :: status
@@ -72,12 +75,6 @@ contains
     allocate (shifted(0:8, -3:4), source=a)
     call starling_add(2, a + 1, -1, shifted)
     call expect(maxval(abs(shifted - a - 2)) < 1d-14, "expressions and other lower bounds")
-
-    ! A compiler may copy such a section or leave its gaps.
-    points = point(1, 2)
-    call starling_scale(10, points%y, status=status)
-    call expect(all(nint(points%x) == 1), "the other component")
-    call expect(all(nint(points%y) == merge(20, 2, status == starling_success)), "a component")
   end subroutine
 
   subroutine owned_matrices()
@@ -163,6 +160,167 @@ contains
     call expect(status == starling_not_converged, "limit")
     call starling_cg(starling_csr_view(3, starts, columns, values(1:5)), b, x, status=status)
     call expect(status == starling_bad_argument, "short values")
+  end subroutine
+
+  ! However the compiler has made an array, none is taken for one with gaps.
+  subroutine whole_arrays()
+    real(c_double), target :: a(-1:1, 0:2), v(3)
+    real(c_double), allocatable, target :: assigned(:, :), moved(:, :)
+    real(c_double), pointer :: mapped(:, :)
+    integer, target :: starts(0:2) = [1, 2, 3], columns(-1:0) = [2, 1]
+    type(starling_factors) :: factors
+    call random_number(a)
+    v = a(:, 0)
+    call expect_norm(transpose(a) + 0, norm2(a))
+    call expect_norm(reshape(a, [9]), norm2(a))
+    call expect_norm(cshift(a, 1), norm2(a))
+    call expect_norm(spread(v, 2, 4), 2*norm2(v))
+    call expect_norm(matmul(a, v), norm2(matmul(a, v)))
+    call expect_norm(pack(a, a >= 0), norm2(a))
+    call expect_norm(v([3, 1, 2]), norm2(v))
+    call expect_norm(a(0:0, :), norm2(a(0, :)))
+    call c_f_pointer(c_loc(a), mapped, [1, 9])
+    call expect_norm(mapped, norm2(a))
+    mapped(1:9, 1:1) => a
+    call expect_norm(mapped, norm2(a))
+    allocate (assigned(0, 0))
+    assigned = reshape([2, 4, 3, 1], [2, 2])
+    call move_alloc(assigned, moved)
+    call starling_lu(moved, factors)
+    call starling_free_factors(factors)
+    call expect(all(nint(2*moved) == reshape([8, 1, 2, 5], [2, 2])), "an allocatable array")
+    a(:, 0) = [2, 3, 0]
+    call starling_spmm(1, starling_csr_view(2, starts, columns, a(-1:0, 0)), [1d0, 10d0], 0, v(1:2))
+    call expect(all(nint(v(1:2)) == [20, 3]), "other lower bounds in a sparse matrix")
+  end subroutine
+
+  subroutine expect_norm(a, expected)
+    real(c_double), intent(in) :: a(..), expected
+    real(c_double) :: norm
+    call starling_norm("F", a, norm)
+    call expect(abs(norm - expected) < 1d-13, "a whole array")
+  end subroutine
+
+  subroutine right_or_refused(status, is_right, what)
+    integer, intent(in) :: status
+    logical, intent(in) :: is_right
+    character(*), intent(in) :: what
+    if (status == starling_success) then
+      call expect(is_right, what)
+    else
+      call expect(status == starling_bad_argument, what)
+      call expect(index(starling_last_error(), "gaps") > 0, what)
+    end if
+  end subroutine
+
+  ! A compiler may copy a section such as points%y, or leave its gaps.
+  subroutine components()
+    type(point), target :: p(2), q(2), m(2, 2), entries(2), rows(3)
+    real(c_double), target :: a(2, 2), values(2) = [2, 4], spaced(3) = [2, 0, 4]
+    real(c_double), pointer :: column(:), square(:, :)
+    integer, target :: starts(3) = [1, 2, 3], columns(2) = [1, 2], doubled(5) = [1, 1, 2, 2, 3]
+    integer, pointer :: pivots(:)
+    type(starling_matrix) :: view
+    type(starling_factors) :: factors
+    integer :: status
+
+    p%y = [2, 8]
+    call starling_cg(starling_csr_view(2, starts, columns, values), p%y, q%y, status=status)
+    call right_or_refused(status, all(nint(q%y) == [1, 2]), "b and x")
+    call starling_scale(10, p%y, status=status)
+    call right_or_refused(status, all(nint(p%y) == [20, 80]), "a component")
+    column => p%y
+    square => m%y
+    pivots => p%j
+    call through_pointers(column, square, pivots)
+
+    ! These outlive the call that takes them.
+    p%y = 1
+    view = starling_view(p%y)
+    call starling_scale(3, view, status=status)
+    call right_or_refused(status, all(nint(p%y) == 3), "a view")
+    p%y = 1
+    view = starling_view(p(2:2)%y)
+    call starling_scale(3, view, status=status)
+    call right_or_refused(status, nint(p(2)%y) == 3, "a view of one entry")
+    m%y = 1
+    view = starling_view(m(1:1, :)%y)
+    call starling_scale(3, view, status=status)
+    call right_or_refused(status, all(nint(m(1, :)%y) == 3), "a view of one row")
+
+    entries%y = [2, 4]
+    entries%j = [1, 2]
+    rows%j = [1, 2, 3]
+    rows%k = rows%j
+    call expect_diagonal(starling_csr_view(2, starts, columns, entries%y), "values")
+    call expect_diagonal(starling_csr_view(2, starts, entries%j, values), "columns")
+    call expect_diagonal(starling_csr_view(2, rows%j, columns, values), "starts")
+    call expect_diagonal(starling_csr_view(2, rows%k, columns, values), "long starts")
+    call expect_diagonal(starling_csr_view(2, starts, columns, spaced(1:3:2)), "every other")
+    call expect_diagonal(starling_csr_view(2, starts, doubled(1:3:2), values), "its columns")
+    call expect_diagonal(starling_csr_view(2, doubled(1:5:2), columns, values), "its starts")
+
+    a = reshape([2, 0, 0, 4], [2, 2])
+    m%y = a
+    call starling_lu(m%y, factors, status=status)
+    call expect_diagonal_factors(status, factors, "LU")
+    call starling_lu_factors(m%y, [1, 2], factors, status)
+    call expect_diagonal_factors(status, factors, "given LU")
+    call starling_cholesky("L", m%y, factors, status=status)
+    call expect_diagonal_factors(status, factors, "Cholesky")
+    m%y = sqrt(a)
+    call starling_cholesky_factor("L", m%y, factors, status)
+    call expect_diagonal_factors(status, factors, "given Cholesky")
+    call expect(all(nint([p%x, q%x, m%x]) == 7) .and. all(p%i == 1), "the other components")
+  end subroutine
+
+  ! Here the compiler cannot see the gaps.
+  subroutine through_pointers(column, square, pivots)
+    real(c_double), pointer :: column(:), square(:, :)
+    integer, pointer :: pivots(:)
+    real(c_double), target :: a(2, 2)
+    real(c_double) :: x(2)
+    type(starling_factors) :: factors
+    integer :: status
+    column = [2, 8]
+    call starling_scale(10, column, status=status)
+    call right_or_refused(status, all(nint(column) == [20, 80]), "a pointer to a column")
+    square = reshape([2, 0, 0, 4], [2, 2])
+    call starling_cg(square, [2d0, 8d0], x, status=status)
+    call right_or_refused(status, all(nint(x) == [1, 2]), "a pointer to a matrix")
+
+    a = reshape([2, 4, 3, 1], [2, 2])
+    call starling_lu(a, factors)
+    call starling_pivots(factors, pivots)
+    call expect(pivots(1) == 2 .and. pivots(2) == 2, "a pointer to pivots")
+    call starling_free_factors(factors)
+    call starling_lu_factors(a, pivots, factors)
+    x = [8, 6]
+    call starling_solve(factors, "N", x)
+    call starling_free_factors(factors)
+    call expect(all(nint(x) == [1, 2]), "given pivots")
+  end subroutine
+
+  ! Both stand for diag(2, 4).
+  subroutine expect_diagonal(a, what)
+    type(starling_csr), intent(in) :: a
+    character(*), intent(in) :: what
+    real(c_double) :: y(2)
+    integer :: status
+    y = 0
+    call starling_spmm(1, a, [1d0, 2d0], 0, y, status=status)
+    call right_or_refused(status, all(nint(y) == [2, 8]), what)
+  end subroutine
+
+  subroutine expect_diagonal_factors(status, factors, what)
+    integer, intent(inout) :: status
+    type(starling_factors), intent(inout) :: factors
+    character(*), intent(in) :: what
+    real(c_double) :: x(2)
+    x = [2, 8]
+    if (status == starling_success) call starling_solve(factors, "N", x, status=status)
+    call right_or_refused(status, all(nint(x) == [1, 2]), what)
+    call starling_free_factors(factors)
   end subroutine
 
 end program
