@@ -2,7 +2,7 @@
 // short file under a large header fails at the cost of its own length.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "io/fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <clocale>
@@ -48,16 +48,34 @@ const char* advice_on(std::string_view word) {
 
 }  // namespace
 
+std::string printable(std::string_view text) {
+  std::string result;
+  for (const char c : text) {
+    const bool is_plain = c >= ' ' && c <= '~';
+    result += is_plain ? std::string(1, c) : fmt::format("\\x{:02X}", static_cast<std::uint8_t>(c));
+  }
+  return result;
+}
+
 std::string quote(std::string_view text) {
   constexpr std::size_t longest = 48;
-  std::string result = "'";
-  for (const char c : text.substr(0, longest)) {
-    const bool printable = c >= ' ' && c <= '~';
-    result +=
-        printable ? std::string(1, c) : fmt::format("\\x{:02X}", static_cast<std::uint8_t>(c));
-  }
-  return result + (text.size() > longest ? "...'" : "'");
+  return fmt::format("'{}{}'", printable(text.substr(0, longest)),
+                     text.size() > longest ? "..." : "");
 }
+
+template <class R>
+std::errc parse_real(std::string& text, R& value) {
+  text.erase(0, text.size() - without_plus(text).size());
+  respell_exponent(text);
+  const char* const end = text.data() + text.size();
+  const std::from_chars_result result = std::from_chars(text.data(), end, value);
+  if (result.ptr != end) return std::errc::invalid_argument;
+  if (result.ec != std::errc::result_out_of_range) return result.ec;
+  value = round_out_of_range<R>(text);
+  return std::isinf(value) ? result.ec : std::errc{};
+}
+
+template std::errc parse_real(std::string&, double&);
 
 std::string_view Fields::word() {
   const std::string_view result(cursor_,
@@ -79,7 +97,14 @@ Index Fields::unusual_integer(const char* what) {
   Index value = 0;
   const std::from_chars_result result = std::from_chars(digits.data(), end, value);
   if (result.ec == std::errc::invalid_argument || result.ptr != end) {
-    fail(fmt::format("{} {} is not a whole number{}", what, quote(text), advice_on(text)));
+    // A matrix of triplets that is saved as one array has real numbers for its indices.
+    constexpr double exact_up_to = 0x1p53;
+    double real = 0;
+    if (parse_real(respelled_ = text, real) != std::errc{} || std::trunc(real) != real ||
+        std::abs(real) > exact_up_to) {
+      fail(fmt::format("{} {} is not a whole number{}", what, quote(text), advice_on(text)));
+    }
+    return static_cast<Index>(real);
   }
   if (result.ec != std::errc{}) fail(fmt::format("{} {} overflows 64 bits", what, quote(text)));
   return value;
@@ -88,19 +113,12 @@ Index Fields::unusual_integer(const char* what) {
 template <class R>
 R Fields::unusual_real(const char* what) {
   const std::string_view text = required_word(what);
-  std::string& number = respelled_;
-  number = without_plus(text);
-  respell_exponent(number);
-  const char* const end = number.data() + number.size();
   R value = 0;
-  const std::from_chars_result result = std::from_chars(number.data(), end, value);
-  if (result.ec == std::errc::invalid_argument || result.ptr != end) {
+  const std::errc error = parse_real(respelled_ = text, value);
+  if (error == std::errc::invalid_argument) {
     fail(fmt::format("{} {} is not a number{}", what, quote(text), advice_on(text)));
   }
-  if (result.ec == std::errc{}) return value;
-
-  value = round_out_of_range<R>(number);
-  if (std::isinf(value)) {
+  if (error != std::errc{}) {
     const char* const precision = std::same_as<R, float> ? "single" : "double";
     fail(fmt::format("{} {} overflows {} precision", what, quote(text), precision));
   }

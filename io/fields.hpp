@@ -14,8 +14,15 @@
 
 namespace starling::io {
 
-/// `text` in quotes, shortened and with unprintable bytes escaped, for a message.
+/// `text` with unprintable bytes escaped, for a message.
+std::string printable(std::string_view text);
+/// The same, shortened and in quotes.
 std::string quote(std::string_view text);
+
+/// Takes every spelling of a number, and may respell `text`. Underflow gives zero. The errors are
+/// those of `from_chars`.
+template <class R>
+std::errc parse_real(std::string& text, R& value);
 
 /// Each `what` names the field for a message, as in "the row index".
 class Fields {

@@ -1,24 +1,16 @@
 #include "io/header.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <initializer_list>
 #include <limits>
 
 #include "io/fields.hpp"
+#include "io/file_name.hpp"
 
 namespace starling::io {
 namespace {
-
-// Not `std::tolower`, which follows the locale: in Turkish, I is not the capital of i.
-std::string lower_case(std::string_view word) {
-  std::string result(word);
-  for (char& c : result) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return result;
-}
 
 std::string keyword(Fields& fields, const char* what,
                     std::initializer_list<std::string_view> choices) {
@@ -44,8 +36,7 @@ Symmetry read_symmetry(Fields& fields) {
 Header read_banner(Fields& fields) {
   if (!fields.next_line()) fields.fail("the file is empty");
   const std::string_view first = fields.word();
-  const std::string tag = lower_case(first);
-  if (tag != "%%matrixmarket" && tag != "%matrixmarket") {
+  if (!starts_with_banner(first)) {
     fields.fail(
         fmt::format("not a Matrix Market file: it starts with {}, and not with a banner such as "
                     "\"%%MatrixMarket matrix coordinate real general\"",
@@ -55,8 +46,8 @@ Header read_banner(Fields& fields) {
   Header header;
   header.vector = keyword(fields, "object", {"matrix", "vector"}) == "vector";
   header.sparse = keyword(fields, "format", {"coordinate", "array"}) == "coordinate";
-  const std::string field =
-      keyword(fields, "field", {"real", "double", "integer", "complex", "pattern"});
+  const std::string field = keyword(
+      fields, "field", {"real", "double", "integer", "unsigned-integer", "complex", "pattern"});
   header.complex = field == "complex";
   header.pattern = field == "pattern";
   header.symmetry = read_symmetry(fields);
@@ -84,6 +75,13 @@ const char* size_layout(const Header& header) {
 }
 
 }  // namespace
+
+bool starts_with_banner(std::string_view text) {
+  constexpr std::string_view blanks = " \t\n\v\f\r";
+  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+  const std::string tag = lower_case(text.substr(0, text.find_first_of(blanks)));
+  return tag == "%%matrixmarket" || tag == "%matrixmarket";
+}
 
 Header read_header(LineReader& lines) {
   constexpr Index most_rows = std::numeric_limits<std::int32_t>::max();

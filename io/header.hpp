@@ -12,6 +12,8 @@ struct Header : MatrixMarketInfo {
   bool vector = false;   ///< Entries have no column index.
 };
 
+bool starts_with_banner(std::string_view text);
+
 /// Leaves `lines` on the size line. The rows and columns of the result fit in 32 bits.
 Header read_header(LineReader& lines);
 

@@ -1,45 +1,48 @@
 #include "io/line_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <iconv.h>
 
 #include <cerrno>
-#include <system_error>
 
 #include <starling/io.hpp>
 
 namespace starling::io {
 
-LineReader::LineReader(const std::filesystem::path& path)
-    : name_(path.string()),
-      buffer_(std::make_unique_for_overwrite<Buffer>()),
-      unread_(buffer_->data(), buffer_->data()) {
-  stream_.reset(gzopen(name_.c_str(), "rbe"));
-  if (!stream_) fail_file("cannot open: " + std::generic_category().message(errno));
-  // A read of twice this size or more goes straight into our buffer, without a copy.
-  gzbuffer(stream_.get(), line_limit / 8);
+LineReader::LineReader(InputFile file)
+    : file_(std::move(file)), buffer_(line_limit_ + padding), unread_(buffer_.data(), 0) {
   refill();
-
+  // As Excel's "Unicode text" and PowerShell's redirection write it.
   if (unread_.starts_with("\xFF\xFE") || unread_.starts_with("\xFE\xFF")) {
-    fail_file("the text is in UTF-16 or UTF-32; save it as UTF-8 or ASCII");
+    iconv_t decoder = iconv_open("UTF-8", "UTF-16");
+    if (reinterpret_cast<std::intptr_t>(decoder) == -1) fail_file("cannot decode UTF-16 here");
+    from_utf16_.reset(decoder, iconv_close);
+    undecoded_ = unread_;
+    unread_.remove_suffix(unread_.size());
+    refill();
   }
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
-  if (unread_.find('\n') == std::string_view::npos) terminator_ = '\r';
 }
 
-void LineReader::fail(std::string_view cause) const {
-  if (number_ == 0) fail_file(cause);
-  throw FileError(fmt::format("{}:{}: {}", name_, number_, cause));
+std::size_t LineReader::read_bytes(char* target, std::size_t size) {
+  const std::size_t buffered = unread_.copy(target, size);
+  unread_.remove_prefix(buffered);
+  return buffered + file_.read(target + buffered, size - buffered);
 }
 
-void LineReader::fail_file(std::string_view cause) const {
-  throw FileError(fmt::format("{}: {}", name_, cause));
+void LineReader::fail_at(Index number, std::string_view cause) const {
+  if (number == 0) fail_file(cause);
+  throw FileError(fmt::format("{}:{}: {}", file_.name(), number, cause));
 }
 
 bool LineReader::next_after_refill(std::string_view& line) {
-  if (unread_.size() == line_limit) {
-    ++number_;
-    fail(fmt::format("a line must be shorter than {} bytes", line_limit));
+  if (unread_.size() == line_limit_) {
+    fail_at(number_ + 1, fmt::format("a line must be shorter than {} bytes", line_limit_));
+  }
+  if (unread_.size() == capacity()) {
+    buffer_.resize(2 * capacity() + padding);
+    unread_ = {buffer_.data(), unread_.size()};
   }
   if (!exhausted_) {
     refill();
@@ -54,21 +57,38 @@ bool LineReader::next_after_refill(std::string_view& line) {
 
 void LineReader::refill() {
   const std::size_t kept = unread_.size();
-  std::memmove(buffer_->data(), unread_.data(), kept);
-  const auto wanted = static_cast<int>(line_limit - kept);
-  const int count = gzread(stream_.get(), buffer_->data() + kept, wanted);
-  const int system_error = errno;
-
-  // A stream that is cut short reads like one that has ended; only this code tells them apart.
-  int code = Z_OK;
-  gzerror(stream_.get(), &code);
-  if (code == Z_ERRNO) fail("cannot read: " + std::generic_category().message(system_error));
-  if (code == Z_BUF_ERROR) fail("the gzip stream is cut short");
-  if (code != Z_OK || count < 0) fail("the gzip stream is damaged");
-
-  unread_ = {buffer_->data(), kept + count};
-  std::memset(buffer_->data() + unread_.size(), 0, padding);
+  std::memmove(buffer_.data(), unread_.data(), kept);
+  char* const room = buffer_.data() + kept;
+  const std::size_t wanted = capacity() - kept;
+  const std::size_t count = from_utf16_ ? read_utf16(room, wanted) : file_.read(room, wanted);
+  unread_ = {buffer_.data(), kept + count};
+  std::memset(room + count, 0, padding);
   exhausted_ = count < wanted;
+  if (number_ == 0) terminator_ = unread_.find('\n') == std::string_view::npos ? '\r' : '\n';
+}
+
+std::size_t LineReader::read_utf16(char* target, std::size_t size) {
+  while (decoded_.size() < size) {
+    const std::size_t kept = undecoded_.size();
+    undecoded_.resize(kept + size);
+    const std::size_t fresh = file_.read(undecoded_.data() + kept, size);
+    char* from = undecoded_.data();
+    std::size_t left = kept + fresh;
+    std::size_t room = 2 * left;
+    decoded_.resize(decoded_.size() + room);
+    char* to = decoded_.data() + decoded_.size() - room;
+    // The last letter may be cut in two, unless the file has ended.
+    if (iconv(from_utf16_.get(), &from, &left, &to, &room) != 0 &&
+        (errno != EINVAL || fresh == 0)) {
+      fail_file("the text starts as UTF-16, but is damaged");
+    }
+    decoded_.resize(decoded_.size() - room);
+    undecoded_ = std::string(from, left);
+    if (fresh == 0) break;
+  }
+  const std::size_t count = decoded_.copy(target, size);
+  decoded_.erase(0, count);
+  return count;
 }
 
 }  // namespace starling::io

@@ -1,10 +1,12 @@
 #include "io/output_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
+#include <atomic>
 #include <cerrno>
 #include <random>
 #include <system_error>
@@ -20,6 +22,10 @@ namespace fs = std::filesystem;
   throw FileError(
       fmt::format("{}: cannot write: {}", path.string(), std::generic_category().message(error)));
 }
+
+// The names of the temporary files, for a signal handler. Whoever takes a name from its slot owns
+// it. A file that finds no free slot is written all the same.
+std::array<std::atomic<const std::string*>, 64> unfinished;
 
 // /dev/stdout and /dev/fd/3 lead to such a link.
 bool names_own_descriptor(const fs::path& path) {
@@ -45,7 +51,34 @@ fs::path follow_links(const fs::path& path) {
 
 OutputFile::Handle::~Handle() {
   if (descriptor >= 0) close(descriptor);
-  if (!temporary.empty()) unlink(temporary.c_str());
+  if (temporary) unlink(temporary->c_str());
+  forget_temporary();
+}
+
+// Before the file is made, so that it never exists unlisted.
+void OutputFile::Handle::name_temporary(const fs::path& name) {
+  temporary = std::make_unique<const std::string>(name.string());
+  for (std::atomic<const std::string*>& each : unfinished) {
+    const std::string* vacant = nullptr;
+    if (!each.compare_exchange_strong(vacant, temporary.get())) continue;
+    slot = &each;
+    return;
+  }
+}
+
+void OutputFile::Handle::forget_temporary() {
+  const std::string* listed = temporary.get();
+  if (slot != nullptr && !slot->compare_exchange_strong(listed, nullptr)) {
+    [[maybe_unused]] const std::string* const in_use_by_a_handler = temporary.release();
+  }
+  slot = nullptr;
+  temporary.reset();
+}
+
+void OutputFile::remove_unfinished() noexcept {
+  for (std::atomic<const std::string*>& each : unfinished) {
+    if (const std::string* const name = each.exchange(nullptr)) unlink(name->c_str());
+  }
 }
 
 OutputFile::OutputFile(const fs::path& path) : path_(path), target_(follow_links(path)) {
@@ -102,10 +135,11 @@ void OutputFile::open_target() {
 // Not `mkstemp`, whose files ignore the umask and are private.
 void OutputFile::open_temporary() {
   std::random_device random;
-  fs::path name = target_.parent_path() / fmt::format(".starling-{:08x}{:08x}", random(), random());
+  const fs::path name =
+      target_.parent_path() / fmt::format(".starling-{:08x}{:08x}", random(), random());
+  handle_.name_temporary(name);
   handle_.descriptor = open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
   if (handle_.descriptor < 0) fail(path_);
-  handle_.temporary = std::move(name);
 }
 
 void OutputFile::write(std::string_view text) {
@@ -114,11 +148,11 @@ void OutputFile::write(std::string_view text) {
 
 void OutputFile::commit() {
   if (stream_ && gzclose(stream_.release()) != Z_OK) fail(path_);
-  if (handle_.temporary.empty()) return;
+  if (!handle_.temporary) return;
   // Without the sync, a crash could leave the new name on an empty file.
   if (fsync(handle_.descriptor) != 0) fail(path_);
-  if (rename(handle_.temporary.c_str(), target_.c_str()) != 0) fail(path_);
-  handle_.temporary.clear();
+  if (rename(handle_.temporary->c_str(), target_.c_str()) != 0) fail(path_);
+  handle_.forget_temporary();
 }
 
 }  // namespace starling::io

@@ -1,7 +1,10 @@
 // A file that appears whole or not at all.
 #pragma once
 
+#include <atomic>
 #include <filesystem>
+#include <memory>
+#include <string>
 #include <string_view>
 
 #include "io/gzip_stream.hpp"
@@ -16,6 +19,8 @@ class OutputFile {
 
   /// Throws as the constructor would, and changes nothing.
   static void probe(const std::filesystem::path& path);
+  /// Removes the temporary files of all objects. Safe in a signal handler.
+  static void remove_unfinished() noexcept;
 
   void write(std::string_view text);
   void commit();
@@ -28,8 +33,12 @@ class OutputFile {
     Handle& operator=(const Handle&) = delete;
     ~Handle();
 
+    void name_temporary(const std::filesystem::path& name);
+    void forget_temporary();
+
     int descriptor = -1;
-    std::filesystem::path temporary;
+    std::unique_ptr<const std::string> temporary;
+    std::atomic<const std::string*>* slot = nullptr;  // Where a signal handler finds it.
   };
 
   void open_target();

@@ -1,5 +1,5 @@
 // A timeline as Chrome's trace events: a thread for each track, and a slice for each interval.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <string>

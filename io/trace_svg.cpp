@@ -1,5 +1,5 @@
 // A timeline as a Gantt chart. Lengths are in pixels.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

@@ -4,7 +4,7 @@
 #include "tools/commands.hpp"
 #include "tools/lu_flags.hpp"
 #include "tools/ranks.hpp"
-#include "tools/trace_file.hpp"
+#include "tools/result_files.hpp"
 
 namespace starling::tools {
 

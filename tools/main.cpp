@@ -1,5 +1,5 @@
 // The command line. CLI11 is slow to compile, so no other file includes it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <array>
@@ -13,6 +13,7 @@
 
 #include "tools/commands.hpp"
 #include "tools/ranks.hpp"
+#include "tools/result_files.hpp"
 
 namespace starling::tools {
 namespace {
@@ -75,9 +76,12 @@ Action describe_info(CLI::App& /*command*/, SharedFlags& flags) {
 
 Action describe_solve(CLI::App& command, SharedFlags& flags) {
   const auto arguments = std::make_shared<SolveArguments>();
-  command.add_option("A", arguments->a, "Matrix Market file of a square matrix")->required();
-  command.add_option("B", arguments->b, "Right-hand sides (default: A times a vector of ones)");
-  command.add_option("-o,--output", arguments->output, "File for the solution");
+  command.add_option("A", arguments->a, "File of a square matrix, or - for standard input")
+      ->required();
+  command.add_option("B", arguments->b,
+                     "Right-hand sides (default: NAME_b.mtx in A's archive, or A times ones)");
+  command.add_option("-o,--output", arguments->output,
+                     "File for the solution: .mtx, .csv, .txt or .npy; - for standard output");
   add_choice(command, "--method", arguments->method,
              {"auto", "lu", "lu-nopivot", "cholesky", "mixed", "cg", "bicgstab"}, "The solver");
   add_mode(command, arguments->mode);
@@ -103,9 +107,14 @@ Action describe_solve(CLI::App& command, SharedFlags& flags) {
 
 Action describe_multiply(CLI::App& command, SharedFlags& flags) {
   const auto arguments = std::make_shared<MultiplyArguments>();
-  command.add_option("A", arguments->a, "Matrix Market file, dense or sparse")->required();
-  command.add_option("B", arguments->b, "Matrix Market file, taken as dense")->required();
-  command.add_option("-o,--output", arguments->output, "File for the product")->required();
+  command
+      .add_option("A", arguments->a, "File of a dense or sparse matrix, or - for standard input")
+      ->required();
+  command.add_option("B", arguments->b, "File of a matrix, taken as dense")->required();
+  command
+      .add_option("-o,--output", arguments->output,
+                  "File for the product: .mtx, .csv, .txt or .npy; - for standard output")
+      ->required();
   add_compute_flags(command, flags);
   return [arguments, &flags] { return run_multiply(*arguments, flags); };
 }
@@ -240,6 +249,7 @@ int run_and_report(int argc, char** argv) {
 }  // namespace starling::tools
 
 int main(int argc, char** argv) {
+  starling::tools::clean_up_on_signals();
   const int status = starling::tools::run_and_report(argc, argv);
   // This waits for all ranks, so a launcher ends none before rank 0 has spoken.
   starling::tools::cluster().reset();

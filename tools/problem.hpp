@@ -1,7 +1,7 @@
 // Shapes and sizes, for the checks that are made from the headers of the files alone.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

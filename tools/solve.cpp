@@ -8,44 +8,22 @@
 #include "tools/by_lu.hpp"
 #include "tools/by_mixed.hpp"
 #include "tools/commands.hpp"
+#include "tools/inputs.hpp"
 #include "tools/lu_time.hpp"
 #include "tools/method.hpp"
 #include "tools/output.hpp"
 #include "tools/problem.hpp"
+#include "tools/result_files.hpp"
 #include "tools/scalars.hpp"
-#include "tools/trace_file.hpp"
 
 namespace starling::tools {
 namespace {
-
-struct Files {
-  MatrixMarketReader a;
-  std::optional<MatrixMarketReader> b;
-
-  [[nodiscard]] Index right_sides() const { return b ? b->info().columns : 1; }
-};
 
 struct Result {
   Choice choice;
   Outcome outcome;
   Cost cost;
 };
-
-Files open_files(const SolveArguments& arguments) {
-  Files files{MatrixMarketReader(arguments.a)};
-  const MatrixMarketInfo& a = files.a.info();
-  if (a.rows != a.columns) {
-    throw ArgumentError(fmt::format("{} is {}: A must be square", arguments.a, shape(a)));
-  }
-  if (arguments.b) {
-    const MatrixMarketInfo& b = files.b.emplace(*arguments.b).info();
-    if (b.rows != a.rows) {
-      throw ArgumentError(fmt::format("{} is {} and {} is {}: B needs as many rows as A",
-                                      arguments.a, shape(a), *arguments.b, shape(b)));
-    }
-  }
-  return files;
-}
 
 template <Scalar T>
 double bytes_needed(const Files& files, Method method) {
@@ -111,7 +89,7 @@ std::optional<Choice> fallback(const Files& files, const Result& failed) {
 }
 
 template <Scalar T>
-Result solve(Files& files, const SolveArguments& arguments, Index tile) {
+Result solve(Files& files, ResultFiles& results, const SolveArguments& arguments, Index tile) {
   const std::optional<Choice> early = choose_from_header(arguments, files.a.info());
   // Until the entries are known, count on the method that needs least.
   require_room<T>(files, early.value_or(Choice{Method::cg}));
@@ -143,9 +121,7 @@ Result solve(Files& files, const SolveArguments& arguments, Index tile) {
       result.outcome = solve_by_mixed(system, x, arguments, tile, result.cost);
     }
   }
-  if (arguments.output && result.outcome.failure.empty()) {
-    write_matrix_market(*arguments.output, x.view());
-  }
+  result.outcome.failure.empty() ? results.save(x) : results.save_trace();
   return result;
 }
 
@@ -205,19 +181,15 @@ int run_solve(const SolveArguments& arguments, const SharedFlags& flags) {
   if (cluster() && (arguments.method == "mixed" || arguments.method == "cholesky")) {
     throw ArgumentError("--method " + arguments.method + " runs on one rank only; try --method lu");
   }
-  Files files = open_files(arguments);
-  if (arguments.output) check_writable(*arguments.output);
-  const TraceFile trace(flags.trace, arguments.output);
+  ResultFiles results(arguments.output, flags.trace, {arguments.a, arguments.b});
+  Files files = open_system(arguments, flags);
 
-  const bool complex = files.a.info().complex || (files.b && files.b->info().complex);
+  const bool complex = files.complex();
   return with_scalar_type(flags.single(), complex, [&]<class T>(T /*type*/) {
-    const Result result = solve<T>(files, arguments, flags.tile);
-    trace.save();
+    const Result result = solve<T>(files, results, arguments, flags.tile);
     const Outcome& outcome = result.outcome;
-    // On failure no solution is written, so standard output is free for the summary.
     const bool solved = outcome.failure.empty();
-    summarize(result, files, complex, arguments, flags)
-        .print(flags.json, solved ? arguments.output.value_or("") : "");
+    summarize(result, files, complex, arguments, flags).print(flags.json, results.written());
     for (const std::string& warning : outcome.warnings) {
       fmt::print(stderr, "starling: warning: {}\n", warning);
     }

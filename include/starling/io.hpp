@@ -1,8 +1,11 @@
-// Matrix Market files, plain or gzipped. Nothing here starts the runtime or depends on the locale.
+// Matrices in files: Matrix Market, tables of text and NumPy's .npy, which may be compressed or in
+// an archive. Nothing here starts the runtime or depends on the locale.
 #pragma once
 
 #include <filesystem>
 #include <memory>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include <starling/sparse.hpp>
@@ -51,7 +54,8 @@ struct SparseData {
 /// How a file stores its matrix. All but `general` list one triangle.
 enum class Symmetry : std::int64_t { general, symmetric, skew_symmetric, hermitian };
 
-/// What the header of a file says. Later releases may add members at the end.
+/// What the header of a file says. A table or a .npy file counts as a general array. Later releases
+/// may add members at the end.
 struct MatrixMarketInfo {
   Index rows = 0;
   Index columns = 0;
@@ -63,12 +67,13 @@ struct MatrixMarketInfo {
 
 /// An open file, for those who choose a type from its header. It is read once, so it may be a pipe.
 ///
-/// Either call reads either format, mirrors a stored triangle and adds up entries in the same
+/// Either call reads every format, mirrors a stored triangle and adds up entries in the same
 /// place. They throw `FileError` for a malformed file, a complex file and a real `T`, a value that
 /// overflows `T`, and a matrix that memory cannot hold. A second read throws `ArgumentError`.
 class STARLING_API MatrixMarketReader {
  public:
-  /// Reads the header.
+  /// Reads the header, or all of a table. Of an archive it opens NAME/NAME.mtx, as the SuiteSparse
+  /// collection has it, or else the only matrix.
   explicit MatrixMarketReader(const std::filesystem::path& path);
 
   MatrixMarketReader(MatrixMarketReader&&) noexcept;
@@ -78,6 +83,10 @@ class STARLING_API MatrixMarketReader {
   ~MatrixMarketReader();
 
   [[nodiscard]] const MatrixMarketInfo& info() const noexcept;
+  /// As in messages: the path, and then any member of an archive in brackets.
+  [[nodiscard]] const std::string& name() const noexcept;
+  /// Opens NAME_b.mtx, if this is NAME.mtx in an archive that holds both.
+  [[nodiscard]] std::optional<MatrixMarketReader> right_hand_side() const;
 
   template <Scalar T>
   [[nodiscard]] DenseData<T> read_dense();
@@ -86,6 +95,8 @@ class STARLING_API MatrixMarketReader {
   [[nodiscard]] SparseData<T> read_sparse();
 
  private:
+  explicit MatrixMarketReader(std::unique_ptr<io::Source> source);
+
   std::unique_ptr<io::Source> source_;
 };
 
@@ -110,8 +121,22 @@ void write_matrix_market(const std::filesystem::path& path, View<T> a) {
   write_matrix_market<T>(path, View<const T>(a));
 }
 
-/// Throws the `FileError` that opening `path` for `write_matrix_market` would, and changes nothing.
+/// The same, in the format that `path` ends in, before any ".gz": a table for ".csv", ".tsv" and
+/// ".txt", NumPy's for ".npy", and Matrix Market for all else.
+template <Scalar T>
+STARLING_API void write_matrix(const std::filesystem::path& path, View<const T> a);
+
+template <Scalar T>
+void write_matrix(const std::filesystem::path& path, View<T> a) {
+  write_matrix<T>(path, View<const T>(a));
+}
+
+/// Throws the `FileError` that opening `path` for writing would, and changes nothing.
 /// Call it before a long computation.
 STARLING_API void check_writable(const std::filesystem::path& path);
+
+/// Removes the temporary files of the matrices and traces that are being written. It is safe in a
+/// signal handler, and meant for one that then ends the process.
+STARLING_API void remove_unfinished_files() noexcept;
 
 }  // namespace starling

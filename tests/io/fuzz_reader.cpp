@@ -3,8 +3,8 @@
 //
 //   clang++ -std=c++20 -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 //     -I. -Iinclude tests/io/fuzz_reader.cpp
-//     io/{fields,header,line_reader,read}.cpp
-//     runtime/quota.cpp -lz -lfmt -o fuzz_reader
+//     io/{cells,fields,foreign,header,input_file,line_reader,npy,read,table,unpacker}.cpp
+//     runtime/quota.cpp -larchive -lz -lfmt -o fuzz_reader
 //   ./fuzz_reader -max_total_time=60 -dict=tests/io/fuzz_reader.dict FOLDER_OF_SMALL_FILES
 #include <sys/mman.h>
 #include <unistd.h>

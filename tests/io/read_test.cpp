@@ -206,6 +206,8 @@ TEST_F(Read, TakesLooseLayouts) {
            "\xEF\xBB\xBF" + coordinate + "+2\t1\t2\n\t+1 01 +3 \n2 1 4",
            std::string("%%MATRIXMARKET Matrix ARRAY Integer GENERAL\r\n2 1\r\n3\r\n4\r\n"),
            std::string("\r %MatrixMarket vector array real general\r2\r3\r4\r"),
+           banner("array unsigned-integer general") + "2 1\n3\n4\n",
+           coordinate + "2.0 1e0 2.\n1.000000000000000000e+00 1.0D+00 3\n0.2e1 +1.0 4\n",
            std::string("%%MatrixMarket vector coordinate double general\n2 2\n2 4\n1 3\n"),
        }) {
     EXPECT_THAT(values(text), ElementsAre(3, 4)) << text;
@@ -318,7 +320,7 @@ TEST_F(Read, NamesFileLineAndCause) {
   const std::vector<std::pair<std::string, std::string>> cases = {
       {"", "a.mtx: the file is empty"},
       {"1 2\n3 4\n", "a.mtx:1: not a Matrix Market file"},
-      {"\xFF\xFE%", "a.mtx: the text is in UTF-16"},
+      {"\xFF\xFE%", "a.mtx: the text starts as UTF-16, but is damaged"},
       {banner("dense real general"), ":1: the banner's format is 'dense'; it must be one of: coo"},
       {banner("array real"), ":1: the banner's symmetry is missing"},
       {banner("array pattern general"), ":1: a pattern must be in coordinate format"},
@@ -333,6 +335,8 @@ TEST_F(Read, NamesFileLineAndCause) {
       {coordinate + "2 2 1\n0 1 1\n", ":3: the row index 0 is outside 1 to 2"},
       {coordinate + "2 2 1\n1 3 1\n", ":3: the column index 3 is outside 1 to 2"},
       {coordinate + "2 2 1\n1 1.5\n", ":3: the column index '1.5' is not a whole number"},
+      {coordinate + "2 2 1\n1 1e30 1\n", ":3: the column index '1e30' is not a whole number"},
+      {coordinate + "2 2 1\nnan 1 1\n", ":3: the row index 'nan' is not a whole number"},
       {coordinate + "2 2 1\n1 1 1,5\n", ":3: the value '1,5' is not a number; write decimals"},
       {coordinate + "2 2 1\n1 1 1 2\n", ":3: unexpected '2'; this line should hold \"row column"},
       {coordinate + "1 1 2\n1 1 1e308\n1 1 1e308\n", "the sum of the entries at (1, 1) overflows"},

@@ -1,0 +1,77 @@
+#include "tools/inputs.hpp"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <utility>
+
+#include "tools/problem.hpp"
+#include "tools/scalars.hpp"
+
+namespace starling::tools {
+namespace {
+
+void refuse_shared_input(const std::string& a, const std::optional<std::string>& b) {
+  if (b && input_path(a) == input_path("-") && input_path(*b) == input_path("-")) {
+    throw ArgumentError("only one of A and B can come from standard input");
+  }
+}
+
+// Before the size of the whole problem is checked, which would not tell which file is at fault.
+template <class File>
+void require_room_for(const File& file, bool single, bool complex) {
+  const MatrixMarketInfo& info = file.info();
+  with_scalar_type(single, complex, [&]<class T>(T /*type*/) {
+    require_memory(stored_bytes<T>(info), fmt::format("{}: reading {} with {} entries", file.name(),
+                                                      shape(info), info.entries));
+    return 0;
+  });
+}
+
+void check_sizes(const Files& files, const SharedFlags& flags, const char* rule) {
+  if (files.b && files.b->info().rows != files.a.info().columns) {
+    throw ArgumentError(fmt::format("{} is {} and {} is {}: {}", files.a.name(),
+                                    shape(files.a.info()), files.b->name(), shape(files.b->info()),
+                                    rule));
+  }
+  require_room_for(files.a, flags.single(), files.complex());
+  if (files.b) require_room_for(*files.b, flags.single(), files.complex());
+}
+
+}  // namespace
+
+std::string input_path(const std::string& argument) {
+  return argument == "-" ? "/dev/stdin" : argument;
+}
+
+RightSides::RightSides(MatrixMarketReader file, Index rows)
+    : file_(std::move(file)), info_(file_.info()) {
+  if (info_.rows == 1 && info_.columns == rows) std::swap(info_.rows, info_.columns);
+}
+
+Files open_system(const SolveArguments& arguments, const SharedFlags& flags) {
+  refuse_shared_input(arguments.a, arguments.b);
+  Files files{MatrixMarketReader(input_path(arguments.a))};
+  const MatrixMarketInfo& a = files.a.info();
+  if (a.rows != a.columns) {
+    throw ArgumentError(fmt::format("{} is {}: A must be square", files.a.name(), shape(a)));
+  }
+  if (arguments.b) {
+    files.b.emplace(MatrixMarketReader(input_path(*arguments.b)), a.rows);
+  } else if (std::optional<MatrixMarketReader> packed = files.a.right_hand_side()) {
+    std::fprintf(stderr, "starling: B is %s\n", packed->name().c_str());
+    files.b.emplace(std::move(*packed), a.rows);
+  }
+  check_sizes(files, flags, "B needs as many rows as A");
+  return files;
+}
+
+Files open_product(const MultiplyArguments& arguments, const SharedFlags& flags) {
+  refuse_shared_input(arguments.a, arguments.b);
+  Files files{MatrixMarketReader(input_path(arguments.a))};
+  files.b.emplace(MatrixMarketReader(input_path(arguments.b)), files.a.info().columns);
+  check_sizes(files, flags, "B needs a row for each column of A");
+  return files;
+}
+
+}  // namespace starling::tools
