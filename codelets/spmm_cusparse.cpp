@@ -1,4 +1,4 @@
-// The sparse product by cuSPARSE, with the algorithm that suits each layout without preprocessing.
+// The sparse product by cuSPARSE, for one vector or row-major matrices, without preprocessing.
 #include <climits>
 
 #include "codelets/cublas.hpp"
@@ -28,22 +28,23 @@ auto describe_vector(View<const T> a) {
 }
 
 template <Scalar T>
-auto describe_matrix(View<const T> a, bool row_major) {
+auto describe_row_major(View<const T> transpose) {
   cusparseDnMatDescr_t matrix = nullptr;
-  check(cusparseCreateDnMat(&matrix, row_major ? a.columns : a.rows, row_major ? a.rows : a.columns,
-                            a.ld, const_cast<T*>(a.data), cuda_type<T>,
-                            row_major ? CUSPARSE_ORDER_ROW : CUSPARSE_ORDER_COL));
+  check(cusparseCreateDnMat(&matrix, transpose.columns, transpose.rows, transpose.ld,
+                            const_cast<T*>(transpose.data), cuda_type<T>, CUSPARSE_ORDER_ROW));
   return runtime::Owned<cusparseDnMatDescr_t, cusparseDestroyDnMat>(matrix);
 }
 
 }  // namespace
 
 // cuSPARSE refuses a block with no entries, or with more than it has places. With 32-bit indices it
-// is not trusted with offsets beyond them, nor with more columns than a grid has layers.
+// is not trusted with offsets beyond them, nor with more columns than a grid has layers. Its
+// column-major SpMM lets an infinity in X's first row into rows of Y that do not use it.
 template <Scalar T>
 bool CusparseSpmm<T>::takes(SparseView<T> a, View<const T> x, View<T> y, bool row_major) {
   const auto [depth, width] =
       row_major ? std::pair(x.columns, x.rows) : std::pair(x.rows, x.columns);
+  if (!row_major && width > 1) return false;
   return a.entries() > 0 && a.entries() <= a.rows() * depth && width <= 0xffff &&
          std::max(x.ld * x.columns, y.ld * y.columns) <= INT_MAX;
 }
@@ -63,7 +64,7 @@ void CusparseSpmm<T>::cuda(Cuda& cuda, SparseView<T> a, View<const T> x, View<T>
     check(call(multiply, room));
   };
 
-  if (x.columns == 1 && !row_major) {
+  if (!row_major) {
     const auto input = describe_vector<T>(x);
     const auto output = describe_vector<T>(y);
     const auto call = [&](auto routine, auto last) {
@@ -72,12 +73,11 @@ void CusparseSpmm<T>::cuda(Cuda& cuda, SparseView<T> a, View<const T> x, View<T>
     };
     run(call, cusparseSpMV_bufferSize, cusparseSpMV);
   } else {
-    const auto input = describe_matrix<T>(x, row_major);
-    const auto output = describe_matrix<T>(y, row_major);
+    const auto input = describe_row_major<T>(x);
+    const auto output = describe_row_major<T>(y);
     const auto call = [&](auto routine, auto last) {
       return routine(cuda.sparse(), as_it_is, as_it_is, &cuda_alpha, rows.get(), input.get(),
-                     &cuda_beta, output.get(), cuda_type<T>,
-                     row_major ? CUSPARSE_SPMM_CSR_ALG2 : CUSPARSE_SPMM_CSR_ALG1, last);
+                     &cuda_beta, output.get(), cuda_type<T>, CUSPARSE_SPMM_CSR_ALG2, last);
     };
     run(call, cusparseSpMM_bufferSize, cusparseSpMM);
   }

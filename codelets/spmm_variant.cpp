@@ -34,7 +34,8 @@ bool suits(SpmmMethod method, const SpmmShape& shape) {
     return !shape.variant.row_major && has_like_rows(shape) &&
            shape.longest_row <= longest_for_a_warp;
   }
-  return method != SpmmMethod::cusparse || shape.entries <= shape.rows * shape.depth;
+  if (method != SpmmMethod::cusparse) return true;
+  return (shape.variant.row_major || shape.width == 1) && shape.entries <= shape.rows * shape.depth;
 }
 
 }  // namespace
@@ -82,8 +83,6 @@ Cost spmm_cost(const SpmmShape& shape) {
                                : real_of(shape.width * sector_bytes);
     cost.bytes += entries * fetched / 2;
   }
-  // cuSPARSE has not been seen to come nearer on column-major matrices, and a trial takes long.
-  if (method == SpmmMethod::cusparse && has_columns) cost.bytes *= 2;
   // A step is a launch after the first, or as much work for the host.
   if (method == SpmmMethod::balanced) cost.steps = transposes ? 3 : 1;
   if (method == SpmmMethod::cusparse) cost.steps = 4;

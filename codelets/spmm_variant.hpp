@@ -13,7 +13,7 @@ enum class SpmmMethod {
   unchosen,  ///< For a task that is meant for a core. A GPU runs `balanced`.
   balanced,  ///< Ours, for rows of any lengths.
   in_place,  ///< Ours, for rows of like lengths and column-major matrices.
-  cusparse,
+  cusparse,  ///< For one vector or row-major matrices.
 };
 
 /// Whether neighbouring rows of A reach neighbouring rows of X, as those of a mesh do.

@@ -134,8 +134,6 @@ TEST_P(SpmmCodelet, KeepsAnInfinityInTheRowsThatReachIt) {
   Sparse<double> a(300, [](int row, auto add) { add(row, 2.0); });
   for (const SpmmVariant& variant : variants()) {
     for (const Index width : {1, 4}) {
-      // cuSPARSE's column-major SpMM does not, as docs/sparse-products.md says.
-      if (variant.method == SpmmMethod::cusparse && !variant.row_major && width > 1) continue;
       SpmmCase<double> job(1.0, a, 0.0, width, variant.row_major, 0, random_);
       job.x(0, 0) = std::numeric_limits<double>::infinity();
       run([&](Graph& graph) {
@@ -146,6 +144,34 @@ TEST_P(SpmmCodelet, KeepsAnInfinityInTheRowsThatReachIt) {
       EXPECT_TRUE(job.is_right()) << describe(variant);
     }
   }
+}
+
+// The first and the last row of X are where a kernel that pads its work would look.
+TEST_P(SpmmCodelet, IgnoresInfinitiesInRowsThatNoEntryReaches) {
+  constexpr Index depth = 90;
+  for_each_scalar([&]<class T>(T) {
+    for (const Index longest : {3, 40, 300}) {
+      Sparse<T> a =
+          rows_of_lengths<T>(lengths_between(333, 0, longest, random_), depth - 1, random_, 0, 1);
+      a.width = depth;
+      for (const SpmmVariant& variant : variants()) {
+        for (const Index width : {1, 2, 5, 33}) {
+          SpmmCase<T> job(T{1}, a, T{0}, width, variant.row_major, 0, random_);
+          for (const Index unused : {Index{0}, depth - 1}) {
+            for (Index j = 0; j < width; ++j) {
+              (variant.row_major ? job.x(j, unused) : job.x(unused, j)) =
+                  std::numeric_limits<Real<T>>::infinity();
+            }
+          }
+          run([&](Graph& graph) {
+            codelets::multiply_sparse(graph, {}, T{1}, block_of(a), tile_of(job.x), T{0},
+                                      tile_of(job.y), variant);
+          });
+          EXPECT_TRUE(job.is_right()) << describe(variant) << ", " << width << " columns";
+        }
+      }
+    }
+  });
 }
 
 TEST_P(SpmmCodelet, RepeatsItsBitsOnUnevenRows) {
@@ -201,7 +227,10 @@ TEST(SpmmChoice, FollowsTheModelsAmongTheMethodsThatSuit) {
   const codelets::SpmmShape like = million_rows(5, 7, 16, {});
   EXPECT_EQ(method_if_fastest("balanced", like), SpmmMethod::balanced);
   EXPECT_EQ(method_if_fastest("in_place", like), SpmmMethod::in_place);
-  EXPECT_EQ(method_if_fastest("cusparse", like), SpmmMethod::cusparse);
+  EXPECT_NE(method_if_fastest("cusparse", like), SpmmMethod::cusparse);
+  EXPECT_EQ(method_if_fastest("cusparse", million_rows(5, 7, 1, {})), SpmmMethod::cusparse);
+  EXPECT_EQ(method_if_fastest("cusparse", million_rows(5, 7, 16, {.row_major = true})),
+            SpmmMethod::cusparse);
   EXPECT_NE(method_if_fastest("in_place", million_rows(5, 9000, 16, {})), SpmmMethod::in_place);
   EXPECT_NE(method_if_fastest("in_place", million_rows(5, 7, 16, {.row_major = true})),
             SpmmMethod::in_place);
