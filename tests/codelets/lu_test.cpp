@@ -104,6 +104,65 @@ TEST_P(LuCodelet, PivotsNearTheEndsOfTheRangeGiveTheRightQuotients) {
   });
 }
 
+// Powers of two keep every step exact. Column 1 gets its pivot, `lower` times `upper`, only by
+// elimination; column 2 has a subnormal one from the start.
+TEST_P(LuCodelet, EveryPanelDividesBySubnormalPivots) {
+  for_each_scalar([&]<class T>(T) {
+    using R = Real<T>;
+    const R tiny = std::numeric_limits<R>::denorm_min() * 8;
+    const R lower = std::ldexp(R{1}, std::ilogb(tiny) / 2);
+    const R upper = tiny / lower;
+    for (const Index rows : {4, 600, 70'000}) {
+      Dense<T> a(rows, 3);
+      a(0, 0) = 1;
+      a(0, 1) = upper;
+      a(1, 0) = lower;
+      a(rows - 1, 0) = lower / 2;
+      a(2, 2) = tiny;
+      a(rows - 1, 2) = tiny / 4;
+      Dense<T> expected = a;
+      expected(1, 1) = -tiny;
+      expected(rows - 1, 1) = R{0.5};
+      expected(rows - 1, 2) = R{0.25};
+      const auto expect_exact = [&](auto factor_by, const char* name) {
+        Dense<T> panel = a;
+        for (const Pivot& pivot : factor_by(panel)) EXPECT_EQ(pivot.is_zero, 0) << name;
+        for (Index j = 0; j < 3; ++j) {
+          for (Index i = 0; i < rows; ++i) {
+            ASSERT_EQ(panel(i, j), expected(i, j)) << name << ' ' << i << ' ' << j;
+          }
+        }
+      };
+      expect_exact(factor<codelets::FactorPanel, T>, "panel");
+      expect_exact(factor<codelets::FactorUnpivoted, T>, "unpivoted");
+      expect_exact(factor<codelets::FactorByLeaves, T>, "leaves");
+    }
+  });
+}
+
+// Scaling a column by a power of two scales that column of U, and changes nothing else.
+TEST_P(LuCodelet, PanelsTakeColumnsOfAnySize) {
+  for_each_scalar([&]<class T>(T) {
+    using Limits = std::numeric_limits<Real<T>>;
+    constexpr int top = Limits::max_exponent;
+    constexpr std::array exponents{0, top - 8, top - 3 * Limits::digits / 2, top / 2 - 8,
+                                   Limits::min_exponent + Limits::digits};
+    for (const std::pair<Index, Index> size : {std::pair(300, 40), {20, 45}}) {
+      const Dense<T> original(size.first, size.second, random_);
+      Dense<T> panel = original;
+      const auto scale = [&](Index j) { return std::ldexp(Real<T>{1}, exponents[j % 5]); };
+      for (Index j = 0; j < panel.columns; ++j) {
+        for (Index i = 0; i < panel.rows; ++i) panel(i, j) *= scale(j);
+      }
+      const auto pivots = factor<codelets::FactorPanel>(panel);
+      for (Index j = 0; j < panel.columns; ++j) {
+        for (Index i = 0; i <= j && i < panel.rows; ++i) panel(i, j) /= scale(j);
+      }
+      expect_factors(original, panel, pivots);
+    }
+  });
+}
+
 // The tallest does not fit in shared memory until two panels are behind it.
 TEST_P(LuCodelet, ExchangesOfManyPanelsInSeveralBlocks) {
   for (const std::pair<Index, Index> size : {std::pair(100, 90), {700, 3}, {14'600, 45}}) {
