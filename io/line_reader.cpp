@@ -10,7 +10,9 @@
 namespace starling::io {
 
 LineReader::LineReader(InputFile file)
-    : file_(std::move(file)), buffer_(line_limit_ + padding), unread_(buffer_.data(), 0) {
+    : file_(std::move(file)),
+      buffer_(line_limit_ + padding),
+      unread_(buffer_.data(), buffer_.data()) {
   refill();
   // As Excel's "Unicode text" and PowerShell's redirection write it.
   if (unread_.starts_with("\xFF\xFE") || unread_.starts_with("\xFE\xFF")) {

@@ -19,20 +19,25 @@ struct RowMajorView {
   View<T> transpose;  ///< The same memory, as a column-major matrix.
 };
 
-/// `data` is a pointer or a container, as for `view`.
-template <class Data>
-constexpr auto row_major(Data&& data, Index rows, Index columns, Index ld) {
-  try {
-    return RowMajorView(view(data, columns, rows, ld));
-  } catch (const ArgumentError&) {  // Its message would give the transpose's sizes.
-    throw ArgumentError("row_major: the array cannot hold " + std::to_string(rows) + " x " +
-                        std::to_string(columns) + " with ld = " + std::to_string(ld));
-  }
+template <class T>
+constexpr RowMajorView<T> row_major(T* data, Index rows, Index columns, Index ld) {
+  return RowMajorView(view(data, columns, rows, ld));
 }
 
-template <class Data>
-constexpr auto row_major(Data&& data, Index rows, Index columns) {
+template <class T>
+constexpr RowMajorView<T> row_major(T* data, Index rows, Index columns) {
   return row_major(data, rows, columns, columns);
+}
+
+/// Of a container, as for `view`.
+template <ArrayOf<const void> A>
+auto row_major(A&& array, Index rows, Index columns, Index ld) {
+  return RowMajorView(detail::checked_view<true>(array, rows, columns, ld));
+}
+
+template <ArrayOf<const void> A>
+auto row_major(A&& array, Index rows, Index columns) {
+  return RowMajorView(detail::checked_view<true>(array, rows, columns, std::nullopt));
 }
 
 /// Y = α·A·X + β·Y. With β = 0, Y is not read; with α = 0, X and the values of A do not matter.

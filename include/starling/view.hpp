@@ -2,6 +2,7 @@
 #pragma once
 
 #include <iterator>
+#include <optional>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -58,21 +59,77 @@ constexpr View<T> view(T* data, Index rows, Index columns) {
   return {data, rows, columns, rows};
 }
 
-/// A view of a container, which must be long enough.
-template <Array A>
-requires std::is_class_v<A> View<ElementOf<A>> view(A& array, Index rows, Index columns, Index ld) {
+namespace detail {
+
+/// One of Eigen's matrices, or a part of one. Unlike a container's, its entries may have gaps.
+template <class A>
+concept Strided = requires(A& array) {
+  array.outerStride();
+  A::InnerStrideAtCompileTime;
+};
+
+/// Whether a view may outlive the argument: a temporary `a.block(…)` owns no entries.
+template <class A>
+concept Viewable = Array<A> && std::is_class_v<std::remove_reference_t<A>> &&
+    (std::is_lvalue_reference_v<A> || std::is_const_v<A> ||
+     (Strided<A> && !std::is_same_v<A, typename A::PlainObject>));
+
+/// The entries as they lie in memory: as columns, even if the array calls them rows.
+template <class A>
+View<ElementOf<A>> storage_of(A& array) {
   const Index size = std::ssize(array);
-  if (rows > 0 && columns > 0 && ld >= rows && (size < rows || (size - rows) / ld < columns - 1)) {
-    throw ArgumentError("view: an array of " + std::to_string(size) + " elements cannot hold " +
-                        std::to_string(rows) + " x " + std::to_string(columns) +
-                        " with ld = " + std::to_string(ld));
+  if constexpr (Strided<A>) {
+    static_assert(A::InnerStrideAtCompileTime == 1,
+                  "Starling needs entries that follow each other, unlike those of a row or a "
+                  "diagonal. Copy them first: Eigen::VectorXd v = a.row(i);");
+    if (array.outerSize() > 1 && size > 0 && array.outerStride() != array.innerSize()) {
+      return {std::data(array), array.innerSize(), array.outerSize(), array.outerStride()};
+    }
   }
-  return {std::data(array), rows, columns, ld};
+  return {std::data(array), size, 1, size};
 }
 
-template <Array A>
-requires std::is_class_v<A> View<ElementOf<A>> view(A& array, Index rows, Index columns) {
-  return view(array, rows, columns, rows);
+/// The column-major view of the array's memory; with `RowMajor`, that is of the transpose.
+template <bool RowMajor, class A>
+View<ElementOf<A>> checked_view(A& array, Index rows, Index columns,
+                                std::optional<Index> given_ld) {
+  if constexpr (Strided<A>) {
+    static_assert(A::IsVectorAtCompileTime || RowMajor || !A::IsRowMajor,
+                  "view needs a column-major matrix. Copy it first: Eigen::MatrixXd c = a; or, for "
+                  "spmm, write starling::row_major(a, rows, columns)");
+    static_assert(A::IsVectorAtCompileTime || !RowMajor || A::IsRowMajor,
+                  "row_major needs a row-major matrix. Write starling::view(a, rows, columns)");
+  }
+  const View<ElementOf<A>> stored = storage_of(array);
+  const bool has_gaps = stored.columns > 1;
+  const auto [inner, outer] = RowMajor ? std::pair(columns, rows) : std::pair(rows, columns);
+  const Index ld = given_ld.value_or(has_gaps ? stored.ld : inner);
+  // The call that gets the view refuses sizes that make no sense, and names its argument.
+  if (inner <= 0 || outer <= 0 || (ld < inner && !has_gaps)) return {stored.data, inner, outer, ld};
+  const bool fits = inner <= stored.rows && (has_gaps ? outer <= stored.columns && ld == stored.ld
+                                                      : (stored.rows - inner) / ld >= outer - 1);
+  if (fits) return {stored.data, inner, outer, ld};
+  const auto shape = [](Index m, Index n, Index step) {
+    if (RowMajor) std::swap(m, n);
+    return std::to_string(m) + " x " + std::to_string(n) + " with ld = " + std::to_string(step);
+  };
+  throw ArgumentError((RowMajor ? "row_major: " : "view: ") +
+                      (has_gaps ? "a block of " + shape(stored.rows, stored.columns, stored.ld)
+                                : "an array of " + std::to_string(stored.rows) + " elements") +
+                      " cannot hold " + shape(inner, outer, ld));
+}
+
+}  // namespace detail
+
+/// A view of a container, which must be long enough. An Eigen block brings its own `ld`.
+template <detail::Viewable A>
+View<ElementOf<A>> view(A&& array, Index rows, Index columns, Index ld) {
+  return detail::checked_view<false>(array, rows, columns, ld);
+}
+
+template <detail::Viewable A>
+View<ElementOf<A>> view(A&& array, Index rows, Index columns) {
+  return detail::checked_view<false>(array, rows, columns, std::nullopt);
 }
 
 /// A vector argument: a container, a view with one column, or a bare pointer.
@@ -88,7 +145,11 @@ struct VectorView {
 
   template <ArrayOf<T> A>
   // NOLINTNEXTLINE(bugprone-forwarding-reference-overload): a VectorView is no array
-  VectorView(A&& array) : data(std::data(array)), size(std::ssize(array)) {}
+  VectorView(A&& array) : data(std::data(array)), size(std::ssize(array)) {
+    if (detail::storage_of(array).columns > 1) {
+      throw ArgumentError("a block with gaps cannot stand for a vector; copy it into one first");
+    }
+  }
 
   template <class U>
   requires std::is_convertible_v<U*, T*> VectorView(View<U> column)
