@@ -709,25 +709,29 @@ contains
 
 end module
 
-#define ARRAYS starling_arrays_s
+module starling_arrays_s
 #define SCALAR real(c_float)
 #define SCALAR_CODE starling_float
 #include "starling_arrays.inc"
+end module
 
-#define ARRAYS starling_arrays_d
+module starling_arrays_d
 #define SCALAR real(c_double)
 #define SCALAR_CODE starling_double
 #include "starling_arrays.inc"
+end module
 
-#define ARRAYS starling_arrays_c
+module starling_arrays_c
 #define SCALAR complex(c_float)
 #define SCALAR_CODE starling_complex_float
 #include "starling_arrays.inc"
+end module
 
-#define ARRAYS starling_arrays_z
+module starling_arrays_z
 #define SCALAR complex(c_double)
 #define SCALAR_CODE starling_complex_double
 #include "starling_arrays.inc"
+end module
 
 module starling
   use starling_core

@@ -1,9 +1,8 @@
-! The routines of starling.F90 for arrays of one SCALAR type, as the module ARRAYS. Polymorphic arrays
+! The routines of starling.F90 for arrays of one SCALAR type, as the body of a module. Polymorphic arrays
 ! would serve all types at once, but gfortran 12 passes a section such as points%y to them wrongly.
 !
 ! An array that is used after its call has returned is a POINTER argument. The compiler then passes
 ! no copy, which would be gone by that time, and refuses an array that is not a TARGET.
-module ARRAYS
   use, intrinsic :: iso_c_binding
   use starling_core
   implicit none
@@ -306,8 +305,5 @@ contains
     integer, intent(out), optional :: status
     call starling_bicgstab(view_of(a), view_of(b), view_of(x), result, options, status)
   end subroutine
-
-end module
-#undef ARRAYS
 #undef SCALAR
 #undef SCALAR_CODE
