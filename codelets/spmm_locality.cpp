@@ -23,7 +23,8 @@ Locality locality_of(Graph& graph, const Hints& hints, const Tile<std::int32_t>&
                      const Tile<std::int32_t>& columns, int base) {
   if (starts.rows < 3 || columns.rows == 0) return Locality::unknown;
   static std::mutex mutex;
-  static std::map<std::weak_ptr<runtime::TileData>, Locality, std::owner_less<>> known;
+  // Never freed, since another thread may be here while the process exits.
+  static auto& known = *new std::map<std::weak_ptr<runtime::TileData>, Locality, std::owner_less<>>;
   {
     const std::lock_guard lock(mutex);
     if (const auto found = known.find(starts.data); found != known.end()) return found->second;
