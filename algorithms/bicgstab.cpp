@@ -1,5 +1,6 @@
 // BiCGSTAB, preconditioned from the right, so that r is the residual of the caller's system. An
-// iteration moves A twice and 19 vectors, or 25 with Jacobi, and two more if A's rows differ in size.
+// iteration moves A twice and 19 vectors, or 25 with Jacobi, and two more if A's rows differ in
+// size.
 #include "algorithms/preconditioning.hpp"
 
 namespace starling::algorithms {

@@ -42,16 +42,8 @@ KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
   KrylovState state = run_round(recurrence, nullptr);
   if (job_.options.history != nullptr) *job_.options.history = {state.relative(state.first_rr)};
   report(state, 0);
-  for (Index done = 0;;) {
-    if (recurrence.probe_symmetry && is_time_to_probe(state, done)) {
-      submit_together(recurrence.probe_symmetry);
-      state = graph_.value_of(state_);
-    }
-    if (state.phase == Phase::done) break;
-    const codelets::KrylovScalars before = state;
-    state = run_round(recurrence, &before);
-    report(state, done = before.iterations);
-  }
+  state = run_to_end(recurrence, state, 0);
+  if (has_crept(state)) state = let_settle(recurrence, state);
   const bool has_lost = state.status != Status::success && state.rr.plain > state.first_rr;
   if (has_lost && !recurrence.probe_symmetry) {
     submit_together([&] { step<codelets::Assign>({}, {in(first_guess_), out(job_.x)}); });
@@ -59,6 +51,68 @@ KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
   }
   deliver(graph_, job_.x, Result::goes_home);
   return {state.status, state.iterations, state.relative(state.rr.plain)};
+}
+
+template <Scalar T>
+KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState state,
+                                       Index iterations_before) {
+  for (;;) {
+    if (recurrence.probe_symmetry && is_time_to_probe(state, iterations_before)) {
+      submit_together(recurrence.probe_symmetry);
+      state = graph_.value_of(state_);
+    }
+    if (state.phase == Phase::done) return state;
+    const codelets::KrylovScalars before = state;
+    state = run_round(recurrence, &before);
+    report(state, iterations_before = before.iterations);
+  }
+}
+
+// A residual that falls steadily gains its last two digits in under half of the iterations. One
+// that creeps belongs to a matrix so ill-conditioned that x may still be far off. A tolerance that
+// the caller has set asks about the residual alone.
+template <Scalar T>
+bool KrylovFrame<T>::has_crept(const KrylovState& state) const {
+  constexpr Index few = 30;
+  return state.status == Status::success && job_.options.tolerance == 0 &&
+         job_.options.absolute_tolerance == 0 && state.iterations > few &&
+         state.iterations > 2 * state.near_since;
+}
+
+// Goes on for two more digits or as many iterations again, until that leaves x about where it was.
+template <Scalar T>
+KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState state) {
+  constexpr int most_tries = 3;
+  constexpr double settled = 0.01;
+  const Blocks<T> earlier = new_vector();
+  const codelets::SquaredNorms acceptable = state.test.acceptable;
+  for (int tries = 0; tries < most_tries && state.iterations < job_.options.max_iterations;
+       ++tries) {
+    const codelets::SquaredNorms passed = state.rr;
+    submit_together([&] { step<codelets::Assign>({}, {in(job_.x), out(earlier)}); });
+    state.test.tighten(passed);
+    state.settings.iteration_limit = std::min(2 * state.iterations, job_.options.max_iterations);
+    state.status = Status::success;
+    state.phase = Phase::checking;
+    state.claimed = false;
+    graph_.set_value(state_, state);
+    run_to_end(recurrence, state, state.iterations);
+    submit_together([&] {
+      step<codelets::Change>({.stage = Stage::change}, {in(job_.x), in(earlier)});
+    });
+    state = graph_.value_of(state_);
+    if (state.status == Status::cancelled) break;
+
+    const bool has_settled = state.probe.size <= settled * state.probe.scaled;
+    const bool may_go_on = state.status == Status::success || state.status == Status::not_converged;
+    state.status = has_settled ? Status::success : Status::inaccurate;
+    if (has_settled && !state.rr.within(passed)) {
+      submit_together([&] { step<codelets::Assign>({}, {in(earlier), out(job_.x)}); });
+      state.rr = passed;
+    }
+    if (has_settled || !may_go_on || !state.rr.within(acceptable)) break;
+  }
+  return state;
 }
 
 template <Scalar T>
@@ -132,18 +186,21 @@ void KrylovFrame<T>::begin(const Recurrence& recurrence) {
   using Limits = std::numeric_limits<Real<T>>;
   const KrylovOptions& options = job_.options;
   const RowSurvey& survey = job_.a.survey;
+  // Large rows may be most of b's scaled norm too, and then hide a factor in the error. CG makes up
+  // for that, since it makes the error small and not just the residual.
+  const double scaled_share = u.empty() || recurrence.probe_symmetry ? 1 : 0.2;
   Hints first = on(job_.a.cuts.count() - 1);
   first.site = -1;  // So that the blocks are dealt out in the order in which they were prepared.
-  reset_scalars(
-      graph_, first,
-      {{options.tolerance, options.absolute_tolerance, default_tolerance<T>, Limits::epsilon()},
-       options.max_iterations,
-       options.first_guess,
-       !u.empty(),
-       Limits::max_exponent - 2,
-       survey.shift,
-       survey.middle_exponent() + survey.shift},
-      state_);
+  reset_scalars(graph_, first,
+                {{options.tolerance, options.absolute_tolerance, default_tolerance<T>,
+                  Limits::epsilon(), scaled_share},
+                 options.max_iterations,
+                 options.first_guess,
+                 !u.empty(),
+                 Limits::max_exponent - 2,
+                 survey.shift,
+                 survey.middle_exponent() + survey.shift},
+                state_);
 
   // The diagonal gives the scale of a row and a column only where the method relies on it anyway.
   const bool trusts_diagonal =

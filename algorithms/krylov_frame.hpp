@@ -69,8 +69,8 @@ class KrylovFrame {
     for_each_block(control, operands, [&](Index i, const codelets::StepCall<T>& call) {
       const RowBlock<T>& block = job_.a.blocks[i];
       const auto [first_column, reached] = reached_by(i, v);
-      codelets::run_product_step<Step, T>(graph_, on(i), block.rows_for_solvers(), block.dense_for_solvers(), reached,
-                                          first_column, call);
+      codelets::run_product_step<Step, T>(graph_, on(i), block.rows_for_solvers(),
+                                          block.dense_for_solvers(), reached, first_column, call);
     });
   }
 
@@ -103,6 +103,10 @@ class KrylovFrame {
   [[nodiscard]] Index batch_after(Index iterations) const;
   codelets::KrylovState run_round(const Recurrence& recurrence,
                                   const codelets::KrylovScalars* before);
+  codelets::KrylovState run_to_end(const Recurrence& recurrence, codelets::KrylovState state,
+                                   Index iterations_before);
+  [[nodiscard]] bool has_crept(const codelets::KrylovState& state) const;
+  codelets::KrylovState let_settle(const Recurrence& recurrence, codelets::KrylovState state);
   void report(codelets::KrylovState& state, Index iterations_before);
   [[nodiscard]] bool is_time_to_probe(const codelets::KrylovState& state, Index iterations_before);
 

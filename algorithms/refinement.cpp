@@ -28,7 +28,8 @@ class Refinement {
     // A step of GMRES costs no more than a plain one, so it takes over early.
     constexpr double brisk = 0.05;
     double error = unrefined;
-    for (double before = std::numeric_limits<double>::infinity();; before = std::exchange(error, measure())) {
+    for (double before = std::numeric_limits<double>::infinity();;
+         before = std::exchange(error, measure())) {
       const bool is_slow = !(error <= brisk * before);
       const bool is_over = result_.gmres_steps > 0 && (is_slow || gave_up_);
       result_.converged = error <= (is_slow || is_over ? job_.accepted : job_.aim);

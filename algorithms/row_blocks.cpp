@@ -127,8 +127,8 @@ RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayou
       const auto given = make_tile(view(starts.data + rows.first, rows.size + 1, 1), source.starts);
       given_starts.push_back(given.data);
       codelets::inspect_rows(
-          graph, hints_for(b), given, block.rows, inverse_diagonal[b], inverse_sizes[b], findings.back(),
-          {source.first_row + rows.first, entries.first + base, a.columns, base});
+          graph, hints_for(b), given, block.rows, inverse_diagonal[b], inverse_sizes[b],
+          findings.back(), {source.first_row + rows.first, entries.first + base, a.columns, base});
     };
     std::visit(inspect, a.row_start);
   }

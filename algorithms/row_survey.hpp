@@ -14,6 +14,7 @@ struct RowSurvey {
   // Of the rows' largest entries. Empty rows do not count.
   int least_exponent = codelets::Findings::none;
   int greatest_exponent = -codelets::Findings::none;
+  int least_diagonal_exponent = codelets::Findings::none;
   bool has_empty_row = false;
   bool has_lower = false;
   bool has_upper = false;
@@ -24,6 +25,7 @@ struct RowSurvey {
     return {is_found(found.zero_diagonal) ? first_row + found.zero_diagonal : none,
             found.least_exponent,
             -found.negated_greatest_exponent,
+            found.least_diagonal_exponent,
             is_found(found.empty_row),
             is_found(found.left_of_diagonal),
             is_found(found.right_of_diagonal)};
@@ -34,6 +36,7 @@ struct RowSurvey {
     zero_diagonal = std::min(zero_diagonal, other.zero_diagonal);
     least_exponent = std::min(least_exponent, other.least_exponent);
     greatest_exponent = std::max(greatest_exponent, other.greatest_exponent);
+    least_diagonal_exponent = std::min(least_diagonal_exponent, other.least_diagonal_exponent);
     has_empty_row = has_empty_row || other.has_empty_row;
     has_lower = has_lower || other.has_lower;
     has_upper = has_upper || other.has_upper;
@@ -47,10 +50,11 @@ struct RowSurvey {
   }
   [[nodiscard]] int middle_exponent() const { return (least_exponent + greatest_exponent) / 2; }
 
-  /// 0 unless rows lie in the outer quarters of a precision's exponents.
+  /// 0 unless rows or the diagonal lie in the outer quarters of a precision's exponents.
   [[nodiscard]] int shift_for(int max_exponent) const {
-    if (std::max(-least_exponent, greatest_exponent) <= max_exponent / 4 * 3) return 0;
-    return std::clamp(-middle_exponent(), 2 - max_exponent, max_exponent - 2);
+    const int least = std::min(least_exponent, least_diagonal_exponent);
+    if (std::max(-least, greatest_exponent) <= max_exponent / 4 * 3) return 0;
+    return std::clamp(-(least + greatest_exponent) / 2, 2 - max_exponent, max_exponent - 2);
   }
 };
 

@@ -1,5 +1,5 @@
 // Calibration: first each codelet alone, then whole calls by each of their routes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <starling/tuning.hpp>
 

@@ -1,6 +1,6 @@
 #include "algorithms/cholesky.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <starling/cholesky.hpp>
 

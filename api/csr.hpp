@@ -2,7 +2,7 @@
 // and last row starts.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "algorithms/row_blocks.hpp"
 #include "api/call.hpp"

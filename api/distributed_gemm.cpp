@@ -1,5 +1,5 @@
 // GEMM and copies on distributed matrices: how they are cut, which all ranks must do alike.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

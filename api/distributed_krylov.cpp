@@ -1,5 +1,5 @@
 // Sparse matrices in row blocks over the ranks, and their solvers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

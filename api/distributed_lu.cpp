@@ -1,5 +1,5 @@
 // LU and its solves on block-cyclic columns.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "algorithms/lu.hpp"
 #include "algorithms/lu_solve.hpp"

@@ -1,6 +1,6 @@
 #include "api/gemm_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,7 +1,7 @@
 // The checks and the defaults of a Krylov solver's options.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -58,9 +58,10 @@ void check_entries(const KrylovMethod& method, const algorithms::RowBlocks<T>& a
                    const KrylovOptions& options) {
   if (options.preconditioner != Preconditioner::none) a.require_diagonal();
   if (&method == &cg_method && a.survey.has_lower != a.survey.has_upper) {
-    Name{method.name, "a"}.refuse(fmt::format(
-        "has only zeros {} its diagonal; store both triangles of a symmetric matrix, or use bicgstab",
-        a.survey.has_lower ? "above" : "below"));
+    Name{method.name, "a"}.refuse(
+        fmt::format("has only zeros {} its diagonal; store both triangles of a symmetric matrix, "
+                    "or use bicgstab",
+                    a.survey.has_lower ? "above" : "below"));
   }
 }
 

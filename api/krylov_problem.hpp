@@ -39,7 +39,8 @@ SparseProblem krylov_problem(const KrylovMethod& method, const MatrixFacts& a,
   const double vector = real_of(a.rows) * sizeof(T);
   const double passes =
       method.vector_passes + method.products * ((preconditioned ? 2 : 0) + 5 * terms);
-  // With the row starts, the diagonal, the rows' sizes and weights, and the preconditioner's results.
+  // With the row starts, the diagonal, the rows' sizes and weights, and the preconditioner's
+  // results.
   const double stored = method.vectors + 4 + (preconditioned ? method.products : 0);
 
   // A 3-D mesh takes a few times its side, in products.

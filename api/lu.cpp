@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/lu_checks.hpp"
 #include "api/lu_plan.hpp"

@@ -1,6 +1,6 @@
 #include "api/lu_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "api/call.hpp"
 

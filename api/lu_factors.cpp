@@ -1,5 +1,5 @@
 // Factors that were made elsewhere.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -56,11 +56,11 @@ Report LuFactors<T>::solve(Operation operation, VectorView<T> b, const Options& 
                options);
 }
 
-#define INSTANTIATE(T) \
-  template Report LuFactors<T>::solve(Operation, VectorView<T>, const Options&) const;                                                          \
-  template Report LuFactors<T>::solve(View<T>, const Options&) const;            \
-  template Report LuFactors<T>::solve(Matrix<T>&, const Options&) const;         \
-  template Report LuFactors<T>::solve(Operation, View<T>, const Options&) const; \
+#define INSTANTIATE(T)                                                                 \
+  template Report LuFactors<T>::solve(Operation, VectorView<T>, const Options&) const; \
+  template Report LuFactors<T>::solve(View<T>, const Options&) const;                  \
+  template Report LuFactors<T>::solve(Matrix<T>&, const Options&) const;               \
+  template Report LuFactors<T>::solve(Operation, View<T>, const Options&) const;       \
   template Report LuFactors<T>::solve(Operation, Matrix<T>&, const Options&) const;
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 

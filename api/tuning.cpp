@@ -1,5 +1,5 @@
 // Looking at the models, and moving them between machines.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <starling/detail/benchmark.hpp>
 #include <starling/tuning.hpp>

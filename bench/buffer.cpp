@@ -1,6 +1,6 @@
 #include "bench/buffer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstring>

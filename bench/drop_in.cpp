@@ -1,6 +1,6 @@
 // A program that was built for the system's BLAS, run with and without a preloaded library.
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

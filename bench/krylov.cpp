@@ -1,6 +1,6 @@
 // CG and BiCGSTAB on stencils in general CSR. A whole solve is timed, set-up and transfers
 // included, and divided by its iterations.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <mutex>
 

@@ -1,5 +1,5 @@
 // LU of a random square matrix, against OpenBLAS or cuSOLVER.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/lapacke.hpp"
 #include "bench/lu_job.hpp"

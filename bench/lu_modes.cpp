@@ -1,6 +1,6 @@
 #include "bench/lu_modes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <random>

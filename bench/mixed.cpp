@@ -1,5 +1,5 @@
 // A dense solve with one right-hand side, to double precision's backward error.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 #include <numeric>

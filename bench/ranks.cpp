@@ -1,6 +1,6 @@
 // The benchmarks on several ranks. No rank ever holds a whole matrix. Whatever depends on a clock
 // is decided by rank 0, so that all make the same calls.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <fstream>

@@ -1,5 +1,5 @@
 // Y = α·A·X + β·Y for a sparse A, and the same for vectors, against cuSPARSE.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bench/vendor_loop.hpp"
 #include "bench/vendor_scalars.hpp"

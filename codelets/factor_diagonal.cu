@@ -50,10 +50,10 @@ void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Tri
   check(cusolverDnXpotrf_bufferSize(cuda.solver(), cuda.solver_parameters(), cublas_fill(stored),
                                     a.rows, cuda_type<T>, a.data, a.ld, cuda_type<T>, &device_bytes,
                                     &host_bytes));
-  check(cusolverDnXpotrf(cuda.solver(), cuda.solver_parameters(), cublas_fill(stored), a.rows,
-                         cuda_type<T>, a.data, a.ld, cuda_type<T>,
-                         cuda.workspace<std::byte>(device_bytes), device_bytes,
-                         cuda.host().workspace<std::byte>(host_bytes), host_bytes, &info.data->info));
+  check(cusolverDnXpotrf(
+      cuda.solver(), cuda.solver_parameters(), cublas_fill(stored), a.rows, cuda_type<T>, a.data,
+      a.ld, cuda_type<T>, cuda.workspace<std::byte>(device_bytes), device_bytes,
+      cuda.host().workspace<std::byte>(host_bytes), host_bytes, &info.data->info));
   find_unsound_pivot<<<1, block_threads, 0, cuda.stream()>>>(on_device(a), &info.data->info);
   check(cudaGetLastError());
 }

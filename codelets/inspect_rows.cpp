@@ -14,8 +14,8 @@ RowScales<Plain<T>> scales_on_host(View<T> inverse_diagonal, View<T> inverse_siz
 template <Scalar T, class Start>
 Cost InspectRows<T, Start>::cost(View<const Start> given, View<const std::int32_t> columns,
                                  View<const T> values, View<std::int32_t> starts,
-                                 View<T> inverse_diagonal, View<T> /*inverse_sizes*/, View<Findings> /*findings*/,
- BlockPlace /*place*/) {
+                                 View<T> inverse_diagonal, View<T> /*inverse_sizes*/,
+                                 View<Findings> /*findings*/, BlockPlace /*place*/) {
   const double diagonal =
       inverse_diagonal.rows > 0 ? bytes_of(values) + 2 * bytes_of(inverse_diagonal) : 0;
   return {0, bytes_of(given) + bytes_of(columns) + bytes_of(starts) + diagonal};

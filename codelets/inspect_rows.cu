@@ -23,6 +23,7 @@ __device__ void merge(Findings* all, const Findings& own) {
   merge(&all->negated_longest_row, own.negated_longest_row);
   merge(&all->least_exponent, own.least_exponent);
   merge(&all->negated_greatest_exponent, own.negated_greatest_exponent);
+  merge(&all->least_diagonal_exponent, own.least_diagonal_exponent);
   merge(&all->empty_row, own.empty_row);
   merge(&all->left_of_diagonal, own.left_of_diagonal);
   merge(&all->right_of_diagonal, own.right_of_diagonal);
@@ -41,7 +42,8 @@ __device__ RowSummary<D> across_warp(RowSummary<D> part) {
 }
 
 // An entry to a thread, and then a row to a thread, though the whole warp surveys a long row. At
-// most one atomic a warp for each finding. Bound by reading the indices, and for a solver the values.
+// most one atomic a warp for each finding. Bound by reading the indices, and for a solver the
+// values.
 template <class Start, class D>
 __global__ void inspect(Inspection<Start, D> block, RowScales<D> scales, Findings* findings) {
   constexpr int long_row = 64;

@@ -23,6 +23,7 @@ struct Findings {
   // Only for the solvers, as is `zero_diagonal`. The exponents are of the rows' largest entries.
   int least_exponent = none;
   int negated_greatest_exponent = none;
+  int least_diagonal_exponent = none;
   int empty_row = none;
   int left_of_diagonal = none;  ///< A row with an entry there that is not zero.
   int right_of_diagonal = none;
@@ -64,9 +65,14 @@ struct RowScales {
   D* inverse_sizes;     ///< Powers of two; the largest there is for an empty row.
 
   STARLING_ANYWHERE void record(Index row, const RowSummary<D>& summary, Findings& found) const {
-    const bool is_zero = size_of_entry(summary.diagonal) == 0;
+    const double size = size_of_entry(summary.diagonal);
+    const bool is_zero = size == 0;
     inverse_diagonal[row] = is_zero ? D{} : quotient(rounded_to<D>({1, 0}), summary.diagonal);
-    if (is_zero) Findings::note(found.zero_diagonal, row);
+    if (is_zero) {
+      Findings::note(found.zero_diagonal, row);
+    } else if (std::isfinite(size)) {
+      Findings::note(found.least_diagonal_exponent, std::ilogb(size));
+    }
     if (summary.has_left) Findings::note(found.left_of_diagonal, row);
     if (summary.has_right) Findings::note(found.right_of_diagonal, row);
 

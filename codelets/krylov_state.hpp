@@ -28,6 +28,7 @@ enum class Stage {
   largest_entry,         ///< See `LargestEntry`
   right_side,            ///< See `RightSide`
   true_residual,         ///< size = rᴴr
+  change,                ///< See `Change`
   power_start,           ///< size = vᴴ|D|v
   power,                 ///< The same, one step of the power method later
   cg_start,              ///< dot = rᴴz
@@ -44,7 +45,8 @@ enum class Stage {
 };
 
 constexpr Reduction reduction_for(Stage stage) {
-  return stage == Stage::largest_entry ? Reduction::maximum : Reduction::sum;
+  return stage == Stage::largest_entry || stage == Stage::change ? Reduction::maximum
+                                                                 : Reduction::sum;
 }
 
 /// Each iteration has one such stage.
@@ -73,6 +75,7 @@ struct KrylovScalars {
   Phase phase = Phase::starting;
   Status status = Status::success;
   Index iterations = 0;
+  Index near_since = 0;  ///< The first iteration that came within two digits of the goal.
   bool stepping = false;
   bool restarted = false;  ///< No step has been taken since the last start.
   bool claimed = false;    ///< The recurrence has met its aim.
@@ -100,7 +103,7 @@ struct KrylovScalars {
 
   double largest_eigenvalue = 1;  ///< Of D⁻¹A, as far as the power method has come.
   double power_size = 0;
-  Sums probe;
+  Sums probe;  ///< Of the last stage that only keeps its sums.
 };
 
 struct KrylovState : KrylovScalars {
@@ -111,7 +114,9 @@ struct KrylovState : KrylovScalars {
   double first_rr;
 
   /// ‖r‖ / ‖b‖, from rᴴr.
-  [[nodiscard]] double relative(double size) const { return bb.plain == 0 ? 0 : std::sqrt(size / bb.plain); }
+  [[nodiscard]] double relative(double size) const {
+    return bb.plain == 0 ? 0 : std::sqrt(size / bb.plain);
+  }
 
   [[nodiscard]] STARLING_ANYWHERE bool allows(Gate gate) const {
     switch (gate) {
@@ -166,6 +171,7 @@ struct KrylovState : KrylovScalars {
         [[fallthrough]];
       case Stage::cg_turn:
         return cg_turn(sums.dot.real);
+      case Stage::change:
       case Stage::symmetry_probe:
         probe = sums;
         return;
@@ -220,7 +226,7 @@ struct KrylovState : KrylovScalars {
     if (settings.weighs_rows && b.scaled > 0) {
       row_share = 1 / b.scaled;
       diagonal_share = b.dot.real > 0 ? 1 / b.dot.real : 0;
-      bb.scaled = diagonal_share > 0 ? 2 : 1;
+      bb.scaled = 1;  // In each of the two parts.
     }
     test.start(settings.tolerances, bb, scale * plain_unit);
     zeroing = bb.plain == 0;
@@ -263,6 +269,7 @@ struct KrylovState : KrylovScalars {
     recent_rr[++iterations % remembered] = rr.plain;
     restarted = false;
     claimed = rr.within(test.aim);
+    if (near_since == 0 && test.is_two_digits_away(rr)) near_since = iterations;
     if (!rr.are_finite()) return stop(Status::not_finite);
     if (test.has_diverged(rr)) return stop(Status::not_converged);
     if (claimed || iterations >= settings.iteration_limit) phase = Phase::checking;

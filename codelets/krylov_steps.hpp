@@ -1,9 +1,9 @@
 // What each step of the Krylov solvers does to one entry, for the cores and the GPU alike.
 //
 // A step's members are its vectors, of which those that may be left out are then null. `d` is the
-// inverse of A's diagonal, and `u` the weights of the scaled norm, which are left out where A's rows
-// are all of about one size. A step reads all that it needs before it writes, since a kernel cannot
-// move a load above a store that might alias it.
+// inverse of A's diagonal, and `u` the weights of the scaled norm, which are left out where A's
+// rows are all of about one size. A step reads all that it needs before it writes, since a kernel
+// cannot move a load above a store that might alias it.
 #pragma once
 
 #include "codelets/krylov_state.hpp"
@@ -125,6 +125,19 @@ struct Assign {
 
   STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& /*c*/, Sums& /*sums*/) const {
     to[i] = from != nullptr ? from[i] : D{};
+  }
+};
+
+/// The largest |xᵢ − earlierᵢ|, and the largest |earlierᵢ|.
+template <class D>
+struct Change {
+  STARLING_STEP("change", 1);
+  const D* x;
+  const D* earlier;
+
+  STARLING_ANYWHERE void operator()(Index i, const Coefficients<D>& /*c*/, Sums& sums) const {
+    sums.include({{}, magnitude(doubled(x[i] - earlier[i])), magnitude(doubled(earlier[i]))},
+                 Reduction::maximum);
   }
 };
 
@@ -371,11 +384,11 @@ struct ChebyshevTerm {
 #undef STARLING_STEP
 
 /// For explicit instantiations.
-#define STARLING_FOR_EACH_VECTOR_STEP(apply, T)                                             \
-  apply(LargestEntry, T) apply(RightSide, T) apply(Weigh, T) apply(Assign, T) apply(ScaleSolution, T) apply(Residual, T) apply(CgTurn, T)            \
-      apply(CgResidual, T) apply(CgDirection, T) apply(BicgstabStart, T)                    \
-          apply(BicgstabHalfStep, T) apply(BicgstabFullStep, T) apply(BicgstabDirection, T) \
-              apply(ScaleByDiagonal, T)
+#define STARLING_FOR_EACH_VECTOR_STEP(apply, T)                                                \
+  apply(LargestEntry, T) apply(RightSide, T) apply(Weigh, T) apply(Assign, T) apply(Change, T) \
+      apply(ScaleSolution, T) apply(Residual, T) apply(CgTurn, T) apply(CgResidual, T)         \
+          apply(CgDirection, T) apply(BicgstabStart, T) apply(BicgstabHalfStep, T)             \
+              apply(BicgstabFullStep, T) apply(BicgstabDirection, T) apply(ScaleByDiagonal, T)
 #define STARLING_FOR_EACH_PRODUCT_STEP(apply, T) \
   apply(Project, T) apply(BicgstabStabilizer, T) apply(ChebyshevTerm, T)
 

@@ -34,7 +34,7 @@ void NoteNonFinite<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<Pivot> pivots) {
   }
 }
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)                                     \
   template void record_pivots(View<T>, int*, View<Pivot>); \
   template struct NoteNonFinite<T>;
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)

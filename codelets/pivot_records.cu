@@ -56,7 +56,7 @@ void record_pivots(Cuda& cuda, View<T> panel, const std::int64_t* one_based, Vie
   check(cudaGetLastError());
 }
 
-#define INSTANTIATE(T) \
+#define INSTANTIATE(T)                                                           \
   template void record_pivots(Cuda&, View<T>, const std::int64_t*, View<Pivot>); \
   STARLING_CUDA_BODY(NoteNonFinite<T>)
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)

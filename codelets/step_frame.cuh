@@ -15,7 +15,8 @@ __device__ inline Sums reduce_block(Sums sums, Reduction reduction) {
   __shared__ double of_warp[block_threads / warp_threads][4];
   for (int distance = warp_threads / 2; distance > 0; distance /= 2) {
     sums.include({{from_lane(sums.dot.real, distance), from_lane(sums.dot.imag, distance)},
-                  from_lane(sums.size, distance), from_lane(sums.scaled, distance)},
+                  from_lane(sums.size, distance),
+                  from_lane(sums.scaled, distance)},
                  reduction);
   }
   if (threadIdx.x % warp_threads == 0) {
@@ -41,9 +42,10 @@ __device__ inline void include_terms(Sums& total, const PartialSums& partial, in
 #pragma unroll 4
   for (int i = threadIdx.x; i < count; i += block_threads) {
     const Sums& term = partial.terms[i];
-    total.include(
-        {{load_coherent(&term.dot.real), load_coherent(&term.dot.imag)}, load_coherent(&term.size), load_coherent(&term.scaled)},
-        reduction);
+    total.include({{load_coherent(&term.dot.real), load_coherent(&term.dot.imag)},
+                   load_coherent(&term.size),
+                   load_coherent(&term.scaled)},
+                  reduction);
   }
 }
 

@@ -36,7 +36,8 @@ struct Tolerances {
   double relative = 0;  ///< The caller's, as is the next. 0 if it is not set.
   double absolute = 0;
   double by_default = 0;
-  double epsilon = 0;  ///< Of the vectors' precision.
+  double epsilon = 0;       ///< Of the vectors' precision.
+  double scaled_share = 1;  ///< Of the tolerance, for the scaled norm.
 };
 
 struct StoppingTest {
@@ -58,6 +59,7 @@ struct StoppingTest {
       if (given.relative == 0) goal.plain = 0;
       goal = larger(goal, {absolute, absolute / b.plain * b.scaled});
     }
+    goal.scaled *= squared_modulus(given.scaled_share);
     // Half the digits of the default. The error in x is then smaller still, as a rule, since a
     // residual that is made of rounding errors has little part in A's weakest directions.
     acceptable = larger(goal, given.by_default * b);
@@ -69,7 +71,18 @@ struct StoppingTest {
   /// `first` is the larger of b and the first residual. After this much growth, too few digits of
   /// it are left for the iteration to come back.
   STARLING_ANYWHERE void limit_growth(const Tolerances& given, SquaredNorms first) {
-    ceiling = squared_modulus(std::fmin(1 / given.epsilon, 1e10)) * first;
+    ceiling = squared_modulus(std::fmin(1 / given.epsilon, 1e8)) * first;
+  }
+
+  [[nodiscard]] STARLING_ANYWHERE bool is_two_digits_away(SquaredNorms r) const {
+    return r.within(1e4 * goal);
+  }
+
+  /// Asks for two digits more than `r` has.
+  void tighten(SquaredNorms r) {
+    goal = 1e-4 * r;
+    aim = larger(goal, least_aim);
+    best_miss = {infinity, infinity};
   }
 
   [[nodiscard]] STARLING_ANYWHERE bool has_diverged(SquaredNorms r) const {

@@ -1,6 +1,6 @@
 #include "runtime/cuda_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 

@@ -1,6 +1,6 @@
 #include "runtime/engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <starpu.h>
 #include <unistd.h>
 

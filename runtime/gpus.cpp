@@ -1,6 +1,6 @@
 #include "runtime/gpus.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/cuda_check.hpp"
 #include "runtime/kernel_probe.hpp"

@@ -1,7 +1,7 @@
 #include "runtime/starpu_session.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <starpu.h>
 #include <sys/wait.h>

@@ -1,6 +1,6 @@
 #include "runtime/starpu_task.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <starpu.h>
 
 #include <cstdlib>

@@ -63,6 +63,7 @@ foreach(scheduler lws dmda)
   starling_run(example_own_tasks_${scheduler} COMMAND example_own_tasks 600
     ENVIRONMENT STARPU_SCHED=${scheduler} "STARPU_HOME=${PROJECT_BINARY_DIR}/tests/home/${scheduler}")
 endforeach()
+starling_run(bench_solve COMMAND starling_command bench solve --n 300 --repeat 1)
 starling_run(example_bicgstab COMMAND example_bicgstab 20)
 starling_run(example_spmm COMMAND example_spmm 20)
 foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20" "projection;--n;3000"

@@ -27,7 +27,8 @@ struct KnownSystem {
       x(i, 0) = narrowed<T>(unit[i] * std::copysign(0.75 + uniform(random) / 4, uniform(random)));
     }
     for (Index j = 0; j < a.rows; ++j) {
-      for (Index i = 0; i < a.rows; ++i) a(i, j) = narrowed<T>(widened(a(i, j)) * (rows[i] / unit[j]));
+      for (Index i = 0; i < a.rows; ++i)
+        a(i, j) = narrowed<T>(widened(a(i, j)) * (rows[i] / unit[j]));
     }
     b = product(a, x);
   }
@@ -36,7 +37,8 @@ struct KnownSystem {
   [[nodiscard]] double error_of(const Dense<T>& found) const {
     double worst = 0;
     for (Index i = 0; i < a.rows; ++i) {
-      const auto error = static_cast<double>(abs(widened(found(i, 0)) - widened(x(i, 0))) / unit[i]);
+      const auto error =
+          static_cast<double>(abs(widened(found(i, 0)) - widened(x(i, 0))) / unit[i]);
       if (!(error <= worst) && !std::isnan(worst)) worst = error;
     }
     return worst;

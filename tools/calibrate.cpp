@@ -1,5 +1,5 @@
 // `starling calibrate`: measures the machine, shows its progress, and stops cleanly on a signal.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <chrono>

@@ -1,5 +1,5 @@
 // `starling info`: the machine as the runtime sees it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <starling/runtime.hpp>
 

@@ -121,10 +121,10 @@ Action describe_multiply(CLI::App& command, SharedFlags& flags) {
 
 Action describe_bench(CLI::App& command, SharedFlags& flags) {
   const auto arguments = std::make_shared<BenchArguments>();
-  command.add_option(
-      "OPERATION", arguments->operation,
-      "gemm, lu, cg, cholesky, mixed, short-cg, bicgstab, spmm, spmv, projection, dgemm or dgesv "
-      "(default: the first three)");
+  command.add_option("OPERATION", arguments->operation,
+                     "gemm, lu, cg, cholesky, mixed, solve, short-cg, bicgstab, spmm, spmv, "
+                     "projection, dgemm or dgesv "
+                     "(default: the first three)");
   command.add_option("--n", arguments->n, "Size of the problem")->transform(at_least(1));
   add_choice(command, "--where", arguments->where, {"pageable", "pinned", "device"},
              "The memory that holds the data");

@@ -1,5 +1,5 @@
 // `starling models`: what the performance models hold, and their export and import.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -44,10 +44,7 @@ DistributedMatrix<T> spread_matrix(const Job& job, Index rows, Index columns) {
   const Index block =
       job.tile > 0 ? std::min<Index>(job.tile, 2048) : std::clamp<Index>(fair, 16, 256);
   return DistributedMatrix<T>(
-      {*cluster(),
-       rows,
-       columns,
-       {.block_rows = block, .block_columns = block}});
+      {*cluster(), rows, columns, {.block_rows = block, .block_columns = block}});
 }
 
 // In each of the jobs, the matrices count on rank 0 alone.
@@ -155,7 +152,9 @@ SolveResult solve_on_ranks(const AnyMatrix<T>& a, DenseData<T>& x, const SolveOp
                            Cost& cost) {
   announce<T>({.kind = Job::Kind::solve});
   SolveResult result = std::visit(
-      [&](const auto& stored) { return solve(*cluster(), stored.view(), x.view(), x.view(), options); },
+      [&](const auto& stored) {
+        return solve(*cluster(), stored.view(), x.view(), x.view(), options);
+      },
       a);
   add_up(result.report, cost);
   return result;

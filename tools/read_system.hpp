@@ -71,7 +71,8 @@ DenseData<T> read_in_single(RightSides& file, const std::vector<double>& row_siz
     for (Index i = 0; i < b.rows; ++i) {
       const Double entry = exact.view()(i, j);
       const Double rounded = b.view()(i, j) = static_cast<T>(entry);
-      if (!(weighed(entry - rounded, i) > 2 * std::numeric_limits<float>::epsilon() * largest)) continue;
+      if (!(weighed(entry - rounded, i) > 2 * std::numeric_limits<float>::epsilon() * largest))
+        continue;
       refuse_in_single(file.name(), fmt::format("entry ({}, {}), which is about {:.0e}", i + 1,
                                                 j + 1, std::abs(entry)));
     }

@@ -75,8 +75,8 @@ SolveResult solve_files(Files& files, ResultFiles& results, SolveOptions options
     if (cluster()) {
       result = solve_on_ranks(system.a, x, options, cost);
     } else {
-      result = std::visit([&](const auto& a) { return solve(a.view(), x.view(), x.view(), options); },
-                          system.a);
+      result = std::visit(
+          [&](const auto& a) { return solve(a.view(), x.view(), x.view(), options); }, system.a);
       cost.add(result.report);
     }
   }

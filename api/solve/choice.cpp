@@ -83,10 +83,11 @@ Choice choose_for_large_and_sparse(System<T>& system) {
             preconditioner};
   }
   if (const auto row = find_in(diagonal, [](T entry) { return !(std::real(entry) > 0); })) {
-    return {Method::bicgstab,
-            fmt::format("the matrix is large and sparse, and the diagonal is not positive in row {}",
-                        *row + 1),
-            preconditioner};
+    return {
+        Method::bicgstab,
+        fmt::format("the matrix is large and sparse, and the diagonal is not positive in row {}",
+                    *row + 1),
+        preconditioner};
   }
   return {Method::cg,
           fmt::format("the matrix is large, sparse and {}, with a positive diagonal", symmetric<T>),
@@ -96,8 +97,8 @@ Choice choose_for_large_and_sparse(System<T>& system) {
 }  // namespace
 
 const char* title_of(Method method) {
-  constexpr std::array titles{"",   "LU",      "LU without pivoting", "Cholesky", "mixed-precision LU",
-                              "CG", "BiCGSTAB"};
+  constexpr std::array titles{
+      "", "LU", "LU without pivoting", "Cholesky", "mixed-precision LU", "CG", "BiCGSTAB"};
   return titles.at(static_cast<std::size_t>(method));
 }
 
@@ -120,12 +121,15 @@ Choice choose_method(System<T>& system) {
 
 template <Scalar T>
 std::optional<Choice> choose_fallback(const System<T>& system, SolveResult& attempt) {
-  // LU meets the same rounding. It only helps where the rows' sizes were what held the iteration up.
+  // LU meets the same rounding. It only helps where the rows' sizes were what held the iteration
+  // up.
   const bool lacks_digits =
       !DoubleScalar<T> && attempt.scaled_residual > std::sqrt(default_tolerance<T>);
   if (attempt.status == Status::stagnated && (system.has_tolerance() || lacks_digits)) return {};
+  if (attempt.status == Status::inaccurate && !DoubleScalar<T>) return {};
 
-  const std::string reason = fmt::format("{} failed: {}", title_of(attempt.method), attempt.failure);
+  const std::string reason =
+      fmt::format("{} failed: {}", title_of(attempt.method), attempt.failure);
   if (has_room_for_lu(system)) return Choice{Method::lu, reason};
   if (attempt.method == Method::cg && (attempt.status == Status::not_positive_definite ||
                                        attempt.status == Status::not_symmetric)) {
@@ -138,7 +142,7 @@ std::optional<Choice> choose_fallback(const System<T>& system, SolveResult& atte
 template <Scalar T>
 double seconds_allowed(const System<T>& system) {
   if (system.options.method != Method::automatic || !has_room_for_lu(system)) return HUGE_VAL;
-  constexpr double least = 1;  // So that a passing delay does not change the method.
+  constexpr double least = 1;               // So that a passing delay does not change the method.
   constexpr double bytes_per_second = 2e9;  // For one thread to make the dense copy.
   const Index n = system.n();
   return std::max(least, expected_seconds<T>(Routine::lu, n, n) +
@@ -159,10 +163,9 @@ void require_symmetry(System<T>& system, Method method) {
 template <Scalar T>
 void require_room(const System<T>& system, Method method) {
   if (has_room_for_lu(system)) return;
-  throw ArgumentError(fmt::format("solve: dense {0} of {1} x {1} needs {2}; memory holds {3}",
-                                  title_of(method), system.n(),
-                                  in_gibibytes(bytes_for_factors(system)),
-                                  in_gibibytes(memory_of(system))));
+  throw ArgumentError(fmt::format(
+      "solve: dense {0} of {1} x {1} needs {2}; memory holds {3}", title_of(method), system.n(),
+      in_gibibytes(bytes_for_factors(system)), in_gibibytes(memory_of(system))));
 }
 
 #define INSTANTIATE(T)                                        \

@@ -126,10 +126,12 @@ class DirectSolve {
       if (method_ == Method::mixed) {
         fallback = Fallback::no_gain;
         if (plan_.single_may_gain) {
-          const Attempt quick = attempt(*factors_by_lu<T, Single<T>>(*graph_, planner_, n_, plan_.in_single),
-                                        scalings.front(), true);
+          const Attempt quick =
+              attempt(*factors_by_lu<T, Single<T>>(*graph_, planner_, n_, plan_.in_single),
+                      scalings.front(), true);
           if (quick.resolves_a) return deliver(quick);
-          fallback = quick.result.status == Status::zero_pivot ? Fallback::zero_pivot : Fallback::stalled;
+          fallback =
+              quick.result.status == Status::zero_pivot ? Fallback::zero_pivot : Fallback::stalled;
         }
       }
     }
@@ -192,7 +194,8 @@ class DirectSolve {
     corrections_ += refined.steps;
     gmres_iterations += refined.gmres_steps;
     // Cholesky has seen one triangle only. If the other differs, that shows here.
-    if (method_ == Method::cholesky && (refined.steps > 2 || !refined.converged || bad_pivot != 0)) {
+    if (method_ == Method::cholesky &&
+        (refined.steps > 2 || !refined.converged || bad_pivot != 0)) {
       require_symmetry(system_, method_);
     }
 
@@ -226,16 +229,19 @@ class DirectSolve {
 
   SolveResult refusal_at(Index pivot) {
     if (method_ != Method::cholesky) {
-      return failed(Status::singular, fmt::format("the matrix is singular: pivot {} is zero", pivot),
+      return failed(Status::singular,
+                    fmt::format("the matrix is singular: pivot {} is zero", pivot),
                     {.reciprocal_condition = 0});
     }
     require_symmetry(system_, method_);
-    return failed(Status::not_positive_definite,
-                  fmt::format("the matrix is not positive definite: pivot {} is not positive", pivot));
+    return failed(
+        Status::not_positive_definite,
+        fmt::format("the matrix is not positive definite: pivot {} is not positive", pivot));
   }
 
   algorithms::RefinementJob<Wide> refinement_for(const EquilibratedSystem<T>& scaled,
-                                                 Factors<T>& factors, View<Wide> y, bool in_single) {
+                                                 Factors<T>& factors, View<Wide> y,
+                                                 bool in_single) {
     const double accepted = algorithms::accepted_error(n_, epsilon);
     // Residuals in double precision can make every digit of a solution in single right.
     double aim = DoubleScalar<T> ? epsilon : epsilon / 1000;
@@ -243,7 +249,7 @@ class DirectSolve {
     // error small in each entry, where the scaling may have left it small only in norm.
     constexpr Index few = 16;
     if (y.columns > few && !in_single) aim = accepted;
-    if (is_badly_scaled_ && !in_single) aim = 0;
+    if (is_badly_scaled_) aim = 0;
     return {scaled.b(),
             y,
             std::ranges::max(a().row_sizes(scaled.scaling()).sums),
@@ -289,26 +295,30 @@ class DirectSolve {
     if (!is_in_range(accuracy)) return fail(Status::inaccurate, "the solution underflows");
     if (!outcome.resolves_a) {
       const std::string state =
-          bad_pivot != 0
-              ? fmt::format("the matrix is singular: pivot {} is zero", bad_pivot)
-              : fmt::format("the matrix is nearly singular: its reciprocal condition number is about {:.1e}",
-                            result.reciprocal_condition);
+          bad_pivot != 0 ? fmt::format("the matrix is singular: pivot {} is zero", bad_pivot)
+                         : fmt::format(
+                               "the matrix is nearly singular: its reciprocal condition number is "
+                               "about {:.1e}",
+                               result.reciprocal_condition);
       if (accuracy.scaled_residual > default_tolerance<T>) {
         return fail(Status::singular,
                     fmt::format("{}, and no solution was found: the relative residual is {:.2e}",
                                 state, accuracy.scaled_residual));
       }
-      result.warnings.push_back(state + (bad_pivot != 0 ? ", so this solution is one of many"
-                                                        : ", so the solution may have no correct digit"));
+      result.warnings.push_back(state + (bad_pivot != 0
+                                             ? ", so this solution is one of many"
+                                             : ", so the solution may have no correct digit"));
     }
     const SolveOptions& options = system_.options;
     const double tolerance = system_.has_tolerance() ? options.tolerance : default_tolerance<T>;
     const double missed = accuracy.relative_residual_beyond(options.absolute_tolerance);
     if (missed <= tolerance) return;
     const std::string cause = fmt::format(
-        "the relative residual {:.2e} exceeds {}, though {} was stable; this precision allows no better",
+        "the relative residual {:.2e} exceeds {}, though {} was stable; this precision allows no "
+        "better",
         missed,
-        tolerance > 0 ? fmt::format("the tolerance {:g}", tolerance) : "what the absolute tolerance allows",
+        tolerance > 0 ? fmt::format("the tolerance {:g}", tolerance)
+                      : "what the absolute tolerance allows",
         title_of(method_));
     system_.has_tolerance() ? fail(Status::inaccurate, cause) : result.warnings.push_back(cause);
   }
@@ -319,11 +329,9 @@ class DirectSolve {
       if (best.result.status == Status::success && !best.resolves_a && !is_singular_in_double()) {
         SolveResult result = best.result;
         result.warnings.clear();
-        return failed(Status::inaccurate,
-                      fmt::format("single precision cannot resolve this matrix, whose reciprocal "
-                                  "condition number is about {:.1e}; use double precision",
-                                  result.reciprocal_condition),
-                      result);
+        return failed(
+            Status::inaccurate,
+            "the matrix is too ill-conditioned for single precision; use double precision", result);
       }
     }
     return best.result;
@@ -338,8 +346,8 @@ class DirectSolve {
     std::vector<Wide> wide(n_ * n_);
     system_.on_host().for_each_entry([&](Index i, Index j, T value) { wide[i + j * n_] = value; });
     std::vector<Wide> x(&system_.b(0, 0), &system_.b(0, 0) + n_);
-    const SolveResult second = starling::solve(
-        view(wide, n_, n_), x, x, {.placement = system_.options.placement});
+    const SolveResult second =
+        starling::solve(view(wide, n_, n_), x, x, {.placement = system_.options.placement});
     system_.ledger.add_call(second.report);
     return second.reciprocal_condition < std::numeric_limits<double>::epsilon();
   }

@@ -46,7 +46,10 @@ DirectPlan plan_direct(const Planner& planner, Method method, LuProblem problem,
     if (plan.policy.direct && is_on_gpu) {
       plan = plan_cholesky<T>(planner, {copy.order, copy.memory, plan.tile});
     }
-    return {.policy = plan.policy, .width = plan.tile, .reads_a_on_gpu = reads_on_gpu(plan.fits_gpu), .cholesky = plan};
+    return {.policy = plan.policy,
+            .width = plan.tile,
+            .reads_a_on_gpu = reads_on_gpu(plan.fits_gpu),
+            .cholesky = plan};
   }
   LuPlan plan{};
   if (problem.is_view) plan = plan_lu<T>(planner, problem);

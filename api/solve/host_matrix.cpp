@@ -95,8 +95,9 @@ template <Scalar T>
 Sizes HostMatrix<T>::sizes(const Scaling& scaling, bool of_rows) const {
   Sizes sizes{std::vector<double>(n_), std::vector<double>(n_)};
   for_each_entry([&](Index i, Index j, T value) {
-    const double size = scale_in(scaling.columns, j) *
-                        (scale_in(scaling.rows, i) * codelets::size_of_entry(codelets::plain(value)));
+    const double size =
+        scale_in(scaling.columns, j) *
+        (scale_in(scaling.rows, i) * codelets::size_of_entry(codelets::plain(value)));
     const Index line = of_rows ? i : j;
     sizes.largest[line] = std::max(sizes.largest[line], size);
     sizes.sums[line] += size;
@@ -154,8 +155,9 @@ Asymmetry HostMatrix<T>::asymmetry() const {
     Double<T> mirrored = at(j, i);
     if constexpr (is_complex<T>) mirrored = std::conj(mirrored);
     if (Double<T>{value} == mirrored) return;
-    const double size = std::abs(Double<T>{value} - mirrored) /
-                        std::max({std::abs(Double<T>{value}), std::abs(mirrored), roots[i] * roots[j]});
+    const double size =
+        std::abs(Double<T>{value} - mirrored) /
+        std::max({std::abs(Double<T>{value}), std::abs(mirrored), roots[i] * roots[j]});
     if (size > worst.size) worst = {std::min(i, j), std::max(i, j), size};
   });
   return worst;

@@ -47,7 +47,8 @@ Iterate<T> iteration_for(System<T>& system, Method method) {
   }
   const auto on = [&](const auto& a) -> Iterate<T> {
     return [&system, method, a](View<const T> b, View<T> x, const KrylovOptions& settings) {
-      KrylovResult result = method == Method::cg ? cg(a, b, x, settings) : bicgstab(a, b, x, settings);
+      KrylovResult result =
+          method == Method::cg ? cg(a, b, x, settings) : bicgstab(a, b, x, settings);
       system.ledger.add_call(result.report);
       return result;
     };
@@ -73,9 +74,15 @@ std::string explain(const SolveResult& result, Index iterations, const char* met
       return fmt::format("{} met a NaN or an infinity", method);
     case Status::stagnated:
       return fmt::format("rounding keeps {}'s relative residual at {}", method, reached);
+    case Status::inaccurate:
+      return fmt::format(
+          "the matrix is too ill-conditioned for {}: the solution keeps changing at a relative "
+          "residual of {}",
+          method, reached);
     case Status::breakdown:
       return fmt::format(
-          "{} broke down at a relative residual of {} after {} iterations, and a restart did not help",
+          "{} broke down at a relative residual of {} after {} iterations, and a restart did not "
+          "help",
           method, reached, iterations);
     case Status::cancelled:
       return fmt::format("{} was cancelled at a relative residual of {} after {} iterations",
@@ -133,13 +140,15 @@ SolveResult solve_by_iteration(System<T>& system, const Choice& choice, double s
   const char* const method = title_of(choice.method);
   if (result.status == Status::cancelled && !monitor.was_cancelled) {
     result.status = Status::not_converged;
-    result.failure = fmt::format("{} had taken as long as LU should, and was stopped after {} iterations",
-                                 method, last.iterations);
+    result.failure =
+        fmt::format("{} had taken as long as LU should, and was stopped after {} iterations",
+                    method, last.iterations);
   } else {
     result.failure = explain(result, last.iterations, method);
   }
   if (system.b.columns > 1) result.failure += fmt::format(" (column {} of B)", column);
-  if (result.status == Status::stagnated && !DoubleScalar<T>) {
+  if ((result.status == Status::stagnated || result.status == Status::inaccurate) &&
+      !DoubleScalar<T>) {
     result.failure += "; use double precision";
   }
   return result;

@@ -63,7 +63,10 @@ Index Ranks<T>::factor(const Job& job, View<const T> a) {
                           ? std::min<Index>(job.lu.tile, 2048)
                           : std::clamp<Index>(job.rows / (2 * Index{cluster_.size()}), 16, 256);
   const DistributedMatrix<T> columns(
-      {cluster_, job.rows, job.rows, {.grid_rows = 1, .block_rows = block, .block_columns = block}});
+      {cluster_,
+       job.rows,
+       job.rows,
+       {.grid_rows = 1, .block_rows = block, .block_columns = block}});
   columns.scatter(a);
   LuOptions options = job.lu;
   options.tile = 0;

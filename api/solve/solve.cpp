@@ -75,7 +75,8 @@ class SolveCall {
       : call_(name, options),
         x_(x),
         own_x_(b.rows * b.columns, std::numeric_limits<Real<T>>::quiet_NaN()),
-        system{call_, options, locate(name, a), b, view(own_x_, b.rows, b.columns), *open_ledger(b)} {
+        system{call_,          options, locate(name, a), b, view(own_x_, b.rows, b.columns),
+               *open_ledger(b)} {
     if (!b_is_on_gpu_) return;
     own_b_.resize(own_x_.size());
     ledger_->add_call(starling::copy<T>(b, view(own_b_, b.rows, b.columns), copying()));
@@ -136,8 +137,9 @@ SolveResult solve_with_fallbacks(System<T>& system) {
     result.method = choice.method;
     result.reason = choice.reason;
     result.preconditioner = choice.preconditioner;
-    const bool may_go_on = system.options.method == Method::automatic && is_iteration(choice.method) &&
-                           result.status != Status::success && result.status != Status::cancelled;
+    const bool may_go_on = system.options.method == Method::automatic &&
+                           is_iteration(choice.method) && result.status != Status::success &&
+                           result.status != Status::cancelled;
     const std::optional<Choice> next = may_go_on ? choose_fallback(system, result) : std::nullopt;
     if (!next) return result;
     choice = *next;
@@ -175,7 +177,8 @@ SolveResult solve_on_ranks(const Cluster& cluster, const A& a, Columns<const T> 
   cluster.together([&] {
     const auto ledger = std::make_shared<runtime::Ledger>(now());
     Ranks<T> ranks(cluster, *ledger);
-    if (cluster.rank() == 0) return ranks.dismiss(result = solve_checked<T>(a, b, x, options, &cluster));
+    if (cluster.rank() == 0)
+      return ranks.dismiss(result = solve_checked<T>(a, b, x, options, &cluster));
     result = ranks.serve();
     ledger->close();
     result.report = Report(ledger);
@@ -186,17 +189,17 @@ SolveResult solve_on_ranks(const Cluster& cluster, const A& a, Columns<const T> 
 }  // namespace
 }  // namespace api
 
-#define DEFINE(Matrix)                                                                        \
-  template <Scalar T>                                                                         \
-  SolveResult solve(const Matrix& a, std::type_identity_t<Columns<const T>> b,                \
-                    std::type_identity_t<Columns<T>> x, const SolveOptions& options) {        \
-    return api::solve_checked<T>(a, b, x, options);                                           \
-  }                                                                                           \
-  template <Scalar T>                                                                         \
-  SolveResult solve(const Cluster& cluster, const Matrix& a,                                  \
+#define DEFINE(Matrix)                                                                            \
+  template <Scalar T>                                                                             \
+  SolveResult solve(const Matrix& a, std::type_identity_t<Columns<const T>> b,                    \
+                    std::type_identity_t<Columns<T>> x, const SolveOptions& options) {            \
+    return api::solve_checked<T>(a, b, x, options);                                               \
+  }                                                                                               \
+  template <Scalar T>                                                                             \
+  SolveResult solve(const Cluster& cluster, const Matrix& a,                                      \
                     std::type_identity_t<Columns<const T>> b, std::type_identity_t<Columns<T>> x, \
-                    const SolveOptions& options) {                                            \
-    return api::solve_on_ranks<T>(cluster, a, b, x, options);                                 \
+                    const SolveOptions& options) {                                                \
+    return api::solve_on_ranks<T>(cluster, a, b, x, options);                                     \
   }
 DEFINE(View<const T>)
 DEFINE(CsrView<T>)
@@ -215,13 +218,13 @@ MixedResult solve_mixed(std::type_identity_t<View<const T>> a,
   const Options given = api::understood(name, options);
   api::check_system<T>(name, a, b, x);
   if (api::shape_of(b).empty()) return {};
-  const SolveOptions settings{.tile = given.tile, .placement = given.placement, .stream = given.stream};
+  const SolveOptions settings{
+      .tile = given.tile, .placement = given.placement, .stream = given.stream};
   api::SolveCall<T> call(name, a, b, x, settings);
   MixedResult result;
-  const SolveResult found =
-      api::solve_directly(call.system, Method::mixed,
-                          {.estimates_condition = false, .solves_singular = false},
-                          &result.gmres_iterations);
+  const SolveResult found = api::solve_directly(
+      call.system, Method::mixed, {.estimates_condition = false, .solves_singular = false},
+      &result.gmres_iterations);
   constexpr double promised = 1e-13;
   const bool misses = found.status == Status::inaccurate ||
                       (found.status == Status::success && found.backward_error >= promised);
@@ -233,9 +236,9 @@ MixedResult solve_mixed(std::type_identity_t<View<const T>> a,
   return result;
 }
 
-#define FOR_MATRIX(T, Matrix)                                                                    \
+#define FOR_MATRIX(T, Matrix)                                                                      \
   template SolveResult solve<T>(const Matrix&, Columns<const T>, Columns<T>, const SolveOptions&); \
-  template SolveResult solve<T>(const Cluster&, const Matrix&, Columns<const T>, Columns<T>,     \
+  template SolveResult solve<T>(const Cluster&, const Matrix&, Columns<const T>, Columns<T>,       \
                                 const SolveOptions&);
 #define INSTANTIATE(T) FOR_MATRIX(T, View<const T>) FOR_MATRIX(T, CsrView<T>)
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)

@@ -20,7 +20,7 @@ struct System {
   std::variant<algorithms::DenseSource<T>, algorithms::CsrSource<T>> a;
   View<const T> b;  ///< In host memory, as is X, which is the solver's own.
   View<T> x;
-  runtime::Ledger& ledger;  ///< Takes the work of every attempt.
+  runtime::Ledger& ledger;    ///< Takes the work of every attempt.
   Ranks<T>* ranks = nullptr;  ///< Null unless there is a cluster.
   std::optional<HostMatrix<T>> entries;
 

@@ -19,8 +19,8 @@ template <Scalar T>
 class SystemMatrix : public algorithms::Measurable {
  public:
   /// Zeros without gaps in host memory, which no task has used yet.
-  using Target = std::variant<const runtime::TiledMatrix<Single<T>>*,
-                              const runtime::TiledMatrix<Double<T>>*>;
+  using Target =
+      std::variant<const runtime::TiledMatrix<Single<T>>*, const runtime::TiledMatrix<Double<T>>*>;
 
   /// In double precision, so that a residual shows the error of a solution in single.
   virtual void multiply(View<const Double<T>> v, View<Double<T>> product) = 0;

@@ -20,7 +20,10 @@ class TiledSystemMatrix final : public SystemMatrix<T> {
  public:
   TiledSystemMatrix(runtime::Graph& graph, const Planner& planner,
                     const algorithms::DenseSource<T>& a, Index width, bool on_gpu)
-      : graph_(graph), planner_(planner), a_(a.view, a.values, {.columns = width}), on_gpu_(on_gpu) {}
+      : graph_(graph),
+        planner_(planner),
+        a_(a.view, a.values, {.columns = width}),
+        on_gpu_(on_gpu) {}
 
   Sizes row_sizes(const Scaling& scaling) override;
   Sizes column_sizes(const Scaling& scaling) override;

@@ -35,7 +35,8 @@ starling_solve_result result_for(const sl::SolveResult& found) {
                                found.backward_error,
                                found.reciprocal_condition};
   std::string warnings;
-  for (const std::string& warning : found.warnings) warnings += (warnings.empty() ? "" : "\n") + warning;
+  for (const std::string& warning : found.warnings)
+    warnings += (warnings.empty() ? "" : "\n") + warning;
   found.reason.copy(result.reason, sizeof result.reason - 1);
   warnings.copy(result.warnings, sizeof result.warnings - 1);
   return result;
@@ -65,11 +66,13 @@ starling_status solve_system(int64_t type, Matrix matrix, const starling_matrix&
 starling_status starling_solve_dense(starling_matrix a, starling_matrix b, starling_matrix x,
                                      starling_solve_result* result,
                                      const starling_options* options) {
-  return solve_system(a.type, [&]<class T>(T) { return view_as<T>("a", a); }, b, x, result, options);
+  return solve_system(
+      a.type, [&]<class T>(T) { return view_as<T>("a", a); }, b, x, result, options);
 }
 
 starling_status starling_solve_sparse(starling_csr a, starling_matrix b, starling_matrix x,
                                       starling_solve_result* result,
                                       const starling_options* options) {
-  return solve_system(a.type, [&]<class T>(T) { return csr_as<T>(a); }, b, x, result, options);
+  return solve_system(
+      a.type, [&]<class T>(T) { return csr_as<T>(a); }, b, x, result, options);
 }

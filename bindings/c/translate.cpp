@@ -49,7 +49,9 @@ starling_status guarded(const std::function<Status()>& body) noexcept {
   }
 }
 
-void set_last_error(const std::string& message) noexcept { noting(STARLING_SUCCESS, message.c_str()); }
+void set_last_error(const std::string& message) noexcept {
+  noting(STARLING_SUCCESS, message.c_str());
+}
 
 Status remember(const Report& report) {
   if (last.is_alive) last.report = report;

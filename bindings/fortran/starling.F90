@@ -23,6 +23,7 @@ module starling_core
   integer, parameter, public :: starling_success = 0, starling_singular = 1, &
     starling_not_converged = 2, starling_stagnated = 3, starling_not_positive_definite = 4, &
     starling_not_finite = 5, starling_breakdown = 6, starling_cancelled = 7, &
+    starling_inaccurate = 8, starling_zero_pivot = 9, starling_not_symmetric = 10, &
     starling_bad_argument = -1, starling_out_of_memory = -2, starling_failure = -3
   integer, parameter, public :: starling_float = 1, starling_double = 2, &
     starling_complex_float = 3, starling_complex_double = 4
@@ -31,6 +32,9 @@ module starling_core
     starling_mode_cpu = 3
   integer, parameter, public :: starling_jacobi = 0, starling_no_preconditioner = 1, &
     starling_chebyshev = 2
+  integer, parameter, public :: starling_method_lu = 1, starling_method_lu_without_pivoting = 2, &
+    starling_method_cholesky = 3, starling_method_mixed = 4, starling_method_cg = 5, &
+    starling_method_bicgstab = 6
 
   integer, parameter :: long = c_int64_t, scalar = c_double_complex
 
@@ -46,7 +50,7 @@ module starling_core
     type(c_funptr) :: precondition = c_null_funptr, precondition_on_gpu = c_null_funptr
     type(c_funptr) :: progress = c_null_funptr
     type(c_ptr) :: context = c_null_ptr, history = c_null_ptr
-    integer(long) :: history_capacity = 0
+    integer(long) :: history_capacity = 0, method = 0
   end type
 
   type, bind(c), public :: starling_report
@@ -60,7 +64,21 @@ module starling_core
     real(c_double) :: relative_residual = 0
   end type
 
+  type, public :: starling_solve_result
+    integer :: method = 0, fallback = 0
+    integer(long) :: iterations = 0
+    real(c_double) :: relative_residual = 0, absolute_residual = 0, scaled_residual = 0
+    real(c_double) :: backward_error = 0, reciprocal_condition = 0
+    character(:), allocatable :: reason, warnings
+  end type
+
   ! C's structs.
+  type, bind(c) :: c_solve_result
+    integer(long) :: method = 0, fallback = 0, iterations = 0
+    real(c_double) :: numbers(5) = 0
+    character(kind=c_char) :: reason(256) = c_null_char, warnings(512) = c_null_char
+  end type
+
   type, bind(c) :: c_matrix
     integer(long) :: type = 0
     type(c_ptr) :: data = c_null_ptr
@@ -125,7 +143,7 @@ module starling_core
     module procedure cholesky_factor_matrices
   end interface
   interface starling_solve
-    module procedure solve_matrices
+    module procedure solve_matrices, solve_dense, solve_sparse
   end interface
   interface starling_spmm
     module procedure spmm_matrices
@@ -275,6 +293,21 @@ module starling_core
       type(c_ptr), value :: factors
       integer(c_signed_char), value :: op
       type(c_matrix), value :: b
+      type(starling_options), intent(in), target :: options
+    end function
+    integer(c_int) function c_solve_dense(a, b, x, result, options) &
+      bind(c, name="starling_solve_dense")
+      import
+      type(c_matrix), value :: a, b, x
+      type(c_solve_result), intent(inout) :: result
+      type(starling_options), intent(in), target :: options
+    end function
+    integer(c_int) function c_solve_sparse(a, b, x, result, options) &
+      bind(c, name="starling_solve_sparse")
+      import
+      type(c_csr), value :: a
+      type(c_matrix), value :: b, x
+      type(c_solve_result), intent(inout) :: result
       type(starling_options), intent(in), target :: options
     end function
     integer(c_int) function c_condition(factors, which, norm_of_a, estimate, options) &
@@ -705,6 +738,44 @@ contains
     type(starling_options), intent(in), optional, target :: options
     integer, intent(out), optional :: status
     call conclude(c_bicgstab_dense(a%c, b%c, x%c, result, settings(options)), status)
+  end subroutine
+
+  ! The checked solver.
+
+  type(starling_solve_result) function solve_result_of(c) result(r)
+    type(c_solve_result), intent(in) :: c
+    r = starling_solve_result(int(c%method), int(c%fallback), c%iterations, c%numbers(1), &
+                              c%numbers(2), c%numbers(3), c%numbers(4), c%numbers(5))
+    call take_text(c%reason, r%reason)
+    call take_text(c%warnings, r%warnings)
+  contains
+    subroutine take_text(letters, text)
+      character(kind=c_char), intent(in) :: letters(:)
+      character(:), allocatable, intent(out) :: text
+      allocate (character(findloc(letters, c_null_char, 1) - 1) :: text)
+      if (len(text) > 0) text = transfer(letters, text)
+    end subroutine
+  end function
+
+  subroutine solve_dense(a, b, x, result, options, status)
+    type(starling_matrix), intent(in), target :: a, b, x
+    type(starling_solve_result), intent(out), optional :: result
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    type(c_solve_result) :: found
+    call conclude(c_solve_dense(a%c, b%c, x%c, found, settings(options)), status)
+    if (present(result)) result = solve_result_of(found)
+  end subroutine
+
+  subroutine solve_sparse(a, b, x, result, options, status)
+    type(starling_csr), intent(in), target :: a
+    type(starling_matrix), intent(in), target :: b, x
+    type(starling_solve_result), intent(out), optional :: result
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    type(c_solve_result) :: found
+    call conclude(c_solve_sparse(a%c, b%c, x%c, found, settings(options)), status)
+    if (present(result)) result = solve_result_of(found)
   end subroutine
 
 end module

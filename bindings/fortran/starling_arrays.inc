@@ -58,7 +58,7 @@
   end interface
   public :: starling_solve
   interface starling_solve
-    module procedure solve_array
+    module procedure solve_array, solve_dense_arrays, solve_sparse_arrays
   end interface
   public :: starling_spmm
   interface starling_spmm
@@ -256,6 +256,25 @@ contains
     type(starling_options), intent(in), optional, target :: options
     integer, intent(out), optional :: status
     call starling_solve(factors, op, view_of(b), options, status)
+  end subroutine
+
+  subroutine solve_dense_arrays(a, b, x, result, options, status)
+    SCALAR, intent(in), target :: a(..), b(..)
+    SCALAR, intent(inout), target :: x(..)
+    type(starling_solve_result), intent(out), optional :: result
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    call starling_solve(view_of(a), view_of(b), view_of(x), result, options, status)
+  end subroutine
+
+  subroutine solve_sparse_arrays(a, b, x, result, options, status)
+    type(starling_csr), intent(in), target :: a
+    SCALAR, intent(in), target :: b(..)
+    SCALAR, intent(inout), target :: x(..)
+    type(starling_solve_result), intent(out), optional :: result
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    call starling_solve(a, view_of(b), view_of(x), result, options, status)
   end subroutine
 
   subroutine spmm_arrays(alpha, a, x, beta, y, options, status)

@@ -44,7 +44,7 @@ class STARLING_API CholeskyFactor {
 /// matter. If A is not positive definite, the rows and columns from `info()` on are undefined.
 template <Scalar T>
 [[nodiscard]] STARLING_API CholeskyFactor<T> cholesky(Triangle stored, View<T> a,
-                                        const CholeskyOptions& options = {});
+                                                      const CholeskyOptions& options = {});
 
 /// A factor that was made elsewhere, as by LAPACK's ?potrf. The result borrows `a`. Its
 /// `info()` names the first entry of the diagonal that is zero or not finite.

@@ -131,7 +131,8 @@ class STARLING_API DistributedLu {
 
 /// Factors in place. The grid has one row, and `block_columns`, at most 2048, is the panel's width.
 template <Scalar T>
-[[nodiscard]] STARLING_API DistributedLu<T> lu(const DistributedMatrix<T>& a, const LuOptions& options = {});
+[[nodiscard]] STARLING_API DistributedLu<T> lu(const DistributedMatrix<T>& a,
+                                               const LuOptions& options = {});
 
 /// A square sparse matrix of which each rank holds a run of rows, in the order of the ranks. It is
 /// checked once and stays on the GPUs between solves. A handle, like `DistributedMatrix`.

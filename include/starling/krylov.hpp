@@ -7,9 +7,9 @@
 namespace starling {
 
 /// The status is `success` only if the true residual is small, both as it is and with the rows
-/// scaled to one size. Otherwise x holds the last iterate, or after BiCGSTAB the first guess if that
-/// was better.
-struct [[nodiscard]] KrylovResult {
+/// scaled to one size. Otherwise x holds the last iterate, or after BiCGSTAB the first guess if
+/// that was better.
+struct KrylovResult {
   Status status = Status::success;
   Index iterations = 0;
   /// ‖b − Ax‖₂ / ‖b‖₂, computed anew from the x that is returned.

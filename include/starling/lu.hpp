@@ -67,7 +67,8 @@ template <Scalar T>
 /// Factors that were made elsewhere, as by LAPACK's ?getrf. The result borrows `a`, and copies the
 /// min(m, n) 1-based pivots, which lie in host memory.
 template <Scalar T>
-[[nodiscard]] STARLING_API LuFactors<T> lu_factors(View<const T> a, VectorView<const std::int32_t> pivots);
+[[nodiscard]] STARLING_API LuFactors<T> lu_factors(View<const T> a,
+                                                   VectorView<const std::int32_t> pivots);
 template <Scalar T>
 [[nodiscard]] LuFactors<T> lu_factors(View<T> a, VectorView<const std::int32_t> pivots) {
   return lu_factors(View<const T>(a), pivots);

@@ -59,7 +59,7 @@ struct SolveOptions {
 };
 
 /// Its texts count rows and columns from 1.
-struct [[nodiscard]] SolveResult {
+struct SolveResult {
   static constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
 
   Status status = Status::success;

@@ -52,7 +52,7 @@ enum class Status : std::int64_t {
   not_finite,             ///< The data held, or the iteration made, a NaN or an infinity.
   breakdown,              ///< BiCGSTAB cannot take a step, even after a restart.
   cancelled,              ///< The progress callback returned false.
-  inaccurate,             ///< A direct method was unstable, or missed the caller's tolerance.
+  inaccurate,             ///< X may be far from the solution, or misses the caller's tolerance.
   zero_pivot,             ///< `solve` met one without pivoting, though A need not be singular.
   not_symmetric,          ///< CG does not converge, and A is not Hermitian.
 };

@@ -79,7 +79,8 @@ TEST_P(Cholesky, FindsTheFirstPivotThatIsNotPositive) {
         const PlacedDense<T> placed(a, memory());
         const CholeskyFactor<T> factor =
             cholesky(stored, placed.view, {.tile = tile, .placement = placement()});
-        EXPECT_EQ(factor.status(), Status::not_positive_definite);
+        EXPECT_EQ(factor.status(),
+                  std::isnan(std::real(bad)) ? Status::not_finite : Status::not_positive_definite);
         EXPECT_EQ(factor.info(), at + 1) << bad << " with tile " << tile;
         Dense<T> b(n, 1);
         expect_refusal("not positive definite", [&] { factor.solve(b.view()); });

@@ -10,7 +10,8 @@ INSTANTIATE_TEST_SUITE_P(, FactorStatus, scenarios, scenario_name);
 
 template <class T>
 T spoiler(int trial) {
-  const Real<T> bad = trial % 2 == 0 ? std::real(not_a_number<T>) : std::numeric_limits<Real<T>>::infinity();
+  const Real<T> bad =
+      trial % 2 == 0 ? std::real(not_a_number<T>) : std::numeric_limits<Real<T>>::infinity();
   if constexpr (is_complex<T>) {
     if (trial % 4 >= 2) return {1, bad};
   }
@@ -33,7 +34,8 @@ TEST_P(FactorStatus, LuFindsANaNOrAnInfinityAnywhere) {
       const Index i = between(random_, 0, rows - 1);
       const Index j = between(random_, 0, columns - 1);
       a(i, j) = spoiler<T>(trial);
-      SCOPED_TRACE(testing::Message() << trial << ": " << i << ", " << j << " of " << rows << " x " << columns);
+      SCOPED_TRACE(testing::Message()
+                   << trial << ": " << i << ", " << j << " of " << rows << " x " << columns);
       Matrix<T> owned(a.view());
       EXPECT_EQ(lu(owned, options).status(), Status::not_finite);
       EXPECT_EQ(lu(PlacedDense(a, memory()).view, options).status(), Status::not_finite);
@@ -68,7 +70,8 @@ TEST_P(FactorStatus, FactorsFromElsewhereHaveTheirDiagonalChecked) {
     const auto factor = cholesky_factor(Triangle::lower, placed.view);
     EXPECT_EQ(factor.status(), entry == 0 ? Status::not_positive_definite : Status::not_finite);
     EXPECT_EQ(factor.info(), 2);
-    EXPECT_EQ(lu_factors(placed.view, pivots).status(), entry == 0 ? Status::singular : Status::not_finite);
+    EXPECT_EQ(lu_factors(placed.view, pivots).status(),
+              entry == 0 ? Status::singular : Status::not_finite);
   }
 }
 

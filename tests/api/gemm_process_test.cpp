@@ -90,7 +90,7 @@ TEST(GemmProcess, QueuedCallsDoNotPileUpTheirScratch) {
     Dense<double> units(n, 8);
     for (Index j = 0; j < 8; ++j) units(j, j) = 1;
     Matrix<double> a(units.view());
-    lu(a, {.tile = 4});
+    static_cast<void>(lu(a, {.tile = 4}));
     const Matrix<double> b(ones.view().block(0, 0, 8, n), {.tile = n});
     for (const bool reproducible : {false, true}) {
       Matrix<double> c(ones.view(), {.tile = n});

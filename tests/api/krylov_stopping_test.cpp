@@ -15,9 +15,10 @@ TEST_P(KrylovStopping, LargeRowsHideNoError) {
       for (const Preconditioner preconditioner : all_preconditioners) {
         SCOPED_TRACE(testing::Message() << weight << ' ' << to_string(preconditioner));
         Dense<double> x(problem.x.rows, 1);
-        const KrylovResult result = solve(
-            solver, problem.a, problem.b, x,
-            {.max_iterations = 200, .preconditioner = preconditioner, .tile = weight == 1e8 ? 100 : 0});
+        const KrylovResult result = solve(solver, problem.a, problem.b, x,
+                                          {.max_iterations = 200,
+                                           .preconditioner = preconditioner,
+                                           .tile = weight == 1e8 ? 100 : 0});
         EXPECT_TRUE(result.status == Status::success || preconditioner == Preconditioner::none);
         EXPECT_TRUE(result.status != Status::success || problem.is_solved_by(x));
       }
@@ -27,7 +28,8 @@ TEST_P(KrylovStopping, LargeRowsHideNoError) {
 
 TEST_P(KrylovStopping, SoDoTheyNotUnderTheCallersPreconditioner) {
   PenaltyProblem problem(12, 1e30);
-  const HostPreconditioner<double> by_diagonal = [](const double* r, double* z, Index n, void* context) {
+  const HostPreconditioner<double> by_diagonal = [](const double* r, double* z, Index n,
+                                                    void* context) {
     const Sparse<double>& a = *static_cast<Sparse<double>*>(context);
     for (Index i = 0; i < n; ++i) {
       z[i] = r[i] / *std::max_element(&a.values[a.starts[i]], &a.values[a.starts[i + 1] - 1] + 1);
@@ -36,8 +38,10 @@ TEST_P(KrylovStopping, SoDoTheyNotUnderTheCallersPreconditioner) {
   Sparse<double> on_host = problem.a;
   for_each_solver([&](Solver solver) {
     Dense<double> x(problem.x.rows, 1);
-    EXPECT_EQ(solve(solver, problem.a, problem.b, x, {.precondition = by_diagonal, .context = &on_host}).status,
-              Status::success);
+    EXPECT_EQ(
+        solve(solver, problem.a, problem.b, x, {.precondition = by_diagonal, .context = &on_host})
+            .status,
+        Status::success);
     EXPECT_TRUE(problem.is_solved_by(x));
   });
 }
@@ -64,16 +68,27 @@ TEST_P(KrylovStopping, TheRoundingFloorIsASuccessOnlyUnderTheDefaultTolerance) {
   });
 }
 
-TEST_P(KrylovStopping, AFloorThatLeavesNoDigitsIsAFailure) {
-  constexpr int n = 120;
-  Sparse<float> beam(n, [rows = n](int row, auto add) {
-    for (int column = std::max(row - 2, 0); column < std::min(row + 3, rows); ++column) {
-      add(column, std::array{6.0F, -4.0F, 1.0F}.at(std::abs(row - column)) * 0.7F);
+// A beam's stiffness, whose condition number grows as n⁴. Under a load its floor leaves no digits.
+// Bent at its ends alone, its residual passes long before x is right.
+TEST_P(KrylovStopping, AStiffBeamInSinglePrecisionIsRightOrAFailure) {
+  for (const int n : {12, 120, 600}) {
+    Dense<float> beam(n, n);
+    for (int i = 0; i < n; ++i) {
+      for (int j = std::max(i - 2, 0); j < std::min(i + 3, n); ++j) {
+        beam(i, j) = std::array{6.0F, -4.0F, 1.0F}.at(std::abs(i - j)) * 0.75F;
+      }
     }
-  });
-  Dense<float> b(n, 1, 1.0F);
-  Dense<float> x(n, 1);
-  EXPECT_NE(solve(Solver::cg, beam, b, x).status, Status::success);
+    const Dense<float> ones(n, 1, 1.0F);
+    Dense<float> load = ones;
+    Dense<float> x(n, 1);
+    EXPECT_EQ(solve(Solver::cg, beam, load, x).status == Status::success, n == 12);
+    Dense<float> bend = product(beam, ones);
+    for_each_solver([&](Solver solver) {
+      const Status status = solve(solver, beam, bend, x).status;
+      EXPECT_TRUE(status == Status::success || n > 12);
+      EXPECT_TRUE(status != Status::success || is_near(x, ones, 0.02 / epsilon<float>)) << n;
+    });
+  }
 }
 
 TEST_P(KrylovStopping, AGuessThatDwarfsTheSolutionIsDropped) {
@@ -107,11 +122,13 @@ TEST_P(KrylovStopping, BicgstabEndsNoWorseThanItsFirstGuess) {
   Dense<double> b(a.rows, 1, 1.0);
   for (const bool first_guess : {false, true}) {
     Dense<double> guess(a.rows, 1);
-    if (first_guess) guess.for_each([&](double& entry) { entry = random_scalar<double>(random_) / 1000; });
+    if (first_guess)
+      guess.for_each([&](double& entry) { entry = random_scalar<double>(random_) / 1000; });
     Dense<double> x = guess;
     std::vector<double> history;
-    const KrylovResult result = solve(Solver::bicgstab, a, b, x,
-                                      {.max_iterations = 300, .first_guess = first_guess, .history = &history});
+    const KrylovResult result =
+        solve(Solver::bicgstab, a, b, x,
+              {.max_iterations = 300, .first_guess = first_guess, .history = &history});
     EXPECT_NE(result.status, Status::success);
     EXPECT_GT(history.back(), history.front());
     EXPECT_EQ(x.values, guess.values);
@@ -127,9 +144,11 @@ TEST_P(KrylovStopping, CgRefusesOneTriangle) {
     }
     Dense<double> b(100, 1, 1.0);
     Dense<double> x(100, 1);
-    const char* const words = lower ? "only zeros above its diagonal" : "only zeros below its diagonal";
+    const char* const words =
+        lower ? "only zeros above its diagonal" : "only zeros below its diagonal";
     expect_refusal(words, [&] { return solve(Solver::cg, a, b, x, {.tile = 30}); });
-    expect_refusal(words, [&] { return solve_placed(Solver::cg, PlacedDense(a, memory()).view, b, x); });
+    expect_refusal(words,
+                   [&] { return solve_placed(Solver::cg, PlacedDense(a, memory()).view, b, x); });
     EXPECT_EQ(solve(Solver::bicgstab, a, b, x).status, Status::success);
   }
 }

@@ -15,7 +15,8 @@ class SolveTest : public ScenarioTest {
     SolveResult result = solve(PlacedDense(a, memory()).view, PlacedDense(b, memory()).view,
                                PlacedDense(x, memory()).view, options);
     const auto is_same = [](const Dense<T>& one, const Dense<T>& other) {
-      return std::memcmp(one.values.data(), other.values.data(), one.values.size() * sizeof(T)) == 0;
+      return std::memcmp(one.values.data(), other.values.data(), one.values.size() * sizeof(T)) ==
+             0;
     };
     EXPECT_TRUE(is_same(a, before.first) && is_same(b, before.second));
     return result;

@@ -33,8 +33,9 @@ TEST_P(SolveProperty, ASuccessHasASmallErrorHoweverTheSystemIsScaled) {
         for (const Preconditioner preconditioner :
              {Preconditioner::jacobi, Preconditioner::none, Preconditioner::chebyshev}) {
           if (is_direct(method) && preconditioner != Preconditioner::jacobi) continue;
-          SCOPED_TRACE(testing::Message() << "trial " << trial << ", n = " << n << ", "
-                                          << to_string(method) << ", " << to_string(preconditioner));
+          SCOPED_TRACE(testing::Message()
+                       << "trial " << trial << ", n = " << n << ", " << to_string(method) << ", "
+                       << to_string(preconditioner));
           Dense<T> x(n, 1, not_a_number<T>);
           const SolveResult result = solve_either(trial % 4 < 2, system.a, system.b, x,
                                                   {.tile = trial % 5 == 0 ? 16 : 0,
@@ -47,7 +48,8 @@ TEST_P(SolveProperty, ASuccessHasASmallErrorHoweverTheSystemIsScaled) {
           if (result.status != Status::success) continue;
           const double direct = 200 * epsilon<T>;
           EXPECT_LT(system.error_of(x), is_direct(method) ? direct : is_single<T> ? 1e-3 : 1e-6);
-          EXPECT_THAT(result.warnings, testing::Not(testing::Contains(testing::HasSubstr("singular"))));
+          EXPECT_THAT(result.warnings,
+                      testing::Not(testing::Contains(testing::HasSubstr("singular"))));
         }
       }
     }
@@ -63,8 +65,8 @@ TEST_P(SolveProperty, SoHasOneWhoseRowsAreShuffledAndScaledAgain) {
                             is_single<T> ? 10 : 30, random_);
       for (Index i = 0; i < n; ++i) {
         const Index other = between(random_, i, n - 1);
-        const auto factor =
-            static_cast<Real<T>>(std::ldexp(1.0, trial % 2 * static_cast<int>(between(random_, -30, 30))));
+        const auto factor = static_cast<Real<T>>(
+            std::ldexp(1.0, trial % 2 * static_cast<int>(between(random_, -30, 30))));
         for (Dense<T>* matrix : {&system.a, &system.b}) {
           for (Index j = 0; j < matrix->columns; ++j) {
             std::swap((*matrix)(i, j), (*matrix)(other, j));
@@ -100,7 +102,8 @@ TEST_P(SolveProperty, ASingularSystemIsSolvedOnlyIfItHasASolution) {
         const SolveResult result =
             solve_either(trial % 3 == 0, a, b, x, {.method = method, .max_iterations = 200});
         if (is_direct(method) && method != Method::lu_without_pivoting) {
-          EXPECT_EQ(result.status, is_consistent ? Status::success : Status::singular) << result.failure;
+          EXPECT_EQ(result.status, is_consistent ? Status::success : Status::singular)
+              << result.failure;
         }
         if (result.status == Status::success) {
           EXPECT_TRUE(is_consistent);
@@ -118,7 +121,8 @@ TEST_P(SolveProperty, EntriesAtTheEndsOfTheRangeDoNoHarm) {
     using Limits = std::numeric_limits<Real<T>>;
     const int huge = Limits::max_exponent - 3;
     const int subnormal = Limits::min_exponent - 8;
-    for (const auto& [of_a, of_x] : {std::pair(huge, 0), {subnormal, 0}, {0, huge}, {huge, -huge}}) {
+    for (const auto& [of_a, of_x] :
+         {std::pair(huge, 0), {subnormal, 0}, {0, huge}, {huge, -huge}}) {
       // Small whole numbers, so that the data is exact. The partial sums of a row overflow.
       constexpr Index n = 6;
       Dense<T> a(n, n);
@@ -131,7 +135,8 @@ TEST_P(SolveProperty, EntriesAtTheEndsOfTheRangeDoNoHarm) {
       const Dense<T> b = product(a, expected);
       for (const Method method : methods_for<T>(true)) {
         for (const bool sparse : {false, true}) {
-          SCOPED_TRACE(testing::Message() << of_a << ' ' << of_x << ' ' << to_string(method) << sparse);
+          SCOPED_TRACE(testing::Message()
+                       << of_a << ' ' << of_x << ' ' << to_string(method) << sparse);
           Dense<T> x(n, 2);
           const SolveResult result = solve_either(sparse, a, b, x, {.method = method});
           EXPECT_EQ(result.status, Status::success) << result.failure;

@@ -53,7 +53,8 @@ TEST_P(CheckedSolve, SolvesRandomSystemsAndEstimatesTheirCondition) {
 
 TEST_P(CheckedSolve, JudgesTheEquilibratedMatrix) {
   Dense<double> x(2, 1);
-  const SolveResult result = solve_dense(matrix_of(2, {2.0, 1.0, 2e20, 1.0}), matrix_of(2, {2e20, 2.0}), x);
+  const SolveResult result =
+      solve_dense(matrix_of(2, {2.0, 1.0, 2e20, 1.0}), matrix_of(2, {2e20, 2.0}), x);
   EXPECT_TRUE(is_near(x, Dense<double>(2, 1, 1.0), 2));
   EXPECT_GT(result.reciprocal_condition, 0.1);
   EXPECT_TRUE(result.warnings.empty());
@@ -121,22 +122,40 @@ TEST_P(CheckedSolve, NamesWhatIsWrong) {
     const char* words;
   };
   const std::vector<Case> cases = {
-      {matrix_of(3, {1.0, 4.0, 7.0, 2.0, 5.0, 8.0, 3.0, 6.0, 9.0}), matrix_of(3, {1.0, 0.0, 0.0}), {},
-       Status::singular, "no solution"},
+      {matrix_of(3, {1.0, 4.0, 7.0, 2.0, 5.0, 8.0, 3.0, 6.0, 9.0}),
+       matrix_of(3, {1.0, 0.0, 0.0}),
+       {},
+       Status::singular,
+       "no solution"},
       {matrix_of(2, {1.0, 0.0, 1.0, 0.0}), ones, {}, Status::singular, "row 2 is empty"},
       {matrix_of(2, {1.0, infinity, 0.0, 1.0}), ones, {}, Status::not_finite, "row 2"},
-      {matrix_of(2, {1.0, 0.0, 0.0, 1.0}), matrix_of(2, {infinity, 1.0}), {}, Status::not_finite,
+      {matrix_of(2, {1.0, 0.0, 0.0, 1.0}),
+       matrix_of(2, {infinity, 1.0}),
+       {},
+       Status::not_finite,
        "right-hand side"},
       {matrix_of(1, {1e-200}), matrix_of(1, {1e200}), {}, Status::not_finite, "overflows"},
       {matrix_of(1, {1e200}), matrix_of(1, {1e-200}), {}, Status::inaccurate, "underflows"},
-      {matrix_of(2, {0.0, 1.0, 1.0, 0.0}), ones, {.method = Method::lu_without_pivoting},
-       Status::zero_pivot, "pivot 1"},
-      {matrix_of(2, {1.0, 2.0, 2.0, 1.0}), ones, {.method = Method::cholesky},
-       Status::not_positive_definite, "pivot 2"},
-      {hilbert_matrix(9), Dense<double>(9, 1, 1.0), {.tolerance = 1e-15}, Status::inaccurate,
+      {matrix_of(2, {0.0, 1.0, 1.0, 0.0}),
+       ones,
+       {.method = Method::lu_without_pivoting},
+       Status::zero_pivot,
+       "pivot 1"},
+      {matrix_of(2, {1.0, 2.0, 2.0, 1.0}),
+       ones,
+       {.method = Method::cholesky},
+       Status::not_positive_definite,
+       "pivot 2"},
+      {hilbert_matrix(9),
+       Dense<double>(9, 1, 1.0),
+       {.tolerance = 1e-15},
+       Status::inaccurate,
        "exceeds the tolerance 1e-15"},
-      {hilbert_matrix(2), ones, {.progress = [](const SolveProgress&, void*) { return false; }},
-       Status::cancelled, "cancelled"}};
+      {hilbert_matrix(2),
+       ones,
+       {.progress = [](const SolveProgress&, void*) { return false; }},
+       Status::cancelled,
+       "cancelled"}};
   for (const Case& each : cases) {
     for (const bool sparse : {false, true}) {
       Dense<double> x(each.b.rows, 1, 7.0);
@@ -169,7 +188,8 @@ TEST_P(CheckedSolve, IteratesOnALargeSystemWhoseWallsAreHeldByAPenalty) {
     const SolveResult result = solve(PlacedSparse(problem.a, memory(), 0).view, problem.b.view(),
                                      x.view(), {.placement = placement()});
     EXPECT_EQ(result.status, Status::success);
-    EXPECT_THAT(result.reason, testing::AnyOf(HasSubstr("positive diagonal"), HasSubstr("as long as")));
+    EXPECT_THAT(result.reason,
+                testing::AnyOf(HasSubstr("positive diagonal"), HasSubstr("as long as")));
     EXPECT_TRUE(problem.is_solved_by(x)) << weight;
   }
 }
@@ -205,13 +225,15 @@ TEST(CheckedSolveArguments, TakesContainersAndPointersAndSolvesInPlace) {
   EXPECT_THAT(x, is_right);
 
   columns[4] = 2;
-  expect_refusal("a.column_index: row 1 ", [&] { return solve(csr(2, 2, starts, columns, values), b, x); });
+  expect_refusal("a.column_index: row 1 ",
+                 [&] { return solve(csr(2, 2, starts, columns, values), b, x); });
   expect_refusal("b is 4 x 1", [&] { return solve(view(a, 2, 2), a, x); });
   expect_refusal("x overlaps a", [&] { return solve(view(a, 2, 2), b, std::span(a).first(2)); });
   expect_refusal("not square", [&] { return solve(view(a, 4, 1), a, x); });
   expect_refusal("tolerance", [&] { return solve(view(a, 2, 2), b, x, {.tolerance = -1}); });
-  expect_refusal("options.mode",
-                 [&] { return solve(view(a, 2, 2), b, x, {.method = Method::cg, .mode = Mode::cpu}); });
+  expect_refusal("options.mode", [&] {
+    return solve(view(a, 2, 2), b, x, {.method = Method::cg, .mode = Mode::cpu});
+  });
   std::vector<float> single{1};
   expect_refusal("double precision", [&] {
     return solve(view(single, 1, 1), single, single, {.method = Method::mixed});

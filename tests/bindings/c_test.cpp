@@ -206,6 +206,37 @@ TEST(CApiOnHost, RefusesBadArgumentsAndWritesNothing) {
   starling_free_factors(factors);
 }
 
+TEST(CApiOnHost, TheCheckedSolverSolvesOrSaysWhyNot) {
+  const std::array<double, 4> scaled_rows{2, 1, 2e20, 1};
+  const std::array<double, 2> b{2e20, 2};
+  std::array<double, 2> x{};
+  const auto column = [](const auto& v) {
+    return starling_view(STARLING_DOUBLE, v.data(), 2, 1, 2);
+  };
+  starling_solve_result result{};
+  EXPECT_EQ(starling_solve_dense(starling_view(STARLING_DOUBLE, scaled_rows.data(), 2, 2, 2),
+                                 column(b), column(x), &result, nullptr),
+            STARLING_SUCCESS);
+  EXPECT_THAT(x, Each(testing::DoubleEq(1)));
+  EXPECT_EQ(result.method, STARLING_METHOD_LU);
+  EXPECT_STREQ(result.reason, "the matrix is dense");
+  EXPECT_STREQ(result.warnings, "");
+
+  const std::array<int32_t, 3> starts{0, 2, 4};
+  const std::array<int32_t, 4> columns{0, 1, 0, 1};
+  const std::array<double, 4> ones{1, 1, 1, 1};
+  const starling_csr singular{STARLING_DOUBLE, 2,          2, starts.data(), nullptr,
+                              columns.data(),  ones.data()};
+  EXPECT_EQ(starling_solve_sparse(singular, column(b), column(x), nullptr, nullptr),
+            STARLING_SINGULAR);
+  EXPECT_THAT(starling_last_error(), testing::HasSubstr("no solution"));
+  const starling_options by_cg{.size = sizeof by_cg, .method = STARLING_METHOD_CG};
+  EXPECT_EQ(starling_solve_sparse(singular, column(ones), column(x), &result, &by_cg),
+            STARLING_SUCCESS);
+  EXPECT_EQ(result.method, STARLING_METHOD_CG);
+  EXPECT_DOUBLE_EQ(x[0] + x[1], 1);
+}
+
 TEST(CApiOnHost, ExpectsLargerCallsToTakeLonger) {
   for (const int routine :
        {STARLING_ROUTINE_GEMM, STARLING_ROUTINE_LU, STARLING_ROUTINE_LU_SOLVE}) {

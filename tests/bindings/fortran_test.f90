@@ -17,6 +17,7 @@ program fortran_test
   call owned_matrices()
   call factors_and_solves()
   call sparse_matrices()
+  call checked_solves()
   call whole_arrays()
   call components()
   call starling_stop()
@@ -27,6 +28,29 @@ contains
     logical, intent(in) :: holds
     character(*), intent(in) :: what
     if (.not. holds) error stop what
+  end subroutine
+
+  subroutine checked_solves()
+    real(c_double) :: a(2, 2), x(2)
+    real(c_float), target :: values(4) = [2, -1, -1, 2]
+    real(c_float) :: y(2, 2)
+    integer, target :: starts(3) = [1, 3, 5], columns(4) = [1, 2, 1, 2]
+    type(starling_solve_result) :: result
+    integer :: status
+    a = reshape([2d0, 1d0, 2d20, 1d0], [2, 2])
+    call starling_solve(a, [2d20, 2d0], x, result)
+    call expect(all(abs(x - 1) < 1d-15), "solve with scaled rows")
+    call expect(result%method == starling_method_lu .and. result%reciprocal_condition > 0.1, "LU")
+    call expect(result%reason == "the matrix is dense" .and. len(result%warnings) == 0, "texts")
+    a = 1
+    call starling_solve(a, [1d0, 2d0], x, status=status)
+    call expect(status == starling_singular .and. index(starling_last_error(), "no solution") > 0, &
+                "no solution")
+    call starling_solve(starling_csr_view(2, starts, columns, values), &
+                        reshape([1.0, 1.0, 0.0, 3.0], [2, 2]), y, result, &
+                        starling_options(method=starling_method_cg))
+    call expect(all(abs(y - reshape([1, 1, 1, 2], [2, 2])) < 1e-5), "solve by CG")
+    call expect(result%method == starling_method_cg, "CG")
   end subroutine
 
   subroutine products()

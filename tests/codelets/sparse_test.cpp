@@ -34,15 +34,15 @@ TEST_P(SparseCodelet, InspectionRebasesStartsAndSurveysTheRows) {
   std::vector<double> inverse_sizes(2);
   std::vector<codelets::Findings> found(1);
   run([&](Graph& graph) {
-    codelets::inspect_rows<double>(graph, {}, tile_of(given),
-                                   {tile_of(starts), tile_of(columns), tile_of(values), 1},
-                                   tile_of(inverse), tile_of(inverse_sizes), tile_of(found), {2, 11, 6, 1});
+    codelets::inspect_rows<double>(
+        graph, {}, tile_of(given), {tile_of(starts), tile_of(columns), tile_of(values), 1},
+        tile_of(inverse), tile_of(inverse_sizes), tile_of(found), {2, 11, 6, 1});
   });
   EXPECT_THAT(starts, testing::ElementsAre(1, 4, 5));
   EXPECT_THAT(inverse, testing::ElementsAre(0.25, 0));
   EXPECT_THAT(inverse_sizes, testing::ElementsAre(0.125, 0.125));
   constexpr int none = codelets::Findings::none;
-  EXPECT_THAT(found[0], testing::FieldsAre(none, none, 1, 1, -5, -3, 3, -3, none, 1, 0));
+  EXPECT_THAT(found[0], testing::FieldsAre(none, none, 1, 1, -5, -3, 3, -3, 2, none, 1, 0));
 }
 
 TEST_P(SparseCodelet, ProductAndItsDotProductOverRowLengths) {

@@ -50,6 +50,31 @@ TEST_F(CommandOnRanks, SolvesAndMultipliesAsOneProcessDoes) {
   }
 }
 
+TEST_F(CommandOnRanks, LargeRowsHideNoErrorAndNoLackOfASolution) {
+  // The ends of a chain are held at 1 and at n, by a diagonal of that weight.
+  for (const double weight : {1e4, 1e30, 1e300}) {
+    std::vector<double> a(n * n);
+    std::vector<double> b(n);
+    std::vector<double> expected(n);
+    for (Index i = 0; i < n; ++i) {
+      a[i + i * n] = i == 0 || i == n - 1 ? weight : 2;
+      if (i > 0) a[i + (i - 1) * n] = a[i - 1 + i * n] = -1;
+      expected[i] = static_cast<double>(i + 1);
+    }
+    b.front() = weight - 2;
+    b.back() = weight * n - (n - 1);
+    write("held", n, n, a);
+    write("b", n, 1, b);
+    const std::string method = weight < 1e10 ? "lu" : weight < 1e100 ? "bicgstab" : "cg";
+    succeed("solve held b -o x --method " + method, on(2));
+    EXPECT_THAT(read("x"), Pointwise(DoubleNear(1e-6 * n), expected)) << weight;
+  }
+  write("singular", 3, 3, {1, 4, 7, 2, 5, 8, 3, 6, 9});
+  write("b", 3, 1, {1, 0, 0});
+  expect_one_message(1, "solve singular b", "no solution");
+  expect_one_message(2, "solve singular b --method cg", "not symmetric");
+}
+
 TEST_F(CommandOnRanks, AFailureEndsAllRanksWithOneMessage) {
   std::ofstream(scratch / "cut") << coordinate << "3 3 2\n1 1 1\n";
   write("zeros", n, n, std::vector<double>(n * n));

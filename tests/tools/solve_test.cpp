@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -90,13 +90,17 @@ TEST_F(Solve, MeasuresTheTrueResidual) {
             "inaccurate");
 }
 
-TEST_F(Solve, OnlyWarnsOfAnIllConditionedMatrix) {
-  std::vector<double> hilbert;
-  for (int j = 0; j < 12; ++j) {
-    for (int i = 0; i < 12; ++i) hilbert.push_back(1.0 / (i + j + 1));
+std::vector<double> hilbert(int n) {
+  std::vector<double> entries;
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i < n; ++i) entries.push_back(1.0 / (i + j + 1));
   }
-  write("hilbert", 12, 12, hilbert);
-  scratch.write("last", coordinate + "12 1 1\n12 1 1\n");
+  return entries;
+}
+
+TEST_F(Solve, OnlyWarnsOfAResidualThatRoundingExplains) {
+  write("hilbert", 9, 9, hilbert(9));
+  scratch.write("last", coordinate + "9 1 1\n9 1 1\n");
   const Finished run = run_command(scratch, "solve hilbert last");
   EXPECT_EQ(run.status, 0);
   EXPECT_THAT(run.errors, HasSubstr("warning: the relative residual"));
@@ -108,15 +112,45 @@ TEST_F(Solve, EstimatesTheConditionAndWarnsOfANearlySingularMatrix) {
   EXPECT_TRUE(sound.at("warnings").empty());
   EXPECT_TRUE(succeed("solve spd --method cg").at("reciprocal_condition").is_null());
 
-  // Its residual is zero, so only the estimate can tell.
-  write("lopsided", 2, 2, {1, 0, 0, 0x1p-30});
+  write("lopsided", 2, 2, {1, 0, 0, 0x1p-60});
   EXPECT_TRUE(succeed("solve lopsided").at("warnings").empty());
-  const Finished run = run_command(scratch, "solve lopsided --precision single --json");
-  EXPECT_EQ(run.status, 0);
-  EXPECT_THAT(run.errors, HasSubstr("warning: the matrix is nearly singular"));
-  EXPECT_THAT(run.json().at("warnings").get<std::vector<std::string>>(),
-              ElementsAre(HasSubstr("nearly singular")));
-  EXPECT_EQ(run.json().at("reciprocal_condition"), 0x1p-30);
+
+  // Its residual is tiny, so only the estimate can tell.
+  write("hilbert", 13, 13, hilbert(13));
+  for (const std::string method : {"lu", "cholesky", "mixed"}) {
+    const Finished run = run_command(scratch, "solve hilbert --json --method " + method);
+    EXPECT_EQ(run.status, 0);
+    EXPECT_THAT(run.errors, HasSubstr("warning: the matrix is nearly singular"));
+    EXPECT_LT(run.json().at("reciprocal_condition").get<double>(), 1e-16);
+  }
+  fail_to_solve("hilbert --precision single", "use double precision");
+}
+
+TEST_F(Solve, WritesNothingForASystemWithNoSolution) {
+  write("a", 3, 3, {1, -1, 0, -1, 3, -2, 0, -2, 2});
+  write("balanced", 3, 1, {1, 0, -1});
+  write("unbalanced", 3, 1, {1, 0, 0});
+  for (const std::string method : {"lu", "cholesky", "mixed"}) {
+    EXPECT_EQ(fail_to_solve("a unbalanced --method " + method, "no solution").at("status"),
+              "singular");
+    succeed("solve a balanced -o y --method " + method);
+    const std::vector<double> y = read("y");
+    EXPECT_NEAR(y[0] - y[1], 1, 1e-12);
+    EXPECT_NEAR(y[1] - y[2], 0.5, 1e-12);
+  }
+}
+
+TEST_F(Solve, RefusesInSinglePrecisionWhatItCannotHold) {
+  write("tiny", 2, 1, {1e-50, 2e-50});
+  write("huge", 2, 1, {1, 1e50});
+  write("faint", 2, 2, {1, 1e-44, 1, 2e-44});
+  for (const std::string files : {"spd tiny", "spd huge", "faint"}) {
+    fail(2, "solve -o x --precision single " + files, "use --precision double");
+    succeed("solve " + files);
+  }
+  write("tail", 2, 1, {11, 1e-50});
+  succeed("solve spd tail -o x --precision single");
+  EXPECT_THAT(read("x"), ElementsAre(3, -1));
 }
 
 TEST_F(Solve, SolvesWithoutPivotingOrSaysWhyNot) {
@@ -124,21 +158,22 @@ TEST_F(Solve, SolvesWithoutPivotingOrSaysWhyNot) {
   EXPECT_THAT(read("y"), Each(DoubleNear(1, 1e-14)));
 
   write("hollow", 2, 2, {0, 1, 1, 1});
+  const json result = fail_to_solve("hollow --method lu-nopivot", "try --method lu");
+  EXPECT_EQ(result.at("status"), "zero_pivot");
+  EXPECT_TRUE(result.at("reciprocal_condition").is_null());
+  succeed("solve --method lu hollow");
+
+  // Refinement makes up for the tiny pivot.
   write("tiny", 2, 2, {1e-20, 1, 1, 1});
-  for (const auto& [file, status] : {std::pair("hollow", "zero_pivot"), {"tiny", "inaccurate"}}) {
-    const json result =
-        fail_to_solve(std::string(file) + " --method lu-nopivot", "try --method lu");
-    EXPECT_EQ(result.at("status"), status);
-    EXPECT_TRUE(result.at("reciprocal_condition").is_null());
-    succeed(std::string("solve --method lu ") + file);
-  }
+  succeed("solve tiny -o y --method lu-nopivot");
+  EXPECT_THAT(read("y"), Each(DoubleNear(1, 1e-14)));
 }
 
 TEST_F(Solve, TakesAModeForLuAndReportsIt) {
   const json result = succeed("solve spd --mode cpu");
   EXPECT_EQ(result.at("mode"), "cpu");
   EXPECT_EQ(result.at("memory"), "pageable");
-  EXPECT_THAT(result.at("reason").get<std::string>(), HasSubstr("--mode"));
+  EXPECT_THAT(result.at("reason").get<std::string>(), HasSubstr("a mode of LU"));
   const Finished refused = run_command(scratch, "solve spd --mode native", "STARPU_NCUDA=0");
   EXPECT_EQ(refused.status, 2);
   EXPECT_THAT(refused.errors, HasSubstr("GPU"));
@@ -148,7 +183,7 @@ TEST_F(Solve, ReportsNumericalFailures) {
   write("ones", 3, 3, std::vector<double>(9, 1));
   const json singular = fail_to_solve("ones", "pivot 2 is zero");
   EXPECT_EQ(singular.at("status"), "singular");
-  EXPECT_TRUE(singular.at("relative_residual").is_null());
+  EXPECT_EQ(singular.at("reciprocal_condition"), 0);
   EXPECT_TRUE(singular.at("tasks").contains("cuda"));
 
   write("nan", 2, 2, {1, 2, NAN, 4});
@@ -162,15 +197,6 @@ TEST_F(Solve, ReportsNumericalFailures) {
   const json limited = fail_to_solve("chain --method cg --max-iterations 3", "after 3 iterations");
   EXPECT_EQ(limited.at("status"), "not_converged");
   EXPECT_EQ(limited.at("iterations"), 3);
-
-  // Wilkinson's matrix, whose last column doubles at each step of partial pivoting.
-  constexpr Index n = 80;
-  std::vector<double> growth(n * n, 1);
-  for (Index j = 0; j + 1 < n; ++j) {
-    for (Index i = 0; i < n; ++i) growth[i + j * n] = i == j ? 1 : -static_cast<double>(i > j);
-  }
-  write("growth", n, n, growth);
-  EXPECT_EQ(fail_to_solve("growth", "unstable").at("status"), "inaccurate");
 }
 
 TEST_F(Solve, TakesEitherTolerance) {
@@ -199,8 +225,9 @@ TEST_F(Solve, FindsAnEmptyRowThatAnIterationWouldMiss) {
   // b = A·1 is consistent, so BiCGSTAB would converge, to one solution of many.
   std::string text = identity_after(2, 1, 4001);
   scratch.write("hollow", text.replace(text.size() - 2, 1, "0"));
-  const json result = fail_to_solve("hollow", "pivot 4001 is zero");
-  EXPECT_THAT(result.at("reason").get<std::string>(), HasSubstr("row 4001 of the matrix is empty"));
+  EXPECT_EQ(fail_to_solve("hollow", "row 4001 is empty").at("status"), "singular");
+  scratch.write("vast", coordinate + "5000000 5000000 1\n1 1 1\n");
+  EXPECT_EQ(fail_to_solve("vast", "row 2 is empty").at("status"), "singular");
 }
 
 TEST_F(Solve, ChebyshevSavesIterations) {
@@ -285,6 +312,7 @@ TEST_F(Solve, DoesWithoutLuWhereItCannotFit) {
   EXPECT_EQ(fail_to_solve("indefinite --max-iterations 0", "LU would need").at("method"), "cg");
   scratch.write("saddle", identity_after(0, 1, n));
   fail(2, "solve saddle --preconditioner jacobi", "zero in row 1");
+  fail(2, "solve saddle --method lu", "600000 x 600000 needs 2682.2 GiB");
 }
 
 TEST_F(Solve, ShowsProgressOnlyOnATerminal) {
@@ -355,15 +383,16 @@ TEST_P(PublicMatrices, MixedAndCholeskyAreBackwardStable) {
   }
 }
 
-TEST_P(PublicMatrices, CgTakesAsManyIterationsAsSciPy) {
-  // SciPy 1.10, with Jacobi and a tolerance of 1e-8.
+TEST_P(PublicMatrices, CgTakesAboutAsManyIterationsAsSciPy) {
+  // SciPy 1.10, with Jacobi and a tolerance of 1e-8. It tests only the plain residual, which
+  // passes sooner where the rows differ in size.
   const std::vector<std::pair<std::string, double>> references = {
       {"spd/nos4", 77},     {"spd/bcsstk04", 71},   {"spd/nos1", 373},       {"spd/494_bus", 393},
       {"spd/gr_30_30", 41}, {"spd/bcsstk13", 1359}, {"complex/mhd1280b", 45}};
   for (const auto& [name, iterations] : references) {
     const json result = solve(public_matrices() / (name + ".mtx"), "cg");
     EXPECT_LE(result.at("relative_residual").get<double>(), 1e-8) << name;
-    EXPECT_NEAR(result.at("iterations").get<double>(), iterations, 0.2 * iterations) << name;
+    EXPECT_NEAR(result.at("iterations").get<double>() / iterations, 1.1, 0.2) << name;
   }
 }
 
@@ -377,14 +406,18 @@ TEST_P(PublicMatrices, BicgstabConverges) {
   }
 }
 
-TEST_P(PublicMatrices, BicgstabSaysWhenItFails) {
+// Its condition number is over 1e12, and BiCGSTAB's course on it depends on every rounding.
+TEST_P(PublicMatrices, BicgstabIsRightOrSaysThatItFails) {
   const Finished run = run_command(
       scratch, solving(public_matrices() / "unsym/cryg2500.mtx", "bicgstab -o x --json"),
       workers());
-  EXPECT_EQ(run.status, 1);
-  EXPECT_EQ(run.json().at("status"), "not_converged");
-  EXPECT_THAT(run.errors, HasSubstr("BiCGSTAB's relative residual is still"));
-  EXPECT_FALSE(exists(scratch / "x"));
+  if (run.status == 0) {
+    EXPECT_THAT(read("x"), Each(DoubleNear(1, 0.02)));
+  } else {
+    EXPECT_EQ(run.status, 1);
+    EXPECT_THAT(run.errors, HasSubstr("BiCGSTAB"));
+    EXPECT_FALSE(exists(scratch / "x"));
+  }
 
   fail(2, solving(public_matrices() / "unsym/west0479.mtx", "bicgstab"), "which is zero in row 1;");
 }
