@@ -124,7 +124,7 @@ TEST_P(LuModes, AZeroOnTheDiagonalNeedsPivoting) {
 TEST(LuModeArguments, ImpossibleAndContradictoryModesAreRefused) {
   Dense<double> a(3, 3, 1.0);
   const auto refuses = [&](const char* words, const LuOptions& options) {
-    expect_refusal(words, [&] { lu(a.view(), options); });
+    expect_refusal(words, [&] { return lu(a.view(), options); });
   };
   refuses("options.mode", {.mode = static_cast<Mode>(4)});
   refuses("options.pivoting", {.pivoting = static_cast<Pivoting>(2)});

@@ -11,7 +11,7 @@ TEST(LuProcess, ModesThatNeedAGpuAreRefusedWithoutOne) {
     setenv("STARPU_NCUDA", "0", 1);
     Dense<double> a(1, 1, 2.0);
     for (const Mode mode : {Mode::hybrid, Mode::native}) {
-      expect_refusal("options.mode", [&] { lu(a.view(), {.mode = mode}); });
+      expect_refusal("options.mode", [&] { return lu(a.view(), {.mode = mode}); });
     }
     Dense<double> b(1, 1, 6.0);
     lu(a.view(), {.keep_on_gpu = true}).solve(b.view());
@@ -25,7 +25,7 @@ TEST_F(CudaProcess, LuModesThatNeedACoreAreRefusedWithoutOne) {
     setenv("STARPU_NCPU", "0", 1);
     Dense<double> a(1, 1, 2.0);
     for (const Mode mode : {Mode::hybrid, Mode::cpu}) {
-      expect_refusal("options.mode", [&] { lu(a.view(), {.mode = mode}); });
+      expect_refusal("options.mode", [&] { return lu(a.view(), {.mode = mode}); });
     }
   });
 }

@@ -73,7 +73,7 @@ TEST_P(Lu, TheLeadingDimensionNeedOnlyCoverTheRows) {
   const auto factors = factor(a, 2);
   EXPECT_TRUE(is_near(recomposed(a, factors.pivots()), original, 20));
   const PlacedDense placed(a, memory());
-  expect_refusal("(lda) of 3", [&] { lu(view(placed.view.data, 5, 3, 3), options(2)); });
+  expect_refusal("(lda) of 3", [&] { return lu(view(placed.view.data, 5, 3, 3), options(2)); });
 }
 
 TEST_P(Lu, OnesAreSingularAtTheSecondColumn) {
@@ -151,7 +151,7 @@ TEST(LuArguments, MisuseIsRefused) {
   EXPECT_TRUE(is_near(b, Dense<double>(3, 1, 7.0), 0));
 
   Dense<double> one(1, 1, 2.0);
-  expect_refusal("b overlaps the factors", [&] { lu(one.view()).solve(one.view()); });
+  expect_refusal("b overlaps the factors", [&] { return lu(one.view()).solve(one.view()); });
   EXPECT_EQ(lu(View<double>{}).status(), Status::success);
 }
 

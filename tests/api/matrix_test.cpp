@@ -100,7 +100,7 @@ TEST(OwnMatrixLife, MisuseIsRefused) {
   factored.assign(one.view());
   expect_refusal("overwritten", [&] { factors.solve(one.view()); });
   const Matrix<double> taken = std::move(a);
-  expect_refusal("moved from", [&] { lu(a); });  // NOLINT(bugprone-use-after-move)
+  expect_refusal("moved from", [&] { return lu(a); });  // NOLINT(bugprone-use-after-move)
 }
 
 }  // namespace

@@ -85,7 +85,7 @@ TEST(Process, BadVariablesAreRefusedAndALaterStartWorks) {
     EXPECT_FALSE(system_info().no_gpu_why.empty());
     EXPECT_TRUE(multiplies());
     Dense<double> a(1, 1, 1.0);
-    expect_refusal("asks for a GPU", [&] { lu(a.view(), {.placement = Placement::gpu}); });
+    expect_refusal("asks for a GPU", [&] { return lu(a.view(), {.placement = Placement::gpu}); });
   });
 }
 

@@ -126,7 +126,7 @@ TEST_P(LuCodelet, EveryPanelDividesBySubnormalPivots) {
       expected(rows - 1, 2) = R{0.25};
       const auto expect_exact = [&](auto factor_by, const char* name) {
         Dense<T> panel = a;
-        for (const Pivot& pivot : factor_by(panel)) EXPECT_EQ(pivot.is_zero, 0) << name;
+        for (const Pivot& pivot : factor_by(panel)) EXPECT_EQ(pivot.flaws, 0) << name;
         for (Index j = 0; j < 3; ++j) {
           for (Index i = 0; i < rows; ++i) {
             ASSERT_EQ(panel(i, j), expected(i, j)) << name << ' ' << i << ' ' << j;

@@ -34,8 +34,8 @@ TEST(SpreadMatrix, RefusesMisuseOnAllRanks) {
   expect_refusal("whole", [&] { a.scatter(local.view()); });
   expect_refusal("gemm: c", [&] { gemm(1.0, a, a, 0.0, wide); });
   expect_refusal("gemm: c", [&] { gemm(1.0, a, a, 0.0, a); });
-  expect_refusal("not square", [&] { lu(wide).solve(local.view().block(0, 0, 0, 0)); });
-  if (square.grid_rows() > 1) expect_refusal("grid_rows = 1", [&] { lu(a); });
+  expect_refusal("not square", [&] { return lu(wide).solve(local.view().block(0, 0, 0, 0)); });
+  if (square.grid_rows() > 1) expect_refusal("grid_rows = 1", [&] { return lu(a); });
 }
 
 TEST(SpreadGemm, MatchesPlainLoopsInAnyLayouts) {
