@@ -60,8 +60,10 @@ class LeafPanel {
     Pivot* moves = scratch_->moves;
     std::int64_t* pivots = scratch_->one_based + first;
     void* arguments[] = {&columns, &offset, &mailbox, &moves, &pivots};
-    check(cudaLaunchCooperativeKernel(leaf::factor_leaf<Device<T>>, narrow(blocks_for(rows.rows)),
-                                      block_threads, arguments, 0, cuda_.stream()));
+    // Toolkits before 12.5 lack the overload that takes the kernel by its own type.
+    const auto* kernel = reinterpret_cast<const void*>(leaf::factor_leaf<Device<T>>);
+    check(cudaLaunchCooperativeKernel(kernel, narrow(blocks_for(rows.rows)), block_threads,
+                                      arguments, 0, cuda_.stream()));
     const View<const Pivot> made = view(moves, count, 1);
     SwapRows<T>::cuda(cuda_, {&made, 1}, {&rows, 1});
   }
