@@ -10,6 +10,7 @@
 #include "api/krylov_problem.hpp"
 #include "api/lu_plan.hpp"
 #include "api/lu_solve_plan.hpp"
+#include "perfmodels/carry_over.hpp"
 
 namespace starling {
 namespace api {
@@ -127,12 +128,12 @@ void export_models(const std::filesystem::path& path) {
 void import_models(const std::filesystem::path& path) {
   const perfmodels::Calibration imported = perfmodels::read_calibration(path);
   const auto engine = api::current_engine();
-  if (const perfmodels::Identity own = engine->models().snapshot().identity;
-      imported.identity != own) {
+  const perfmodels::Calibration own = engine->models().snapshot();
+  if (!same_but_for_blas(imported.identity, own.identity)) {
     throw ArgumentError(fmt::format("{} is from {}; this machine has {}", path.string(),
-                                    api::text_of(imported.identity), api::text_of(own)));
+                                    api::text_of(imported.identity), api::text_of(own.identity)));
   }
-  engine->keeper().replace(imported);
+  engine->keeper().replace(carried_over(imported, own));
 }
 
 void detail::limit_gpu_rate(double flops_per_second) {

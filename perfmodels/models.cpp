@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "perfmodels/carry_over.hpp"
+
 namespace starling::perfmodels {
 namespace {
 
@@ -99,8 +101,8 @@ Calibration Models::snapshot() const {
 
 Calibration Models::merged_with(std::optional<Calibration> stored) const {
   const std::lock_guard lock(mutex_);
-  Calibration all =
-      stored ? std::move(*stored) : Calibration{hardware_.identity, hardware_.peak.cpu};
+  Calibration all{hardware_.identity, hardware_.peak.cpu};
+  if (stored) all = carried_over(std::move(*stored), all);
   // Another process may have stored its own probe meanwhile, which our ratios are not relative to.
   const bool same_probe =
       std::abs(all.cpu_peak.double_flops / hardware_.peak.cpu.double_flops - 1) < 0.02;
@@ -113,13 +115,14 @@ Calibration Models::merged_with(std::optional<Calibration> stored) const {
 }
 
 void Models::restore(const Calibration& calibration) {
-  for (const auto& entry : calibration.curves) curve(entry.first);
+  const Calibration usable = carried_over(calibration, snapshot());
+  for (const auto& entry : usable.curves) curve(entry.first);
   const std::lock_guard lock(mutex_);
-  hardware_.peak.cpu = calibration.cpu_peak;
-  complete_ = calibration.complete;
+  hardware_.peak.cpu = usable.cpu_peak;
+  complete_ = usable.complete;
   for (auto& [name, learnt] : curves_) {
-    const auto data = calibration.curves.find(name);
-    learnt.restore(data != calibration.curves.end() ? data->second : CurveData{});
+    const auto data = usable.curves.find(name);
+    learnt.restore(data != usable.curves.end() ? data->second : CurveData{});
   }
   has_news_ = false;
 }

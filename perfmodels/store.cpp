@@ -234,6 +234,36 @@ std::optional<Calibration> stored(const fs::path& path, const Identity& identity
   }
 }
 
+// The best of this hardware's files from other BLAS libraries: a complete one, and then the latest.
+std::optional<Calibration> from_another_blas(const fs::path& folder, const Identity& identity) {
+  if (identity.gpu.empty()) return std::nullopt;  // Nothing would carry over.
+  std::optional<Calibration> best;
+  std::pair best_rank(false, fs::file_time_type::min());
+  std::error_code ignored;
+  for (fs::directory_iterator entry(folder, ignored), end; entry != end; entry.increment(ignored)) {
+    const fs::path& path = entry->path();
+    const std::string hardware = readable(identity.cpu) + readable(identity.gpu);
+    if (path.extension() != ".json" || !path.filename().string().starts_with(hardware)) continue;
+    try {
+      Calibration other = read_calibration(path);
+      Identity relative = identity;  // The file's name holds a hash of its identity.
+      relative.blas = other.identity.blas;
+      const std::pair rank(other.complete, entry->last_write_time(ignored));
+      if (path != path_for(folder, relative, ".json") || rank < best_rank) continue;
+      best = std::move(other);
+      best_rank = rank;
+    } catch (const Error&) {
+      continue;  // Damaged, or from a later release.
+    }
+  }
+  return best;
+}
+
+std::optional<Calibration> own_or_related(const fs::path& folder, const Identity& identity) {
+  std::optional<Calibration> own = stored(path_for(folder, identity, ".json"), identity);
+  return own ? own : from_another_blas(folder, identity);
+}
+
 fs::path variable(const char* name) {
   const char* const value = std::getenv(name);
   return value != nullptr ? value : "";
@@ -257,7 +287,7 @@ fs::path Store::starpu_folder() const { return path_for(folder_, identity_, ".st
 
 std::optional<Calibration> Store::load() const {
   try {
-    return stored(file(), identity_);
+    return own_or_related(folder_, identity_);
   } catch (const std::exception&) {
     return std::nullopt;
   }
@@ -265,7 +295,7 @@ std::optional<Calibration> Store::load() const {
 
 void Store::update(const std::function<Calibration(std::optional<Calibration>)>& change) const {
   const Lock lock = take_turn(folder_, identity_);
-  Calibration changed = change(stored(file(), identity_));
+  Calibration changed = change(own_or_related(folder_, identity_));
   changed.identity = identity_;
   replace_file(file(), to_text(changed), lock.held());
 }

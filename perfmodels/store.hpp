@@ -20,7 +20,8 @@ class Store {
   [[nodiscard]] std::filesystem::path file() const;
   [[nodiscard]] std::filesystem::path starpu_folder() const;
 
-  /// Nothing if the file is missing, damaged or from a later release. Never throws.
+  /// In place of a missing or damaged file, one whose identity differs only in the BLAS; see
+  /// `carried_over`. Nothing if there is none, or the file is from a later release. Never throws.
   [[nodiscard]] std::optional<Calibration> load() const;
 
   /// Replaces the file, atomically, with what `change` makes of its present contents. Processes
