@@ -1,8 +1,8 @@
 // Cholesky's factorization of a random lower triangle with a dominant diagonal.
 #include <optional>
 
-#include "bench/lapacke.hpp"
 #include "bench/race.hpp"
+#include "bench/threaded_blas.hpp"
 
 #if STARLING_CUDA
 #include "bench/vendor.hpp"
@@ -41,12 +41,8 @@ Race race_cholesky(const Setting& setting) {
   };
   if (!enter_starling(race, referee, setting, starling)) return race;
 
-  if (const char* name = "OpenBLAS, threaded"; !setting.has_gpu && setting.wants(name)) {
-    const auto threaded = [&, size = static_cast<int>(n)] {
-      by_precision<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work)(LAPACK_COL_MAJOR, 'L', size,
-                                                                a.data(), size);
-    };
-    race.enter(referee.time({name, threaded}), setting);
+  if (const auto blas = ThreadedBlas::for_race(setting)) {
+    blas->enter(race, referee, setting, [&] { blas->potrf(n, a.data()); });
   }
 #if STARLING_CUDA
   const bool resident = setting.where == Where::device;

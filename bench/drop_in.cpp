@@ -13,9 +13,9 @@
 namespace starling::bench {
 namespace {
 
-std::filesystem::path library_holding(const char* symbol) {
+std::filesystem::path library_holding(const char* symbol, void* scope = RTLD_DEFAULT) {
   Dl_info info{};
-  if (dladdr(dlsym(RTLD_DEFAULT, symbol), &info) == 0) {
+  if (dladdr(dlsym(scope, symbol), &info) == 0) {
     throw Error(fmt::format("no library has {}", symbol));
   }
   return info.dli_fname;
@@ -81,8 +81,8 @@ Timing time_nvblas(const BlasUser& program, const std::filesystem::path& nvblas,
   fmt::print(settings.get(),
              "NVBLAS_LOGFILE /dev/null\nNVBLAS_CPU_BLAS_LIB {}\nNVBLAS_GPU_LIST ALL\n"
              "NVBLAS_TILE_DIM {}\n{}",
-             library_holding("openblas_get_config").string(), tile,
-             pins ? "NVBLAS_AUTOPIN_MEM_ENABLED\n" : "");
+             library_holding("openblas_get_config", dlopen("libopenblas.so.0", RTLD_LAZY)).string(),
+             tile, pins ? "NVBLAS_AUTOPIN_MEM_ENABLED\n" : "");
   std::fflush(settings.get());
   Timing timing = program.time("NVBLAS, best setting",
                                fmt::format("NVBLAS_CONFIG_FILE=/proc/self/fd/{} LD_PRELOAD={}",

@@ -1,12 +1,11 @@
 // C += A·B for random square matrices, and one pass of a projection with tall ones.
-#include <cblas.h>
-
 #include <limits>
 #include <map>
 #include <numeric>
 
 #include "bench/products.hpp"
 #include "bench/race.hpp"
+#include "bench/threaded_blas.hpp"
 
 #if STARLING_CUDA
 #include "bench/vendor.hpp"
@@ -82,12 +81,10 @@ std::vector<Report> by_starling(const Products<T>& job, const GemmOptions& optio
 }
 
 template <class T>
-void by_openblas(const Products<T>& job) {
+void by_openblas(const ThreadedBlas& blas, const Products<T>& job) {
   for (const Product& step : job.steps) {
-    by_precision<T>(cblas_sgemm, cblas_dgemm)(
-        CblasColMajor, step.transposes_a ? CblasTrans : CblasNoTrans, CblasNoTrans, step.m, step.n,
-        step.k, 1, job.data(step.a), step.rows_of_a(), job.data(step.b), step.k, step.adds ? 1 : 0,
-        job.data(step.c), step.m);
+    blas.gemm<T>(step.transposes_a, step.m, step.n, step.k, job.data(step.a), job.data(step.b),
+                 step.adds ? 1 : 0, job.data(step.c));
   }
 }
 
@@ -101,8 +98,8 @@ Race race_products(Race race, const Products<T>& job, const Setting& setting) {
   };
   if (!enter_starling(race, referee, setting, starling)) return race;
 
-  if (const char* name = "OpenBLAS, threaded"; !setting.has_gpu && setting.wants(name)) {
-    race.enter(referee.time({name, [&] { by_openblas(job); }}), setting);
+  if (const auto blas = ThreadedBlas::for_race(setting)) {
+    blas->enter(race, referee, setting, [&] { by_openblas(*blas, job); });
   }
 #if STARLING_CUDA
   if (!setting.has_gpu) return race;

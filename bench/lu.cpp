@@ -1,8 +1,8 @@
 // LU of a random square matrix, against OpenBLAS or cuSOLVER.
 #include <fmt/core.h>
 
-#include "bench/lapacke.hpp"
 #include "bench/lu_job.hpp"
+#include "bench/threaded_blas.hpp"
 
 #if STARLING_CUDA
 #include "bench/vendor.hpp"
@@ -27,12 +27,9 @@ Race race_lu(const Setting& setting) {
   };
   if (!enter_starling(race, describing, setting, starling)) return race;
 
-  if (const char* name = "OpenBLAS, threaded"; !setting.has_gpu && setting.wants(name)) {
-    const auto threaded = [&, n = static_cast<int>(setting.n)] {
-      by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work)(
-          LAPACK_COL_MAJOR, n, n, job.matrix().data(), n, job.pivots().data());
-    };
-    race.enter(referee.time({name, threaded}), setting);
+  if (const auto blas = ThreadedBlas::for_race(setting)) {
+    blas->enter(race, referee, setting,
+                [&] { job.pivots() = blas->getrf(setting.n, job.matrix().data()); });
   }
 #if STARLING_CUDA
   const char* name =

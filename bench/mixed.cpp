@@ -4,8 +4,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "bench/lapacke.hpp"
 #include "bench/race.hpp"
+#include "bench/threaded_blas.hpp"
 
 #if STARLING_CUDA
 #include "bench/vendor.hpp"
@@ -105,14 +105,8 @@ Race race_mixed(const Setting& setting) {
   }
 
   // Not dgesv, which some releases run on one thread for few right-hand sides.
-  if (const char* name = "OpenBLAS, threaded"; !setting.has_gpu && setting.wants(name)) {
-    std::vector<int> pivots(n);
-    const auto threaded = [&, size = static_cast<int>(n)] {
-      LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, size, size, a.data(), size, pivots.data());
-      LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', size, 1, a.data(), size, pivots.data(), x.data(),
-                          size);
-    };
-    race.enter(referee.time({name, threaded}), setting);
+  if (const auto blas = ThreadedBlas::for_race(setting)) {
+    blas->enter(race, referee, setting, [&] { blas->getrf(n, a.data(), x.data()); });
   }
 #if STARLING_CUDA
   for (const bool is_mixed : {false, true}) {

@@ -1,6 +1,5 @@
 #include "bench/scalapack.hpp"
 
-#include <cblas.h>
 #include <dlfcn.h>
 
 #include "bench/race.hpp"
@@ -31,7 +30,9 @@ void call_scalapack(const char* name, Arguments... arguments) {
 bool Scalapack::is_installed() { return scalapack_library() != nullptr; }
 
 Scalapack::Scalapack(const BlockCyclic& layout, int ranks) : layout_(layout) {
-  openblas_set_num_threads(std::max(system_info().allowed_cores, 1));
+  if (const char* name = "openblas_set_num_threads"; dlsym(scalapack_library(), name) != nullptr) {
+    call_scalapack(name, std::max(system_info().allowed_cores, 1));
+  }
   const int rows = static_cast<int>(layout.grid_rows);
   call_scalapack("Cblacs_get", -1, 0, &context_);
   call_scalapack("Cblacs_gridinit", &context_, "Row", rows, ranks / rows);
