@@ -42,43 +42,63 @@ int potrf(Routine<Potrf<T>>& routine, char triangle, int n, T* a, int lda) {
   return info;
 }
 
-/// ?posv if there is a `factoring` routine, which it needs where B is empty.
+int bad_solver_argument(char triangle, int n, int columns, int lda, int ldb) {
+  return first_bad({{1, is_triangle(triangle)},
+                    {2, n >= 0},
+                    {3, columns >= 0},
+                    {5, lda >= std::max(1, n)},
+                    {7, ldb >= std::max(1, n)}});
+}
+
 template <class T>
-int solve_positive(Routine<PositiveSolver<T>>& routine, Routine<Potrf<T>>* factoring, char triangle,
-                   int n, int columns, T* a, int lda, T* b, int ldb) {
-  if (const int bad = first_bad({{1, is_triangle(triangle)},
-                                 {2, n >= 0},
-                                 {3, columns >= 0},
-                                 {5, lda >= std::max(1, n)},
-                                 {7, ldb >= std::max(1, n)}})) {
+int potrs(Routine<PositiveSolver<T>>& routine, char triangle, int n, int columns, T* a, int lda,
+          T* b, int ldb) {
+  if (const int bad = bad_solver_argument(triangle, n, columns, lda, ldb))
     return routine.refuse(bad);
-  }
   int info = 0;
-  if (n == 0 || columns == 0) {
-    return factoring != nullptr ? potrf(*factoring, triangle, n, a, lda) : (routine.skip(), info);
-  }
+  if (n == 0 || columns == 0) return routine.skip(), info;
   routine.run(
-      factoring != nullptr ? Job{STARLING_ROUTINE_CHOLESKY, routine.type, n, n, 0, columns}
-                           : Job{STARLING_ROUTINE_CHOLESKY_SOLVE, routine.type, n, columns},
+      {STARLING_ROUTINE_CHOLESKY_SOLVE, routine.type, n, columns},
       [&](const Library& starling) {
         Factors factors{starling};
-        const starling_matrix matrix = starling_view(routine.type, a, n, n, lda);
-        const starling_matrix sides = starling_view(routine.type, b, n, columns, ldb);
-        if (factoring != nullptr) {
-          return factors.solve_after(factor_cholesky(factors, triangle, matrix, &info, true),
-                                     sides);
-        }
-        const starling_status status = starling.cholesky_factor(triangle, matrix, &factors.handle);
-        return status == STARLING_SUCCESS ? factors.solve('N', sides) : STARLING_BAD_ARGUMENT;
+        const starling_status status = starling.cholesky_factor(
+            triangle, starling_view(routine.type, a, n, n, lda), &factors.handle);
+        if (status != STARLING_SUCCESS) return STARLING_BAD_ARGUMENT;
+        return factors.solve('N', starling_view(routine.type, b, n, columns, ldb));
       },
       [&](auto* underlying) { underlying(&triangle, &n, &columns, a, &lda, b, &ldb, &info, 1); });
   return info;
 }
 
-#define DEFINE(x, X, T, type)                                        \
-  Routine<Potrf<T>>& x##potrf() {                                    \
-    static Routine<Potrf<T>> routine(#x "potrf_", #X "POTRF", type); \
-    return routine;                                                  \
+template <class T>
+int posv(Routine<PositiveSolver<T>>& routine, Routine<Potrf<T>>& factoring,
+         Routine<PositiveSolver<T>>& solving, char triangle, int n, int columns, T* a, int lda,
+         T* b, int ldb) {
+  if (const int bad = bad_solver_argument(triangle, n, columns, lda, ldb))
+    return routine.refuse(bad);
+  if (n == 0 || columns == 0) return potrf(factoring, triangle, n, a, lda);
+  int info = 0;
+  routine.run(
+      {STARLING_ROUTINE_CHOLESKY, routine.type, n, n, 0, columns},
+      [&](const Library& starling) {
+        Factors factors{starling};
+        const starling_status status = factor_cholesky(
+            factors, triangle, starling_view(routine.type, a, n, n, lda), &info, true);
+        return factors.solve_after(status, starling_view(routine.type, b, n, columns, ldb),
+                                   [&] { potrs(solving, triangle, n, columns, a, lda, b, ldb); });
+      },
+      [&](auto* underlying) { underlying(&triangle, &n, &columns, a, &lda, b, &ldb, &info, 1); });
+  return info;
+}
+
+#define DEFINE(x, X, T, type)                                                 \
+  Routine<Potrf<T>>& x##potrf() {                                             \
+    static Routine<Potrf<T>> routine(#x "potrf_", #X "POTRF", type);          \
+    return routine;                                                           \
+  }                                                                           \
+  Routine<PositiveSolver<T>>& x##potrs() {                                    \
+    static Routine<PositiveSolver<T>> routine(#x "potrs_", #X "POTRS", type); \
+    return routine;                                                           \
   }
 STARLING_FOR_EACH_PRECISION(DEFINE)
 #undef DEFINE
@@ -92,13 +112,12 @@ STARLING_FOR_EACH_PRECISION(DEFINE)
   }                                                                                                \
   extern "C" STARLING_API void x##potrs_(const char* triangle, const int* n, const int* columns,   \
                                          T* a, const int* lda, T* b, const int* ldb, int* info) {  \
-    static Routine<PositiveSolver<T>> routine(#x "potrs_", #X "POTRS", type);                      \
-    *info = solve_positive<T>(routine, nullptr, *triangle, *n, *columns, a, *lda, b, *ldb);        \
+    *info = potrs<T>(x##potrs(), *triangle, *n, *columns, a, *lda, b, *ldb);                       \
   }                                                                                                \
   extern "C" STARLING_API void x##posv_(const char* triangle, const int* n, const int* columns,    \
                                         T* a, const int* lda, T* b, const int* ldb, int* info) {   \
     static Routine<PositiveSolver<T>> routine(#x "posv_", #X "POSV ", type);                       \
-    *info = solve_positive<T>(routine, &x##potrf(), *triangle, *n, *columns, a, *lda, b, *ldb);    \
+    *info = posv<T>(routine, x##potrf(), x##potrs(), *triangle, *n, *columns, a, *lda, b, *ldb);   \
   }
 STARLING_FOR_EACH_PRECISION(DEFINE)
 #undef DEFINE

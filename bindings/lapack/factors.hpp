@@ -19,10 +19,16 @@ struct Factors {
   }
 
   /// For a driver, whose A has been overwritten, so that the call cannot be passed through any
-  /// more.
-  [[nodiscard]] starling_status solve_after(starling_status factoring, starling_matrix b) const {
-    if (factoring != STARLING_SUCCESS) return factoring;
-    return solve('N', b) == STARLING_SUCCESS ? STARLING_SUCCESS : STARLING_FAILURE;
+  /// more. LAPACK goes on to solve whenever `info` is 0, also with factors that are not finite:
+  /// those go to `solve_apart`.
+  template <class Solve>
+  [[nodiscard]] starling_status solve_after(starling_status factoring, starling_matrix b,
+                                            Solve solve_apart) const {
+    if (factoring == STARLING_SUCCESS) {
+      return solve('N', b) >= 0 ? STARLING_SUCCESS : STARLING_FAILURE;
+    }
+    if (factoring > 0 && info() == 0) solve_apart();
+    return factoring;
   }
 };
 

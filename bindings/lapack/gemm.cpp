@@ -1,7 +1,9 @@
 // ?gemm_ and cblas_?gemm.
 #include <algorithm>
 #include <array>
+#include <vector>
 
+#include "bindings/lapack/finite.hpp"
 #include "bindings/lapack/routine.hpp"
 
 namespace starling::lapack {
@@ -51,6 +53,19 @@ struct GemmCall {
            (std::min({m, n, k}) == 0 && std::min({lda, ldb, ldc}) == 0);
   }
 
+  /// C's old values are gone, so the product alone goes to scratch, for the columns at fault.
+  void repeat_for_flags(FortranGemm<T>* gemm) const {
+    constexpr int widest = 64;
+    const T zero = 0;
+    std::vector<T> scratch(Index{m} * widest);
+    for (Index j = 0; j < n; j += widest) {
+      const auto width = static_cast<int>(std::min<Index>(widest, n - j));
+      if (all_finite<T>({c + j * ldc, m, width, ldc})) continue;
+      gemm(&op_a, &op_b, &m, &width, &k, &alpha, a, &lda, b + j * (is_plain(op_b) ? ldb : 1), &ldb,
+           &zero, scratch.data(), &m, 1, 1);
+    }
+  }
+
   void run(Routine<FortranGemm<T>>& routine) const {
     const auto pass = [&](auto* gemm) {
       gemm(&op_a, &op_b, &m, &n, &k, &alpha, a, &lda, b, &ldb, &beta, c, &ldc, 1, 1);
@@ -69,7 +84,13 @@ struct GemmCall {
       const starling_status status = starling.gemm(
           op_a, op_b, as_scalar(alpha), stored(op_a, a, m, k, lda), stored(op_b, b, k, n, ldb),
           as_scalar(beta), stored('N', c, m, n, ldc), &options);
-      return status < 0 && beta == T{0} ? STARLING_BAD_ARGUMENT : status;  // No input is lost.
+      if (status < 0) return beta == T{0} ? STARLING_BAD_ARGUMENT : status;  // No input is lost.
+      // An overflow or an invalid operation raises its flag on a worker, or on a GPU not at all.
+      // Callers such as NumPy read their own thread's flags, so the underlying routine repeats it.
+      if (routine.underlying() == nullptr || all_finite<T>({c, m, n, ldc})) return status;
+      if (beta == T{0}) return STARLING_BAD_ARGUMENT;
+      repeat_for_flags(routine.underlying());
+      return status;
     };
     routine.run({STARLING_ROUTINE_GEMM, routine.type, m, n, k}, offload, pass);
   }

@@ -69,8 +69,8 @@ int getrs(Routine<Getrs<T>>& routine, char op, int n, int columns, const T* a, i
 
 /// With no right-hand side, the reference still factors A. OpenBLAS does not.
 template <class T>
-int gesv(Routine<Gesv<T>>& routine, Routine<Getrf<T>>& factoring, int n, int columns, T* a, int lda,
-         int* pivots, T* b, int ldb) {
+int gesv(Routine<Gesv<T>>& routine, Routine<Getrf<T>>& factoring, Routine<Getrs<T>>& solving, int n,
+         int columns, T* a, int lda, int* pivots, T* b, int ldb) {
   if (const int bad = first_bad({{1, n >= 0},
                                  {2, columns >= 0},
                                  {4, lda >= std::max(1, n)},
@@ -85,7 +85,9 @@ int gesv(Routine<Gesv<T>>& routine, Routine<Getrf<T>>& factoring, int n, int col
         Factors factors{starling};
         const starling_status status =
             factor_lu(factors, starling_view(routine.type, a, n, n, lda), pivots, &info, true);
-        return factors.solve_after(status, starling_view(routine.type, b, n, columns, ldb));
+        return factors.solve_after(status, starling_view(routine.type, b, n, columns, ldb), [&] {
+          getrs(solving, 'N', n, columns, a, lda, pivots, b, ldb);
+        });
       },
       [&](auto* underlying) { underlying(&n, &columns, a, &lda, pivots, b, &ldb, &info); });
   return info;
@@ -94,6 +96,10 @@ int gesv(Routine<Gesv<T>>& routine, Routine<Getrf<T>>& factoring, int n, int col
 #define DEFINE(x, X, T, type)                                        \
   Routine<Getrf<T>>& x##getrf() {                                    \
     static Routine<Getrf<T>> routine(#x "getrf_", #X "GETRF", type); \
+    return routine;                                                  \
+  }                                                                  \
+  Routine<Getrs<T>>& x##getrs() {                                    \
+    static Routine<Getrs<T>> routine(#x "getrs_", #X "GETRS", type); \
     return routine;                                                  \
   }
 STARLING_FOR_EACH_PRECISION(DEFINE)
@@ -109,13 +115,12 @@ STARLING_FOR_EACH_PRECISION(DEFINE)
   extern "C" STARLING_API void x##getrs_(const char* op, const int* n, const int* columns,      \
                                          const T* a, const int* lda, const int* pivots, T* b,   \
                                          const int* ldb, int* info) {                           \
-    static Routine<Getrs<T>> routine(#x "getrs_", #X "GETRS", type);                            \
-    *info = getrs(routine, *op, *n, *columns, a, *lda, pivots, b, *ldb);                        \
+    *info = getrs(x##getrs(), *op, *n, *columns, a, *lda, pivots, b, *ldb);                     \
   }                                                                                             \
   extern "C" STARLING_API void x##gesv_(const int* n, const int* columns, T* a, const int* lda, \
                                         int* pivots, T* b, const int* ldb, int* info) {         \
     static Routine<Gesv<T>> routine(#x "gesv_", #X "GESV ", type);                              \
-    *info = gesv(routine, x##getrf(), *n, *columns, a, *lda, pivots, b, *ldb);                  \
+    *info = gesv(routine, x##getrf(), x##getrs(), *n, *columns, a, *lda, pivots, b, *ldb);      \
   }
 STARLING_FOR_EACH_PRECISION(DEFINE)
 #undef DEFINE

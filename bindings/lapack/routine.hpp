@@ -91,6 +91,9 @@ class Routine {
     threshold_.note_passed_through(job, taken.count());
   }
 
+  /// Null if no other library has the routine.
+  [[nodiscard]] Function* underlying() const { return underlying_; }
+
   const Index type;
 
  private:

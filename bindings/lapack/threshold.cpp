@@ -1,9 +1,12 @@
 #include "bindings/lapack/threshold.hpp"
 
 #include <sched.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <fstream>
 
 #include "bindings/lapack/library.hpp"
 #include "bindings/lapack/settings.hpp"
@@ -21,12 +24,28 @@ bool may_have_gpu() {
   return has_driver;
 }
 
-double allowed_cpus() {
-  static const int count = [] {
-    cpu_set_t set;
-    return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : CPU_SETSIZE;
+// Starling's workers round to nearest. This sees the vector unit's mode, and fegetround the x87's.
+bool rounds_to_nearest() {
+  const volatile double tiny = 0x1p-60;
+  return 1 + tiny == 1 - tiny;
+}
+
+// Under `ulimit -v` or `-d`, Starling's libraries and threads must leave the underlying BLAS its
+// buffers: OpenBLAS would wait for them for ever. Judged once, before Starling has taken any.
+bool has_room_to_start() {
+  static const bool has_room = [] {
+    constexpr double for_libraries = STARLING_CUDA ? 2e9 : 0.2e9;
+    constexpr double for_a_core = 0.5e9;  // A buffer for each BLAS, a stack and a heap.
+    double held = 0;
+    std::ifstream("/proc/self/statm") >> held;
+    const double needed =
+        held * real(getpagesize()) + for_libraries + for_a_core * real(allowed_cpus() + 1);
+    return std::ranges::all_of(std::array{RLIMIT_AS, RLIMIT_DATA}, [&](auto resource) {
+      rlimit limit{};
+      return getrlimit(resource, &limit) != 0 || static_cast<double>(limit.rlim_cur) >= needed;
+    });
   }();
-  return count;
+  return has_room;
 }
 
 // Starting pays once the calls that it might have shortened have taken as long as it does. A
@@ -55,6 +74,14 @@ bool is_factorization(Index routine) {
 
 }  // namespace
 
+Index allowed_cpus() {
+  static const int count = [] {
+    cpu_set_t set;
+    return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : CPU_SETSIZE;
+  }();
+  return count;
+}
+
 double Job::volume() const {
   if (routine == STARLING_ROUTINE_GEMM) return real(m) * real(n) * real(k);
   if (!is_factorization(routine)) return real(m) * real(m) * real(n);
@@ -75,15 +102,16 @@ Threshold::Threshold(void* underlying)
 
 bool Threshold::is_exceeded_by(const Job& job) {
   if (is_missing_) return true;
+  if (!rounds_to_nearest()) return false;
   if (const double least = real(settings().offload_min); least >= 0) {
-    return job.volume() >= least * least * least;
+    return job.volume() >= least * least * least && has_room_to_start();
   }
   // On the cores alone, Starling is OpenBLAS.
   if (is_tiny(job) || (is_tuned_ && !may_have_gpu())) return false;
   constexpr double waking_workers = 300e-6;
   constexpr double clear_gain = 0.8;
   const double seconds = underlying_seconds(job);
-  return seconds > waking_workers && has_earned_start(seconds) &&
+  return seconds > waking_workers && has_earned_start(seconds) && has_room_to_start() &&
          starlings_seconds(job) < clear_gain * seconds;
 }
 
@@ -91,7 +119,7 @@ bool Threshold::is_exceeded_by(const Job& job) {
 double Threshold::underlying_seconds(const Job& job) const {
   if (const double rate = best_rate_; rate > 0) return job.flops() / rate;
   const bool single = job.type == STARLING_FLOAT || job.type == STARLING_COMPLEX_FLOAT;
-  return job.flops() / ((single ? 2 : 1) * (is_tuned_ ? 60e9 * allowed_cpus() : 10e9));
+  return job.flops() / ((single ? 2 : 1) * (is_tuned_ ? 60e9 * real(allowed_cpus()) : 10e9));
 }
 
 void Threshold::note_passed_through(const Job& job, double seconds) {

@@ -8,6 +8,9 @@
 
 namespace starling::lapack {
 
+/// As the first thread to ask had them.
+Index allowed_cpus();
+
 /// A valid call, as the models see it.
 struct Job {
   Index routine;  ///< STARLING_ROUTINE_GEMM and so on; the sizes are `starling_expected_seconds`'s.

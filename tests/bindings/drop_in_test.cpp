@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <cfenv>
 #include <thread>
 
 #include "tests/api/lapack.hpp"
@@ -101,19 +102,114 @@ TEST(DropIn, FallsBackIfStarlingCannotStart) {
   EXPECT_THAT(counts, testing::EndsWith("starling: 0 calls offloaded, 3 passed through\n"));
 }
 
-TEST(DropIn, FallsBackWhereAddressSpaceIsShort) {
+TEST(DropIn, IsNotLoadedWhereALimitOnMemoryLeavesLittleRoom) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "the sanitizer maps terabytes";
 #endif
-  const std::string counts = counts_with({{"STARLING_OFFLOAD_MIN", "300"}}, [] {
-    multiply(200);
-    dlopen("libstarling.so.0", RTLD_NOW);
-    const rlim_t bytes = std::stoul(contents("/proc/self/statm")) * getpagesize() + (250 << 20);
-    const rlimit limit{bytes, bytes};
-    setrlimit(RLIMIT_AS, &limit);
-    multiply(300);
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    in_new_process([&] {
+      setenv("STARLING_OFFLOAD_MIN", "300", 1);
+      multiply(200);
+      const rlim_t bytes = std::stoul(contents("/proc/self/statm")) * getpagesize() + (250 << 20);
+      const rlimit limit{bytes, bytes};
+      setrlimit(resource, &limit);
+      multiply(300);
+      EXPECT_FALSE(is_loaded("libstarling.so"));
+    });
+  }
+}
+
+TEST(DropIn, PassesThroughUnlessRoundingIsToNearest) {
+  const std::string counts = counts_with({{"STARLING_OFFLOAD_MIN", "0"}}, [] {
+    const auto square = [](int mode) {
+      std::fesetround(mode);
+      const Dense<double> a(1, 1, 1 + 0x1p-52);
+      return lapack::gemm(CblasNoTrans, a, a)(0, 0);
+    };
+    EXPECT_EQ(square(FE_UPWARD), 1 + 0x3p-52);
+    for (const int mode : {FE_DOWNWARD, FE_TOWARDZERO, FE_TONEAREST}) {
+      EXPECT_EQ(square(mode), 1 + 0x2p-52);
+    }
+    std::fesetround(FE_UPWARD);
+    Random random(4);
+    factor_and_solve<double>(20, Operation::none, random);
   });
-  EXPECT_THAT(counts, testing::EndsWith("starling: 0 calls offloaded, 2 passed through\n"));
+  EXPECT_EQ(counts, "starling: 1 calls offloaded, 5 passed through\n");
+}
+
+/// The flags that C = A·op(B) + β·C raises, for arrays of ones but for one entry of A and one of B.
+template <class T>
+int flags_of_product(int n, Real<T> in_a, Real<T> in_b, T beta, const char* op_b) {
+  constexpr int k = 3;
+  std::vector<T> a(n * k, 1);
+  std::vector<T> b(k * n, 1);
+  std::vector<T> c(n * n, 1);
+  a.back() = in_a;
+  b.back() = in_b;
+  const T one = 1;
+  const char symbol[] = {lapack::routine<T>('s', 'd', 'c', 'z'), 'g', 'e', 'm', 'm', '_', '\0'};
+  using Size = const int*;
+  const auto gemm =
+      reinterpret_cast<void (*)(const char*, const char*, Size, Size, Size, const T*, T*, Size, T*,
+                                Size, T*, T*, Size)>(dlsym(RTLD_DEFAULT, symbol));
+  std::feclearexcept(FE_ALL_EXCEPT);
+  gemm("N", op_b, &n, &n, &k, &one, a.data(), &n, b.data(), *op_b == 'N' ? &k : &n, &beta, c.data(),
+       &n);
+  const int flags = std::fetestexcept(FE_OVERFLOW | FE_INVALID | FE_DIVBYZERO);
+  EXPECT_EQ(c.front(), T{k} + beta);
+  EXPECT_EQ(std::isfinite(std::abs(c.back())), std::isfinite(in_a * in_b));
+  return flags;
+}
+
+TEST(DropIn, AnOffloadedProductRaisesTheCallersFlags) {
+  in_new_process([] {
+    setenv("STARLING_OFFLOAD_MIN", "0", 1);
+    setenv("STARLING_TILE", "50", 1);
+    openblas_set_num_threads(1);  // The flags of its other threads are lost without us too.
+    for_each_scalar([]<class T>(T) {
+      using Limits = std::numeric_limits<Real<T>>;
+      for (const T beta : {T{0}, T{1}}) {
+        for (const auto& [n, op_b] : {std::pair(7, "N"), {130, "T"}, {1100, "N"}}) {
+          const auto flags = [&, n = n, op_b = op_b](Real<T> in_a, Real<T> in_b) {
+            return flags_of_product(n, in_a, in_b, beta, op_b);
+          };
+          EXPECT_EQ(flags(Limits::max() / 16, 2), 0);
+          EXPECT_EQ(flags(Limits::quiet_NaN(), 2), 0);
+          EXPECT_TRUE(flags(Limits::max() / 16, 32) & FE_OVERFLOW);
+          EXPECT_EQ(flags(Limits::infinity(), 0), FE_INVALID);
+        }
+      }
+    });
+  });
+}
+
+TEST(DropIn, DriversSolveWithNumbersThatAreNotFiniteAsLapackDoes) {
+  in_new_process([] {
+    setenv("STARLING_OFFLOAD_MIN", "0", 1);
+    const int n = 2;
+    const int one = 1;
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    for (const double corner : {infinity, std::numeric_limits<double>::quiet_NaN()}) {
+      for (const bool by_cholesky : {false, true}) {
+        std::array<double, 4> a{4, 0, 0, corner};
+        std::array<double, 2> b{8, 6};
+        std::array<int, 2> pivots{};
+        int info = -1;
+        if (by_cholesky) {
+          LAPACK_dposv("L", &n, &one, a.data(), &n, b.data(), &n, &info);
+        } else {
+          LAPACK_dgesv(&n, &one, a.data(), &n, pivots.data(), b.data(), &n, &info);
+        }
+        if (corner == infinity) {
+          EXPECT_EQ(info, 0);
+          EXPECT_THAT(b, testing::ElementsAre(2, 0));
+        } else {
+          EXPECT_EQ(info, by_cholesky ? 2 : 0);
+          EXPECT_EQ(std::isnan(b[1]), !by_cholesky);
+        }
+      }
+    }
+  });
 }
 
 TEST(DropIn, AChildForkedDuringTheStartDoesNotWaitForIt) {
