@@ -1,6 +1,6 @@
 set(sources add.cpp backend.cpp blas.cpp callers_gemm.cpp copy.cpp factor_panel.cpp gemm.cpp norm.cpp
-            permute_rows.cpp pivot_records.cpp scale.cpp scale_rows.cpp substitute.cpp
-            substitute_transposed.cpp swap_rows.cpp team_lu.cpp update_column.cpp)
+            openblas_hooks.cpp permute_rows.cpp pivot_records.cpp scale.cpp scale_rows.cpp
+            substitute.cpp substitute_transposed.cpp swap_rows.cpp team_lu.cpp update_column.cpp)
 set(kernels add.cu eliminate.cu factor_by_leaves.cu factor_panel.cu norm.cu permute_rows.cu
             pivot_records.cu scale.cu scale_rows.cu swap_rows.cu)
 # Krylov solvers.

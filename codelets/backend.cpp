@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "codelets/blas.hpp"
+#include "codelets/openblas_hooks.hpp"
 
 #if STARLING_CUDA
 #include "codelets/add.hpp"
@@ -72,6 +73,9 @@ void warm_up(Cuda& /*cuda*/) {}
 
 }  // namespace
 
-runtime::Backend backend() { return {blas_library, probe_cpu, warm_up}; }
+runtime::Backend backend() {
+  reserve_blas_buffer();
+  return {blas_library, probe_cpu, warm_up};
+}
 
 }  // namespace starling::codelets

@@ -5,6 +5,7 @@
 
 namespace starling::codelets {
 
+/// Throws `Error` if the BLAS has no room to work in.
 runtime::Backend backend();
 
 }  // namespace starling::codelets

@@ -9,10 +9,6 @@
 
 #include <sstream>
 
-// The linker sends our OpenBLAS here for OPENBLAS_NUM_THREADS. It asks while it is being loaded, so
-// it never starts a pool of threads.
-extern "C" int __wrap_openblas_num_threads_env() { return 1; }
-
 namespace starling::codelets {
 namespace {
 

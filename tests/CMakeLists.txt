@@ -12,6 +12,7 @@ starling_test(layers_test INTERNAL
           codelets/spmm_test.cpp algorithms/spmm_test.cpp runtime/sites_test.cpp
           algorithms/refinement_test.cpp
   LIBRARIES StarPU::StarPU)
+starling_test(blas_test INTERNAL SOURCES codelets/blas_test.cpp perfmodels/carry_over_test.cpp)
 starling_test(api_test
   SOURCES api/elementwise_test.cpp api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp
           api/krylov_test.cpp api/krylov_controls_test.cpp api/krylov_failure_test.cpp
@@ -46,6 +47,15 @@ else()
   starling_run(dmda_stress ENVIRONMENT STARPU_SCHED=dmda STARPU_CALIBRATE=1 STARPU_NCUDA=0
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/repeat" 150 $<TARGET_FILE:example_lu> 200)
   starling_run(api_test_two_nodes_dmda COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=dmda)
+endif()
+
+if(NOT STARLING_SANITIZE)  # The sanitizers map terabytes.
+  starling_run(memory_limits COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/memory-limits"
+                                     $<TARGET_FILE:starling_command> $<TARGET_FILE:starling_lapack>
+                                     $<TARGET_FILE:blas_user>)
+  starling_run(emulated_cpus
+               COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/emulated-cpus" $<TARGET_FILE:starling_command>)
+  set_tests_properties(emulated_cpus PROPERTIES SKIP_RETURN_CODE 77)
 endif()
 
 foreach(scheduler dmda dmdas lws eager)
