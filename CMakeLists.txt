@@ -26,6 +26,16 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
+if(PROJECT_IS_TOP_LEVEL)
+  find_program(STARLING_CCACHE ccache)
+  foreach(language C CXX CUDA)
+    set(launcher CMAKE_${language}_COMPILER_LAUNCHER)
+    if(STARLING_CCACHE AND NOT DEFINED ${launcher} AND NOT DEFINED ENV{${launcher}})
+      set(${launcher} "${STARLING_CCACHE}")
+    endif()
+  endforeach()
+endif()
+
 include(GNUInstallDirs)
 set(STARLING_PRIVATE_DIR "${CMAKE_INSTALL_LIBDIR}/starling")  # Our StarPU goes there.
 if(STARLING_USE_FORTRAN)
@@ -65,6 +75,8 @@ add_custom_target(programs DEPENDS starling)  # All but the tests.
 foreach(layer perfmodels runtime codelets algorithms api io bindings)
   add_subdirectory(${layer})
 endforeach()
+# The algorithms only submit tasks, through hundreds of templates. More would gain them nothing.
+target_compile_options(starling_algorithms PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
 
 if(STARLING_PROGRAMS)
   find_package(CLI11 REQUIRED)

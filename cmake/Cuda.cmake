@@ -1,5 +1,6 @@
 # Sets STARLING_CUDA, and enables the language, where a toolkit of version 12 or later is found.
 option(STARLING_USE_CUDA "Build for GPUs where a CUDA toolkit is found" ON)
+option(STARLING_ALL_GPUS "Build for every GPU, as for a package, and not just for those present" OFF)
 set(STARLING_CUDA OFF)
 if(NOT STARLING_USE_CUDA)
   return()
@@ -23,17 +24,14 @@ if(NOT nvcc_version MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 12)
   return()
 endif()
 
-# Machine code runs on later minor versions of its generation, so the first of each generation that
-# the toolkit knows is enough. PTX of the newest covers cards still to come.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-  execute_process(COMMAND "${CMAKE_CUDA_COMPILER}" --list-gpu-code OUTPUT_VARIABLE known)
-  foreach(generation 6 7 8 9 10 11 12)
-    if(known MATCHES "sm_(${generation}[0-9])\n")
-      list(APPEND architectures ${CMAKE_MATCH_1}-real)
-      set(newest ${CMAKE_MATCH_1})
-    endif()
-  endforeach()
-  set(CMAKE_CUDA_ARCHITECTURES ${architectures} ${newest}-virtual CACHE STRING "GPUs to build for")
+# Ours is no cache entry, so that each configuration looks at the cards again.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS} OR STARLING_ALL_GPUS)
+  include("${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake")
+  starling_cuda_architectures(CMAKE_CUDA_ARCHITECTURES "${CMAKE_CUDA_COMPILER}" ${STARLING_ALL_GPUS})
+  message(STATUS "Building kernels for ${CMAKE_CUDA_ARCHITECTURES}")
+  if(NOT STARLING_ALL_GPUS)
+    set(guessed_gpus TRUE)
+  endif()
 endif()
 
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)  # The one that StarPU and the caller use.

@@ -22,8 +22,10 @@ install(DIRECTORY include/ TYPE INCLUDE)
 set(fortran_source "${CMAKE_INSTALL_DATADIR}/starling/starling.F90")
 install(DIRECTORY bindings/fortran/ DESTINATION "${CMAKE_INSTALL_DATADIR}/starling")
 set(doc_folder "${CMAKE_INSTALL_DATADIR}/doc/starling")
-install(FILES README.md DESTINATION "${doc_folder}")
-install(DIRECTORY docs DESTINATION "${doc_folder}")
+file(GLOB front_pages *.md)
+install(FILES ${front_pages} DESTINATION "${doc_folder}")
+# The manual links to examples and headers.
+install(DIRECTORY docs examples include DESTINATION "${doc_folder}" PATTERN CMakeLists.txt EXCLUDE)
 
 if(STARLING_PROGRAMS)
   file(RELATIVE_PATH to_libraries "/${CMAKE_INSTALL_BINDIR}" "/${CMAKE_INSTALL_LIBDIR}")
@@ -34,15 +36,10 @@ if(STARLING_PROGRAMS)
 endif()
 
 if(NOT STARLING_INSTALLED_STARPU)
-  install(DIRECTORY "${starpu_prefix}/lib/" DESTINATION "${STARLING_PRIVATE_DIR}"
-          FILES_MATCHING PATTERN "libstarpu*.so*" PATTERN pkgconfig EXCLUDE PATTERN starpu EXCLUDE)
-  install(DIRECTORY "${starpu_prefix}/include/starpu/1.4/"
-          DESTINATION "${STARLING_PRIVATE_DIR}/include")
+  install(DIRECTORY "${starpu_prefix}/lib/" "${starpu_prefix}/include"
+          DESTINATION "${STARLING_PRIVATE_DIR}" USE_SOURCE_PERMISSIONS)
   # Its licence asks for its text, and for our changes.
-  file(ARCHIVE_EXTRACT INPUT "${STARLING_STARPU_DIR}/starpu.tar.gz"
-       DESTINATION "${PROJECT_BINARY_DIR}/licence" PATTERNS "*/COPYING.LGPL")
-  file(GLOB licence "${PROJECT_BINARY_DIR}/licence/*/COPYING.LGPL")
-  install(FILES ${licence} ${starpu_patches} DESTINATION "${doc_folder}/starpu")
+  install(FILES "${starpu_prefix}/COPYING.LGPL" ${starpu_patches} DESTINATION "${doc_folder}/starpu")
 endif()
 
 set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Starling")
@@ -72,5 +69,7 @@ Fortran, and a drop-in for programs that call the BLAS and LAPACK.")
   set(CPACK_DEBIAN_PACKAGE_SECTION math)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  configure_file(cmake/CheckPackage.cmake.in CheckPackage.cmake @ONLY)
+  set(CPACK_PROJECT_CONFIG_FILE "${PROJECT_BINARY_DIR}/CheckPackage.cmake")
   include(CPack)
 endif()

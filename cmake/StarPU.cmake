@@ -16,8 +16,7 @@ if(STARLING_CUDA)
   set(starpu_options
       "--with-cuda-include-dir=${STARLING_CUDA_INCLUDE_DIR}"
       "--with-cuda-lib-dir=${CUDAToolkit_LIBRARY_DIR}"
-      "NVCC=${CMAKE_CUDA_COMPILER}"
-      "LDFLAGS=-Wl,-rpath,${CUDAToolkit_LIBRARY_DIR}")
+      "NVCC=${CMAKE_CUDA_COMPILER}")
 else()
   set(starpu_options --disable-cuda)
 endif()
@@ -44,7 +43,7 @@ set(starpu_prefix "${STARLING_STARPU_DIR}/install")
 add_library(StarPU::StarPU SHARED IMPORTED)
 set_target_properties(StarPU::StarPU PROPERTIES
   IMPORTED_LOCATION "${starpu_prefix}/lib/libstarpu-1.4.so"
-  INTERFACE_INCLUDE_DIRECTORIES "${starpu_prefix}/include/starpu/1.4"
+  INTERFACE_INCLUDE_DIRECTORIES "${starpu_prefix}/include"
   INTERFACE_LINK_LIBRARIES "PkgConfig::hwloc;Threads::Threads")
 if(STARLING_USE_MPI AND MPI_FOUND)
   add_library(StarPU::MPI SHARED IMPORTED)

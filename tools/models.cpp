@@ -1,4 +1,5 @@
 // `starling models`: what the performance models hold, and their export and import.
+#include <dlfcn.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -17,14 +18,25 @@ std::string shell_word(const std::string& text) {
   return word + "'";
 }
 
+// Our StarPU has it beside its library, and an installed one on the PATH.
+std::string starpu_display_tool() {
+  const char* const name = "starpu_perfmodel_display";
+  Dl_info library{};
+  if (dladdr(dlsym(RTLD_DEFAULT, "starpu_init"), &library) == 0) return name;
+  std::error_code absent;
+  const auto tool =
+      canonical(std::filesystem::path(library.dli_fname).replace_filename(name), absent);
+  return absent ? name : tool.string();
+}
+
 void add_starpu_command(Summary& summary, const std::filesystem::path& folder) {
   std::error_code ignored;
   const bool present = is_directory(folder, ignored);
   summary.set("starpu_folder", present ? Json(folder.string()) : Json());
   if (!present) return;
   summary.line("in StarPU's tool",
-               fmt::format("STARPU_PERF_MODEL_DIR={} starpu_perfmodel_display -s starling_d_gemm",
-                           shell_word(folder.string())));
+               fmt::format("STARPU_PERF_MODEL_DIR={} {} -s starling_d_gemm",
+                           shell_word(folder.string()), shell_word(starpu_display_tool())));
 }
 
 std::string in_billions(double rate) {
