@@ -64,10 +64,10 @@ function(starling_program name)
   endif()
 endfunction()
 
-# starling_test(name [INTERNAL] [LAUNCHED] SOURCES … [LIBRARIES …]). An INTERNAL test links the
-# layers' objects, whose symbols libstarling hides. A LAUNCHED one needs a `starling_run` of its own.
+# starling_test(name [INTERNAL] [LAUNCHED] [SHARDS n] SOURCES … [LIBRARIES …]). An INTERNAL test links
+# the layers' objects, whose symbols libstarling hides. A LAUNCHED one needs its own `starling_run`.
 function(starling_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 test "INTERNAL;LAUNCHED" "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 test "INTERNAL;LAUNCHED" "SHARDS" "SOURCES;LIBRARIES")
   starling_batch(${name} test_SOURCES)
   add_executable(${name} ${test_SOURCES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
@@ -86,19 +86,31 @@ function(starling_test name)
   # The references are plain loops; unoptimized, the tests build in half the time.
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   if(NOT test_LAUNCHED)
-    starling_run(${name} COMMAND ${name})
+    starling_run(${name} SHARDS ${test_SHARDS} COMMAND ${name})
   endif()
 endfunction()
 
-# starling_run(name COMMAND … [ENVIRONMENT …]): a CTest entry with a model store of its own.
+# starling_run(name [SHARDS n] COMMAND … [ENVIRONMENT …]): a CTest entry with a model store of its own.
+# Shards divide a GoogleTest program's cases among the entries name, name_2, …, which can run at once.
 function(starling_run name)
-  cmake_parse_arguments(PARSE_ARGV 1 run "" "" "COMMAND;ENVIRONMENT")
+  cmake_parse_arguments(PARSE_ARGV 1 run "" "SHARDS" "COMMAND;ENVIRONMENT")
   if(STARLING_SANITIZE)
     # hwloc's plug-ins leak, and the sanitizer's dlopen forgets the drop-in's run path.
     list(APPEND run_ENVIRONMENT "HWLOC_PLUGINS_PATH=${PROJECT_BINARY_DIR}/none"
                                 "LD_LIBRARY_PATH=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
   endif()
-  add_test(NAME ${name} COMMAND ${run_COMMAND})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 600
-    ENVIRONMENT "STARLING_HOME=${PROJECT_BINARY_DIR}/tests/home/${name};${run_ENVIRONMENT}")
+  if(NOT run_SHARDS)
+    set(run_SHARDS 1)
+  endif()
+  foreach(shard RANGE 1 ${run_SHARDS})
+    string(REGEX REPLACE "_1$" "" entry ${name}_${shard})
+    set(environment "STARLING_HOME=${PROJECT_BINARY_DIR}/tests/home/${entry}" ${run_ENVIRONMENT})
+    add_test(NAME ${entry} COMMAND ${run_COMMAND})
+    if(run_SHARDS GREATER 1)
+      math(EXPR index "${shard} - 1")
+      list(APPEND environment GTEST_TOTAL_SHARDS=${run_SHARDS} GTEST_SHARD_INDEX=${index})
+      set_tests_properties(${entry} PROPERTIES COST 100)  # The long ones start first.
+    endif()
+    set_tests_properties(${entry} PROPERTIES TIMEOUT 600 ENVIRONMENT "${environment}")
+  endforeach()
 endfunction()

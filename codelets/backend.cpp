@@ -64,7 +64,7 @@ void warm_up(Cuda& cuda) {
   runtime::check(cudaMemcpyAsync(indices, starts.data(), sizeof starts, cudaMemcpyHostToDevice,
                                  cuda.stream()));
   const SparseView<double> one{view(indices, 2, 1), view(indices, 1, 1), all.block(0, 0, 1, 1)};
-  CusparseSpmm<double>::cuda(cuda, one, all.block(0, 1, 1, 2), all.block(0, n, 1, 2), 1, 0);
+  CusparseSpmm<double>::cuda(cuda, one, all.block(0, 1, 1, 1), all.block(0, n, 1, 1), 1, 0);
   runtime::check(cudaStreamSynchronize(cuda.stream()));
 }
 #else

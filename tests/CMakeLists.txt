@@ -4,7 +4,7 @@ if(STARLING_CUDA)
   set(test_kernels "${CMAKE_CURRENT_SOURCE_DIR}/api/fill_late.cu")
 endif()
 
-starling_test(layers_test INTERNAL
+starling_test(layers_test INTERNAL LAUNCHED
   SOURCES perfmodels/models_test.cpp perfmodels/store_test.cpp runtime/graph_test.cpp
           runtime/quota_test.cpp codelets/dense_test.cpp codelets/lu_test.cpp codelets/sparse_test.cpp
           algorithms/product_order_test.cpp algorithms/krylov_test.cpp api/gemm_plan_test.cpp
@@ -13,7 +13,7 @@ starling_test(layers_test INTERNAL
           algorithms/refinement_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(blas_test INTERNAL SOURCES codelets/blas_test.cpp perfmodels/carry_over_test.cpp)
-starling_test(api_test
+starling_test(api_test LAUNCHED
   SOURCES api/elementwise_test.cpp api/gemm_test.cpp api/lu_test.cpp api/matrix_test.cpp
           api/krylov_test.cpp api/krylov_controls_test.cpp api/krylov_failure_test.cpp
           api/prepared_test.cpp api/spmm_test.cpp api/gemm_controls_test.cpp api/gemm_memory_test.cpp
@@ -21,7 +21,7 @@ starling_test(api_test
           api/cholesky_test.cpp api/mixed_test.cpp
           bindings/c_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime})
-starling_test(process_test
+starling_test(process_test SHARDS 2
   SOURCES api/process_test.cpp api/gemm_process_test.cpp api/lu_process_test.cpp api/guest.cpp
           guest_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime} ${CMAKE_DL_LIBS})
@@ -40,13 +40,16 @@ endif()
 # A run takes the sanitizers minutes, so they get each test once, on two nodes. The two builds take a
 # scheduler each.
 if(STARLING_SANITIZE)
-  set_tests_properties(layers_test api_test PROPERTIES DISABLED TRUE)
-  starling_run(api_test_two_nodes COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
+  starling_run(api_test_two_nodes SHARDS 4 COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
 else()
+  starling_run(layers_test COMMAND layers_test)
+  starling_run(api_test SHARDS 4 COMMAND api_test)
+  add_subdirectory(runtime)
   # dmda has been known to abort on a negative measured time.
   starling_run(dmda_stress ENVIRONMENT STARPU_SCHED=dmda STARPU_CALIBRATE=1 STARPU_NCUDA=0
     COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/repeat" 150 $<TARGET_FILE:example_lu> 200)
-  starling_run(api_test_two_nodes_dmda COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=dmda)
+  starling_run(api_test_two_nodes_dmda SHARDS 4 COMMAND api_test
+               ENVIRONMENT ${two_nodes} STARPU_SCHED=dmda)
 endif()
 
 if(NOT STARLING_SANITIZE)  # The sanitizers map terabytes.
@@ -54,8 +57,10 @@ if(NOT STARLING_SANITIZE)  # The sanitizers map terabytes.
                                      $<TARGET_FILE:starling_command> $<TARGET_FILE:starling_lapack>
                                      $<TARGET_FILE:blas_user>)
   starling_run(emulated_cpus
-               COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/emulated-cpus" $<TARGET_FILE:starling_command>)
+               COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/emulated-cpus" $<TARGET_FILE:blas_test>)
   set_tests_properties(emulated_cpus PROPERTIES SKIP_RETURN_CODE 77)
+  starling_run(architectures
+               COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/package/architectures" "${CMAKE_COMMAND}")
 endif()
 
 foreach(scheduler dmda dmdas lws eager)

@@ -43,9 +43,13 @@ TEST(PrivateBlas, HasTheKernelsOfTheWidestInstructionSet) {
   if (std::getenv("OPENBLAS_CORETYPE") != nullptr) GTEST_SKIP() << "the user has chosen";
   const std::string cpus = contents("/proc/cpuinfo");
   const auto has = [&](const char* flag) { return cpus.find(flag) != std::string::npos; };
-  if (!has(" avx2")) GTEST_SKIP() << "no AVX2";
-  EXPECT_THAT(codelets::blas_library().version,
-              testing::ContainsRegex(has(" avx512vl") ? "SkylakeX" : "Haswell|Zen"));
+  // An emulator shows the host's flags there, so tests/emulated-cpus says what to expect.
+  const std::string expected =
+      environment_or("STARLING_EXPECTED_KERNELS", has(" avx512vl") ? "SkylakeX"
+                                                  : has(" avx2")   ? "Haswell|Zen"
+                                                                   : ".");
+  EXPECT_THAT(codelets::blas_library().version, testing::ContainsRegex(expected));
+  check_square_of_constant(3);
 }
 
 TEST(PrivateBlas, ServesAnyNumberOfCallersAtOnce) {
