@@ -2,6 +2,7 @@
 option(STARLING_USE_CUDA "Build for GPUs where a CUDA toolkit is found" ON)
 option(STARLING_ALL_GPUS "Build for every GPU, as for a package, and not just for those present" OFF)
 set(STARLING_CUDA OFF)
+set(guessed_gpus 0)
 if(NOT STARLING_USE_CUDA)
   return()
 endif()
@@ -24,13 +25,17 @@ if(NOT nvcc_version MATCHES "release ([0-9]+)" OR CMAKE_MATCH_1 LESS 12)
   return()
 endif()
 
-# Ours is no cache entry, so that each configuration looks at the cards again.
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS} OR STARLING_ALL_GPUS)
+# A value that is not the user's is chosen again at each configuration, since the cards may change.
+set(our_choice "GPUs to build for, as Starling chose them")
+get_property(origin CACHE CMAKE_CUDA_ARCHITECTURES PROPERTY HELPSTRING)
+if(STARLING_ALL_GPUS OR origin STREQUAL our_choice OR
+   NOT (DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS}))
   include("${CMAKE_CURRENT_LIST_DIR}/CudaArchitectures.cmake")
-  starling_cuda_architectures(CMAKE_CUDA_ARCHITECTURES "${CMAKE_CUDA_COMPILER}" ${STARLING_ALL_GPUS})
+  starling_cuda_architectures(architectures "${CMAKE_CUDA_COMPILER}" ${STARLING_ALL_GPUS})
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "${our_choice}" FORCE)
   message(STATUS "Building kernels for ${CMAKE_CUDA_ARCHITECTURES}")
   if(NOT STARLING_ALL_GPUS)
-    set(guessed_gpus TRUE)
+    set(guessed_gpus 1)
   endif()
 endif()
 
