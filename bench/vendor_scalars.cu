@@ -21,7 +21,7 @@ template <class T>
 cudaError_t launch_alone(void (*kernel)(CgScalars<T>*), CgScalars<T>* scalars,
                          cudaStream_t stream) {
   void* arguments[] = {&scalars};
-  return cudaLaunchKernel(kernel, 1, 1, arguments, 0, stream);
+  return cudaLaunchKernel(reinterpret_cast<const void*>(kernel), 1, 1, arguments, 0, stream);
 }
 
 }  // namespace
