@@ -1,22 +1,27 @@
-# For scripts/test-threads. Only the two layers under test are compiled again for ThreadSanitizer.
-# They come first, so that the linker takes their copies of inline functions.
+# For scripts/test-threads. The layers that these tests reach are compiled again, unoptimized: where
+# ThreadSanitizer cannot see a reference count, it takes the last owner's `delete` for a race.
 set(sources graph_test.cpp quota_test.cpp sites_test.cpp team_test.cpp)
 starling_batch(threads_test sources)
 add_executable(threads_test EXCLUDE_FROM_ALL ${sources})
-foreach(layer perfmodels runtime)
+foreach(layer perfmodels runtime codelets algorithms api)
   get_target_property(sources starling_${layer} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
   list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/${layer}/" REGEX "^[^/]")
   target_sources(threads_test PRIVATE ${sources})
-  get_target_property(libraries starling_${layer} LINK_LIBRARIES)
-  target_link_libraries(threads_test PRIVATE ${libraries})
+  starling_may_include(threads_test ${layer})
   target_compile_definitions(threads_test PRIVATE
                              $<TARGET_PROPERTY:starling_${layer},COMPILE_DEFINITIONS>)
+  # The kernels are linked as they are, and last, so that their inline functions are not the ones used.
+  get_target_property(libraries starling_${layer} LINK_LIBRARIES)
+  target_link_libraries(threads_test PRIVATE
+    "$<FILTER:$<TARGET_OBJECTS:starling_${layer}>,INCLUDE,cu.o$>")
+  list(APPEND outside_libraries ${libraries})
+  add_dependencies(threads_test starling_${layer})
 endforeach()
-starling_may_include(threads_test tests perfmodels runtime codelets algorithms api)
-target_link_libraries(threads_test PRIVATE
-  starling_codelets starling_algorithms starling_api GTest::gmock GTest::gtest_main)
+starling_may_include(threads_test tests)
+target_link_libraries(threads_test PRIVATE ${outside_libraries} GTest::gmock GTest::gtest_main)
 target_compile_definitions(threads_test PRIVATE STARLING_MATRICES="${STARLING_MATRICES}")
-target_compile_options(threads_test PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:-O0;-g1;-fsanitize=thread>")
+target_compile_options(threads_test PRIVATE -O0 -g1 -fsanitize=thread)
 target_link_options(threads_test PRIVATE -fsanitize=thread)
 set_target_properties(threads_test PROPERTIES
   RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin" EXPORT_COMPILE_COMMANDS OFF)
