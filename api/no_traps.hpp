@@ -1,5 +1,6 @@
 // Plans divide by zero on purpose, and data may hold NaNs. Neither should stop a program that traps
-// such things, as Fortran programs often do, or leave its flags raised.
+// such things, as Fortran programs often do, or leave its flags raised. Our error bounds also
+// assume rounding to nearest and subnormal numbers, whatever the caller has set.
 #pragma once
 
 #include <cfenv>
@@ -11,7 +12,10 @@ namespace starling::api {
 /// Threads that are started while it lives inherit its setting.
 class NoTraps : Immovable {
  public:
-  NoTraps() { std::feholdexcept(&callers_); }
+  NoTraps() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
   ~NoTraps() { std::fesetenv(&callers_); }
 
  private:
