@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/experiment.hpp"
+#include "runtime/producer.hpp"
 
 namespace starling::api {
 
@@ -14,6 +15,7 @@ Call::Call(std::string_view name, Placement placement, void* stream)
       stream_(stream),
       engine_(current_engine()),
       started_(now()) {
+  if (!engine_->info().gpus.empty()) relaxed_capture_.emplace();
   if (placement == Placement::gpu && !engine_->allows(Processor::cuda, placement)) {
     Name{name, "options.placement"}.refuse("asks for a GPU, and none is in use: " +
                                            engine_->info().no_gpu_why);
@@ -21,16 +23,32 @@ Call::Call(std::string_view name, Placement placement, void* stream)
   if (placement == Placement::cpu && !engine_->allows(Processor::cpu, placement)) {
     Name{name, "options.placement"}.refuse("asks for the CPU, and the runtime has no CPU worker");
   }
-  if (stream != nullptr && !engine_->info().gpus.empty()) runtime::wait_for_producer({}, stream);
+  if (stream != nullptr && !engine_->info().gpus.empty()) runtime::wait_for_stream(stream);
 }
 
 runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& bytes,
                                Index alignment) {
-  if (bytes.size() == 0 || engine_->info().gpus.empty()) return {};
-  const runtime::Location location = runtime::Pinning::locate_lasting(bytes);
-  if (!location.is_known_to_cuda()) return location;
+  if (bytes.size() == 0) return {};
+  const Name name{name_, argument};
+  runtime::Location location;
+  if (!engine_->info().gpus.empty()) location = runtime::Pinning::locate_lasting(bytes);
+  if (!location.is_known_to_cuda()) {
+    // CUDA does not answer in a forked child, whether or not Starling ran in its parent.
+    const bool may_be_forked =
+        !engine_->has_workers() || (engine_->gpu_count() == 0 && runtime::has_cuda_driver());
+    if (may_be_forked && !runtime::is_readable(bytes.data)) {
+      name.refuse("cannot be read; a forked child cannot use its parent's GPU memory");
+    }
+    return location;
+  }
+  const MemoryKind found = location.kind;
+  // Used in place there, and so the cores only ever touch copies of it.
+  if (found == MemoryKind::managed && engine_->uses_gpu(location.device) &&
+      !engine_->shares_managed_memory(location.device)) {
+    location.kind = MemoryKind::device;
+  }
   if (location.kind == MemoryKind::device) {
-    const Name name{name_, argument};
+    has_device_arrays_ = true;
     if (!engine_->uses_gpu(location.device)) {
       name.refuse(fmt::format("lies on GPU {}, which is not in use: {}", location.device,
                               engine_->info().gpus.at(location.device).unused_why));
@@ -38,13 +56,13 @@ runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& 
     if (reinterpret_cast<std::uintptr_t>(bytes.data) % alignment != 0) {
       name.refuse(fmt::format("lies on a GPU, and is not aligned to {} bytes", alignment));
     }
-    if (runtime::locate(bytes.data + bytes.span() - 1).kind != MemoryKind::device) {
+    if (runtime::locate(bytes.data + bytes.span() - 1).kind != found) {
       name.refuse("reaches beyond its GPU allocation");
     }
   }
   if (stream_ == nullptr &&
       std::count(waited_for_.begin(), waited_for_.end(), location.device) == 0) {
-    runtime::wait_for_producer(location, nullptr);
+    runtime::wait_for_device(location.device, engine_->gpu_outlook().delay > 0);
     waited_for_.push_back(location.device);
   }
   return location;
@@ -72,7 +90,7 @@ Report Call::submitted(runtime::Graph& graph) {
 Report Call::finish(runtime::Graph& graph, const perfmodels::Route& route) const {
   Report report = submitted(graph);
   const double seconds = report.seconds();
-  if (!route.name.empty()) engine_->models().learn(route, seconds);
+  if (!route.name.empty() && !engine_->driver_is_busy()) engine_->models().learn(route, seconds);
   return report;
 }
 

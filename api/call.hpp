@@ -35,7 +35,12 @@ class Call {
   /// Tiles over that memory must go first.
   void pin(runtime::Location& location, const runtime::Bytes& bytes);
 
-  [[nodiscard]] Planner planner() const { return {*engine_, placement_}; }
+  [[nodiscard]] Planner planner() const { return planner(placement_, {}); }
+  /// For a part of the call. Its arguments must have been located.
+  [[nodiscard]] Planner planner(Placement placement, WorkerLimits limits) const {
+    limits.has_device_arrays = has_device_arrays_;
+    return {*engine_, placement, limits};
+  }
   [[nodiscard]] runtime::Graph graph(runtime::Policy policy = {}) const;
   [[nodiscard]] const std::shared_ptr<runtime::Engine>& engine() const { return engine_; }
 
@@ -52,7 +57,9 @@ class Call {
   Placement placement_;
   void* stream_;
   std::shared_ptr<runtime::Engine> engine_;
+  std::optional<runtime::RelaxedCapture> relaxed_capture_;
   double started_;
+  bool has_device_arrays_ = false;
   std::optional<MemoryKind> memory_;
   std::vector<int> waited_for_;
   std::vector<std::unique_ptr<runtime::Pinning>> pinnings_;

@@ -54,7 +54,7 @@ algorithms::LuSchedule spread_schedule(const Call& call, const DistributedLuStat
     schedule.updates = Placement::gpu;
   }
   if (options.mode == Mode::hybrid || planner.gpu_dominates(codelets::Gemm<T>::kernel)) {
-    schedule.sites *= planner.gpus();
+    schedule.sites *= std::max<Index>(planner.gpus(), 1);
     const double fit = planner.gpu_capacity() / 4 / real_of(state.panel_bytes());
     schedule.widest_task = static_cast<Index>(std::clamp(fit, 1.0, real_of(schedule.widest_task)));
   } else {

@@ -88,9 +88,9 @@ class Product {
     std::uint64_t gpus = options_.gpus != 0 ? options_.gpus : call_.engine()->gpus_in_use();
     if (options_.reproducible) gpus &= -gpus;  // Cards of two kinds may round differently.
     const bool is_serial = portion.uses_routine && !options_.cpu_gemm_is_thread_safe;
-    const Planner planner(*call_.engine(), portion.placement, {gpus, is_serial});
+    const Planner planner = call_.planner(portion.placement, {gpus, is_serial});
     // Tiles of a Matrix lie on the GPU, but unlike a view's they take from its capacity.
-    const bool all_fit = a_.size() + b_.size() + c_.size() <= planner.gpu_capacity();
+    const bool all_fit = views() < 3 && a_.size() + b_.size() + c_.size() <= planner.gpu_capacity();
     const auto memory = [&](const Term<T>& term) {
       return term.is_view() || all_fit ? term.memory() : MemoryKind::pageable;
     };

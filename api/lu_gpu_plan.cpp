@@ -138,9 +138,9 @@ Index block_columns_that_fit(const Planner& planner, const LuProblem& problem, c
                              Index width) {
   if (problem.is_view && problem.memory == MemoryKind::device) return LuSchedule::all;
   const Index column =
-      runtime::room_on_gpu({.height = problem.rows * costs.element_bytes(), .columns = width});
+      runtime::capacity_for({.height = problem.rows * costs.element_bytes(), .columns = width});
   const Index pivots =
-      runtime::room_on_gpu({.height = width * Index{sizeof(codelets::Pivot)}, .columns = 1});
+      runtime::capacity_for({.height = width * Index{sizeof(codelets::Pivot)}, .columns = 1});
   return static_cast<Index>(planner.gpu_capacity()) / (column + pivots);
 }
 

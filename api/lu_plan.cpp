@@ -19,18 +19,19 @@ class LuPlanner {
         order_(std::min(problem.rows, problem.columns)) {}
 
   [[nodiscard]] LuPlan best() const {
-    const bool may_use_gpu = planner_.gpus() > 0 && holds_an_update(1);
-    if (!may_use_gpu && (problem_.is_hybrid || planner_.cores() == 0)) {
-      throw Error("lu: the GPU memory that may be used cannot hold two columns of a");
-    }
-    if (problem_.is_hybrid) return on_gpu(problem_);
     std::optional<LuPlan> best;
-    if (!planner_.has_workers() || (planner_.may_run_directly() && problem_.is_view &&
-                                    problem_.memory != MemoryKind::device && problem_.tile == 0)) {
+    if (!planner_.has_workers() ||
+        (planner_.may_run_directly() && problem_.is_view && !problem_.is_hybrid &&
+         problem_.memory != MemoryKind::device && problem_.tile == 0)) {
       best = plan("direct", std::min(problem_.columns, codelets::widest_panel), costs_.directly(),
                   {.direct = true});
       if (planner_.settles_for(*best)) return *best;
     }
+    const bool may_use_gpu = planner_.gpus() > 0 && holds_an_update(1);
+    if (!may_use_gpu && (problem_.is_hybrid || planner_.cores() == 0)) {
+      throw Error("lu: the GPU is nearly full, has faulted, or cannot hold two columns of a");
+    }
+    if (problem_.is_hybrid) return on_gpu(problem_);
     std::optional<LuPlan> cores;
     std::optional<LuPlan> gpu;
     if (may_use_gpu) planner_.consider(best, *(gpu = on_gpu(problem_)));

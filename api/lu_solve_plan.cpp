@@ -120,10 +120,10 @@ class SolvePlanner {
 template <Scalar T>
 SolvePlan plan_lu_solve(const Planner& planner, const SolveProblem& problem) {
   const SolvePlanner<T> routes(planner, problem);
-  if (planner.gpus() == 0) return routes.on_cores();
-  SolvePlan gpu = routes.on_gpu();
-  if (planner.cores() == 0) return gpu;
+  if (planner.cores() == 0) return routes.on_gpu();
   SolvePlan cpu = routes.on_cores();
+  if ((cpu.policy.direct && planner.settles_for(cpu)) || planner.gpus() == 0) return cpu;
+  SolvePlan gpu = routes.on_gpu();
   return routes.steps_fit(gpu) && gpu.route.estimate < cpu.route.estimate ? gpu : cpu;
 }
 

@@ -6,6 +6,18 @@
 #include "api/experiment.hpp"
 
 namespace starling::api {
+namespace {
+
+// Of CUDA, which each wait their turn while another thread keeps the driver busy.
+constexpr double calls_in_a_task = 5;
+constexpr double calls_in_a_copy = 3;
+
+}  // namespace
+
+const runtime::GpuOutlook& Planner::outlook() const {
+  if (!outlook_) outlook_ = engine_.gpu_outlook();
+  return *outlook_;
+}
 
 Index Planner::cores() const {
   if (!engine_.allows(Processor::cpu, placement_)) return 0;
@@ -14,6 +26,7 @@ Index Planner::cores() const {
 
 Index Planner::gpus() const {
   if (!engine_.allows(Processor::cuda, placement_)) return 0;
+  if (cores() > 0 && !outlook().is_worth_trying(limits_.has_device_arrays)) return 0;
   return limits_.gpus != 0 ? std::popcount(limits_.gpus) : engine_.gpu_count();
 }
 
@@ -30,21 +43,24 @@ double Planner::body(const Kernel& kernel, Processor processor, const Cost& cost
 }
 
 double Planner::task(const Kernel& kernel, Processor processor, const Cost& cost) const {
-  return body(kernel, processor, cost) + runtime::task_overhead[processor];
+  const double waits = processor == Processor::cuda ? calls_in_a_task * outlook().delay : 0;
+  return body(kernel, processor, cost) + runtime::task_overhead[processor] + waits;
 }
 
 double Planner::fetch(MemoryKind kind, Processor processor, double bytes) const {
   const bool to_gpu = processor == Processor::cuda;
   if (to_gpu == (kind == MemoryKind::device)) return 0;
-  return engine_.models().predict(runtime::link_for(to_gpu ? kind : MemoryKind::pinned, to_gpu),
-                                  bytes);
+  return copy(runtime::link_for(to_gpu ? kind : MemoryKind::pinned, to_gpu), bytes);
 }
 
 double Planner::give_back(MemoryKind kind, Processor processor, double bytes) const {
   const bool from_gpu = processor == Processor::cuda;
   if (from_gpu == (kind == MemoryKind::device)) return 0;
-  return engine_.models().predict(
-      runtime::link_for(from_gpu ? kind : MemoryKind::pinned, !from_gpu), bytes);
+  return copy(runtime::link_for(from_gpu ? kind : MemoryKind::pinned, !from_gpu), bytes);
+}
+
+double Planner::copy(perfmodels::Link link, double bytes) const {
+  return engine_.models().predict(link, bytes) + calls_in_a_copy * outlook().delay;
 }
 
 double Planner::pinning(double bytes) const {
@@ -52,7 +68,7 @@ double Planner::pinning(double bytes) const {
     const char* setting = std::getenv("STARLING_PINNING");
     return setting != nullptr && std::string_view(setting) == "0";
   }();
-  if (is_forbidden) return std::numeric_limits<double>::infinity();
+  if (is_forbidden || outlook().delay > 0) return std::numeric_limits<double>::infinity();
   constexpr double with_unpinning = 1.5;
   return with_unpinning * engine_.models().predict(perfmodels::Link::pinning, bytes);
 }

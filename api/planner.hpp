@@ -21,6 +21,8 @@ struct Plan {
 struct WorkerLimits {
   std::uint64_t gpus = 0;  ///< As in `Policy`.
   bool one_core = false;
+  /// A GPU that is nearly full still gets such a call.
+  bool has_device_arrays = false;
 };
 
 /// All times are in seconds.
@@ -45,9 +47,9 @@ class Planner {
     return gpus() == 1 && engine_.gpu_count() == 1;
   }
   /// The most working memory that such a call may ask for.
-  [[nodiscard]] double gpu_scratch_limit() const { return real_of(engine_.gpu_scratch_limit()); }
+  [[nodiscard]] double gpu_scratch_limit() const { return gpu_capacity() / 16; }
   [[nodiscard]] bool has_workers() const { return engine_.has_workers(); }
-  [[nodiscard]] double gpu_capacity() const { return real_of(engine_.gpu_capacity()); }
+  [[nodiscard]] double gpu_capacity() const { return real_of(outlook().capacity); }
 
   /// On the calling thread. This is the prior, which the route's own curve corrects: what was
   /// learnt of tasks, on cold caches and beside each other, would mislead.
@@ -91,11 +93,15 @@ class Planner {
                                                 Index element_bytes) const;
 
  private:
+  /// Taken when first needed, so that a call that stays on the host never waits for CUDA.
+  [[nodiscard]] const runtime::GpuOutlook& outlook() const;
+  [[nodiscard]] double copy(perfmodels::Link link, double bytes) const;
   [[nodiscard]] bool is_better(const perfmodels::Route& one, const perfmodels::Route& other) const;
 
   runtime::Engine& engine_;
   Placement placement_;
   WorkerLimits limits_;
+  mutable std::optional<runtime::GpuOutlook> outlook_;
 };
 
 /// For asking a codelet its cost.

@@ -83,6 +83,12 @@ std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& optio
   return engine;
 }
 
+std::shared_ptr<Engine> engine_if_running() {
+  Process& state = process();
+  const std::lock_guard lock(state.mutex);
+  return state.engine.lock();
+}
+
 // It would wait for tasks that may need this very worker.
 void refuse_a_worker() {
   if (runtime::is_on_a_worker())
@@ -117,11 +123,11 @@ Runtime::Runtime(const RuntimeOptions& options) {
 
 void wait() {
   api::refuse_a_worker();
-  api::Process& state = api::process();
-  std::unique_lock lock(state.mutex);
-  const auto engine = state.engine.lock();
-  lock.unlock();
-  if (engine) engine->wait_for_all();
+  if (const auto engine = api::engine_if_running()) engine->wait_for_all();
+}
+
+void release_gpu_memory() {
+  if (const auto engine = api::engine_if_running()) engine->release_gpu_memory();
 }
 
 const SystemInfo& system_info() { return api::current_engine()->info(); }

@@ -17,6 +17,7 @@ class SparsePlanner {
     std::optional<SparsePlan> best;
     if (planner_.may_run_directly() && !problem_.residence.any_on_device && problem_.tile == 0) {
       best = direct();
+      if (planner_.settles_for(*best)) return *best;
     }
     std::optional<SparsePlan> cores;
     std::optional<SparsePlan> gpu;

@@ -51,13 +51,18 @@ inline constexpr cublasOperation_t cublas_adjoint = is_complex<T> ? CUBLAS_OP_C 
 /// As `Blas`, on the worker's stream.
 template <Scalar T>
 struct Cublas {
+  /// By default, NVIDIA_TF32_OVERRIDE=1 makes cuBLAS round single precision to TF32. The pedantic
+  /// mode is as fast, except in double precision, where it would give up the tensor cores.
+  static constexpr cublasMath_t math =
+      std::is_same_v<Real<T>, float> ? CUBLAS_PEDANTIC_MATH : CUBLAS_DEFAULT_MATH;
+
   static void gemm(Cuda& cuda, Operation op_a, Operation op_b, T alpha, View<const T> a,
                    View<const T> b, T beta, View<T> c) {
     const Index depth = op_a == Operation::none ? a.columns : a.rows;
     const auto cublas_alpha = cublas_scalar(alpha);
     const auto cublas_beta = cublas_scalar(beta);
     check(by_precision<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
-        cuda.blas(), cublas_operation(op_a), cublas_operation(op_b), narrow(c.rows),
+        cuda.blas(math), cublas_operation(op_a), cublas_operation(op_b), narrow(c.rows),
         narrow(c.columns), narrow(depth), &cublas_alpha, for_cublas(a.data), narrow(a.ld),
         for_cublas(b.data), narrow(b.ld), &cublas_beta, for_cublas(c.data), narrow(c.ld)));
   }
@@ -66,7 +71,7 @@ struct Cublas {
     const auto one = cublas_scalar(T{1});
     const auto zero = cublas_scalar(T{0});
     check(by_precision<T>(cublasSgemv, cublasDgemv, cublasCgemv, cublasZgemv)(
-        cuda.blas(), CUBLAS_OP_N, narrow(a.rows), narrow(a.columns), &one, for_cublas(a.data),
+        cuda.blas(math), CUBLAS_OP_N, narrow(a.rows), narrow(a.columns), &one, for_cublas(a.data),
         narrow(a.ld), for_cublas(x), 1, &zero, for_cublas(y), 1));
   }
 
@@ -78,21 +83,21 @@ struct Cublas {
         triangle == Triangular::unit_lower ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
     if (b.columns == 1) {
       check(by_precision<T>(cublasStrsv, cublasDtrsv, cublasCtrsv, cublasZtrsv)(
-          cuda.blas(), part, cublas_operation(operation), diagonal, narrow(b.rows),
+          cuda.blas(math), part, cublas_operation(operation), diagonal, narrow(b.rows),
           for_cublas(a.data), narrow(a.ld), for_cublas(b.data), 1));
       return;
     }
     const auto one = cublas_scalar(T{1});
     check(by_precision<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-        cuda.blas(), CUBLAS_SIDE_LEFT, part, cublas_operation(operation), diagonal, narrow(b.rows),
-        narrow(b.columns), &one, for_cublas(a.data), narrow(a.ld), for_cublas(b.data),
-        narrow(b.ld)));
+        cuda.blas(math), CUBLAS_SIDE_LEFT, part, cublas_operation(operation), diagonal,
+        narrow(b.rows), narrow(b.columns), &one, for_cublas(a.data), narrow(a.ld),
+        for_cublas(b.data), narrow(b.ld)));
   }
 
   static void trsm_from_right(Cuda& cuda, View<const T> l, View<T> b) {
     const auto one = cublas_scalar(T{1});
     check(by_precision<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-        cuda.blas(), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, cublas_adjoint<T>,
+        cuda.blas(math), CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_LOWER, cublas_adjoint<T>,
         CUBLAS_DIAG_NON_UNIT, narrow(b.rows), narrow(b.columns), &one, for_cublas(l.data),
         narrow(l.ld), for_cublas(b.data), narrow(b.ld)));
   }
@@ -102,9 +107,9 @@ struct Cublas {
     const Real<T> minus_one = -1;
     const Real<T> one = 1;
     check(by_precision<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
-        cuda.blas(), cublas_fill(stored), lower ? CUBLAS_OP_N : cublas_adjoint<T>, narrow(c.rows),
-        narrow(lower ? a.columns : a.rows), &minus_one, for_cublas(a.data), narrow(a.ld), &one,
-        for_cublas(c.data), narrow(c.ld)));
+        cuda.blas(math), cublas_fill(stored), lower ? CUBLAS_OP_N : cublas_adjoint<T>,
+        narrow(c.rows), narrow(lower ? a.columns : a.rows), &minus_one, for_cublas(a.data),
+        narrow(a.ld), &one, for_cublas(c.data), narrow(c.ld)));
   }
 };
 

@@ -91,6 +91,8 @@ STARLING_C_API starling_status starling_start(int64_t cpu_workers, int64_t gpus,
 STARLING_C_API starling_status starling_stop(void);
 /// Waits for every task, and returns the first failure that no call has returned yet.
 STARLING_C_API starling_status starling_wait(void);
+/// Gives back at once all GPU memory that no live object or running call needs.
+STARLING_C_API starling_status starling_release_gpu_memory(void);
 /// Either pointer may be null.
 STARLING_C_API starling_status starling_workers(int64_t* cpu_workers, int64_t* gpus);
 

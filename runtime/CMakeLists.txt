@@ -1,10 +1,11 @@
-set(sources engine.cpp graph.cpp ledger.cpp memory.cpp model_keeper.cpp pinning.cpp quota.cpp
+set(sources cuda_driver.cpp engine.cpp graph.cpp ledger.cpp memory.cpp model_keeper.cpp pinning.cpp quota.cpp
             recording.cpp starpu_session.cpp starpu_task.cpp task.cpp team.cpp tile.cpp
             tile_interface.cpp topology.cpp network.cpp post.cpp)
 set(libraries StarPU::StarPU PkgConfig::hwloc fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 if(STARLING_CUDA)
   list(APPEND sources caller_stream.cpp cuda_check.cpp cuda_memory.cpp cuda_worker.cpp
-                      early_rows.cpp gpus.cpp hold_back.cu kernel_probe.cu pulse.cpp spill.cpp staging.cpp transfer.cpp)
+                      early_rows.cpp gpu_memory.cpp gpus.cpp hold_back.cu kernel_probe.cu pulse.cpp
+                      spill.cpp staging.cpp transfer.cpp)
   list(APPEND libraries CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse)
 else()
   list(APPEND sources no_cuda.cpp)

@@ -12,27 +12,19 @@ namespace starling::runtime {
 class CallerStream : Immovable {
  public:
   /// Made and destroyed on a worker's thread, whose context it takes for its own.
-  explicit CallerStream(GpuTraffic& traffic);
+  CallerStream(GpuTraffic& traffic, GpuMemory& memory);
 
   /// Waits for the result. Callers take turns, and each gets its own context back.
   Cuda::Timing run(const Task& task);
   /// Between the host and the GPU. Waits for the result.
   void copy(const void* source, void* target, Index bytes);
 
-  /// From a pool that holds on to `kept` bytes, since the driver takes milliseconds to map memory.
-  /// Other streams may use it after the next `run`.
-  std::byte* allocate(Index bytes, Index kept);
-  void release(std::byte* memory) noexcept;
-
  private:
-  void* context_ = nullptr;
+  void* context_;
   GpuTraffic& traffic_;
   std::mutex mutex_;
   Stream stream_ = make_stream();
-  // Made on first use.
-  std::unique_ptr<Cuda> cuda_;
-  std::once_flag pool_made_;
-  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  Cuda cuda_;
 };
 
 }  // namespace starling::runtime

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/gpu_memory.hpp"
+
 namespace starling::runtime {
 namespace {
 
@@ -14,28 +16,49 @@ void create(Owner& owner, Create create_handle) {
 
 }  // namespace
 
-Cuda::Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic)
+Cuda::Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic, GpuMemory& memory)
     : starpu_stream_(starpu_stream),
       urgent_stream_(urgent ? make_stream(true) : nullptr),
       stream_(urgent ? urgent_stream_.get() : starpu_stream),
       side_stream_(urgent ? nullptr : make_stream()),
-      traffic_(traffic) {
+      traffic_(traffic),
+      memory_(memory) {
   int device = 0;
   check(cudaGetDevice(&device));
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device));
   check(cudaDeviceGetAttribute(&cooperative_, cudaDevAttrCooperativeLaunch, device));
   check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  if (side_stream_) {
-    create(side_blas_, cublasCreate);
-    check(cublasSetStream(side_blas_.get(), side_stream_.get()));
+}
+
+cublasHandle_t Cuda::blas(cublasMath_t math) {
+  auto& handle = on_side_ ? side_blas_ : blas_;
+  if (!handle) {
+    create(handle, cublasCreate);
+    check(cublasSetStream(handle.get(), stream()));
   }
-  create(blas_, cublasCreate);
-  create(solver_, cusolverDnCreate);
-  create(solver_parameters_, cusolverDnCreateParams);
-  create(sparse_, cusparseCreate);
-  check(cublasSetStream(blas(), stream_));
-  check(cusolverDnSetStream(solver(), stream_));
-  check(cusparseSetStream(sparse(), stream_));
+  check(cublasSetMathMode(handle.get(), math));
+  return handle.get();
+}
+
+cusolverDnHandle_t Cuda::solver() {
+  if (!solver_) {
+    create(solver_, cusolverDnCreate);
+    check(cusolverDnSetStream(solver_.get(), stream_));
+  }
+  return solver_.get();
+}
+
+cusolverDnParams_t Cuda::solver_parameters() {
+  if (!solver_parameters_) create(solver_parameters_, cusolverDnCreateParams);
+  return solver_parameters_.get();
+}
+
+cusparseHandle_t Cuda::sparse() {
+  if (!sparse_) {
+    create(sparse_, cusparseCreate);
+    check(cusparseSetStream(sparse_.get(), stream_));
+  }
+  return sparse_.get();
 }
 
 void Cuda::side_by_side(Index count, const std::function<void(Index)>& step) {
@@ -59,19 +82,33 @@ void Cuda::side_by_side(Index count, const std::function<void(Index)>& step) {
   follow(stream_, side_stream_.get());
 }
 
-void* Cuda::Workspace::grow(Index bytes) {
-  if (bytes > size || !memory) {
-    // Freeing waits for the whole GPU, so start large and grow seldom.
-    constexpr Index least = Index{32} << 20;
-    const Index generous = std::max(bytes + bytes / 4, least);
-    memory.reset();
-    create(memory, [generous](void** made) { return cudaMalloc(made, generous); });
-    size = generous;
+void* Cuda::grow(Workspace& workspace, Index bytes) {
+  constexpr Index kept_bytes = Index{32} << 20;
+  if (bytes > std::max(kept_bytes, workspace.borrowed_bytes)) {
+    if (workspace.borrowed) check(cudaStreamSynchronize(stream_));
+    workspace.borrowed_bytes = 0;
+    workspace.borrowed.reset();
+    workspace.borrowed.reset(memory_.require(bytes), [&memory = memory_, bytes](std::byte* done) {
+      memory.release(done, bytes);
+    });
+    workspace.borrowed_bytes = bytes;
   }
-  return memory.get();
+  if (workspace.borrowed) return workspace.borrowed.get();
+  if (!workspace.kept) {
+    create(workspace.kept, [](void** made) { return cudaMalloc(made, kept_bytes); });
+  }
+  return workspace.kept.get();
+}
+
+void Cuda::return_workspace() {
+  for (Workspace* workspace : {&workspace_, &outer_workspace_}) {
+    workspace->borrowed_bytes = 0;
+    workspace->borrowed.reset();
+  }
 }
 
 void Cuda::begin_task() noexcept {
+  cudaGetLastError();  // A task of the caller's on this worker may have left one.
   Stopwatch& watch = stopwatches_[begun_ % pipeline_depth];
   watch.began_alone = traffic_.running++ == begun_ - ended_;
   watch.begun_by_others = traffic_.started++ - begun_++;
@@ -87,8 +124,9 @@ void Cuda::end_of_launches() noexcept {
 Cuda::Timing Cuda::end_task() noexcept {
   const Stopwatch& watch = stopwatches_[ended_++ % pipeline_depth];
   --traffic_.running;
+  if (ended_ == begun_) return_workspace();
   return {seconds_between(watch.start, watch.end),
-          watch.began_alone && traffic_.started - begun_ == watch.begun_by_others};
+          watch.began_alone && traffic_.started - begun_ == watch.begun_by_others, memory_.fault()};
 }
 
 }  // namespace starling::runtime

@@ -11,6 +11,8 @@
 
 namespace starling::runtime {
 
+class GpuMemory;
+
 /// Shared by the workers of one GPU, to tell whether a task had the card to itself.
 struct GpuTraffic {
   std::atomic<int> running = 0;
@@ -22,14 +24,15 @@ class Cuda : Immovable {
  public:
   /// `starpu_stream` is the one whose end StarPU takes for the end of a task. An urgent worker runs
   /// on a high-priority stream of its own, which that one waits for.
-  Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic);
+  Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic, GpuMemory& memory);
 
   [[nodiscard]] cudaStream_t stream() const { return on_side_ ? side_stream_.get() : stream_; }
-  [[nodiscard]] cublasHandle_t blas() const { return (on_side_ ? side_blas_ : blas_).get(); }
   [[nodiscard]] cudaStream_t download_stream() const { return download_stream_.get(); }
-  [[nodiscard]] cusolverDnHandle_t solver() const { return solver_.get(); }
-  [[nodiscard]] cusolverDnParams_t solver_parameters() const { return solver_parameters_.get(); }
-  [[nodiscard]] cusparseHandle_t sparse() const { return sparse_.get(); }
+  // The handles are made on first use, since each takes up to 100 MiB.
+  [[nodiscard]] cublasHandle_t blas(cublasMath_t math = CUBLAS_DEFAULT_MATH);
+  [[nodiscard]] cusolverDnHandle_t solver();
+  [[nodiscard]] cusolverDnParams_t solver_parameters();
+  [[nodiscard]] cusparseHandle_t sparse();
   [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
   /// The most that a thread block can ask for.
   [[nodiscard]] int shared_bytes() const { return shared_bytes_; }
@@ -39,16 +42,18 @@ class Cuda : Immovable {
   /// the GPU with the next one's first. They may use `stream()` and `blas()`.
   void side_by_side(Index count, const std::function<void(Index)>& step);
 
-  /// Scratch GPU memory, for the work queued until the next request on this worker.
+  /// Scratch GPU memory, for the work queued until the next request or the end of the task.
   template <class T>
   T* workspace(Index count) {
-    return static_cast<T*>(workspace_.grow(static_cast<Index>(count * sizeof(T))));
+    return static_cast<T*>(grow(workspace_, static_cast<Index>(count * sizeof(T))));
   }
   /// A second one, for a body that calls another.
   template <class T>
   T* outer_workspace(Index count) {
-    return static_cast<T*>(outer_workspace_.grow(static_cast<Index>(count * sizeof(T))));
+    return static_cast<T*>(grow(outer_workspace_, static_cast<Index>(count * sizeof(T))));
   }
+  /// Gives back all but the little that every worker keeps. The stream must be idle.
+  void return_workspace();
 
   /// As `Cpu::repeat`. A kernel asks for the stop through `pulse()`, and a few more passes may
   /// follow.
@@ -61,6 +66,7 @@ class Cuda : Immovable {
   struct Timing {
     double seconds;
     bool ran_alone;
+    const char* fault = nullptr;  ///< CUDA's words, if the task did not reach its end.
   };
 
   // StarPU keeps a few tasks in flight on a worker, and they end in order.
@@ -78,11 +84,12 @@ class Cuda : Immovable {
   static constexpr Index pipeline_depth = 8;
 
   struct Workspace {
-    Owned<void*, cudaFree> memory;
-    Index size = 0;
-
-    void* grow(Index bytes);
+    Owned<void*, cudaFree> kept;
+    std::shared_ptr<std::byte> borrowed;  // In its place, for a task that needs more.
+    Index borrowed_bytes = 0;
   };
+
+  void* grow(Workspace& workspace, Index bytes);
 
   cudaStream_t starpu_stream_;
   Stream urgent_stream_;
@@ -105,6 +112,7 @@ class Cuda : Immovable {
   Cpu host_;
 
   GpuTraffic& traffic_;
+  GpuMemory& memory_;
   std::array<Stopwatch, pipeline_depth> stopwatches_;
   Index begun_ = 0;
   Index ended_ = 0;

@@ -13,6 +13,8 @@
 
 #if STARLING_CUDA
 #include "runtime/caller_stream.hpp"
+#include "runtime/event_pool.hpp"
+#include "runtime/gpu_memory.hpp"
 #include "runtime/spill.hpp"
 #include "runtime/staging.hpp"
 #endif
@@ -91,10 +93,11 @@ void Engine::start(const RuntimeOptions& options, const Backend& backend, const 
   const Wishes wishes(options);
   learning_ = static_cast<Learning>(std::min<Index>(wishes.calibrate, 2));
   GpuSurvey survey = survey_gpus(wishes.gpus, wishes.gpu_order, share.gpus);
+  const RelaxedCapture relaxed;
   const Topology topology(!survey.gpus.empty());
   topology.keep_to(share.cores);
   topology.describe(info_, share.ranks);
-  // Each thread takes a stack, a heap and OpenBLAS's buffer, which it would wait for without end.
+  // Each thread takes a stack, a heap and a buffer of OpenBLAS's. StarPU aborts without a thread.
   constexpr Index for_a_thread = Index{256} << 20;
   require_address_space((info_.allowed_cores + 1) * for_a_thread);
   for (Gpu& gpu : survey.gpus) {
@@ -113,7 +116,7 @@ void Engine::start(const RuntimeOptions& options, const Backend& backend, const 
     team_ = std::make_unique<Team>(info_.cpu_workers, Affinity(cpus_of_cpu_workers()));
   if (!gpus_.empty()) {
     hardware.peak.cuda = survey.gpus.at(gpus_.front().device).peak;
-    start_gpus(backend, topology, hardware);
+    start_gpus(backend, topology, survey, hardware);
   }
   session_->let_sleep();
 }
@@ -148,19 +151,24 @@ void Engine::adopt_workers() {
 
 void Engine::start_gpus([[maybe_unused]] const Backend& backend,
                         [[maybe_unused]] const Topology& topology,
+                        [[maybe_unused]] const GpuSurvey& survey,
                         [[maybe_unused]] perfmodels::Hardware& hardware) {
 #if STARLING_CUDA
   // On a server, a thread stages about 4 GB/s, and the bus carries 50 each way.
   const int spare_cores = info_.allowed_cores - info_.cuda_workers;
   const int threads = std::clamp(spare_cores / narrow(gpu_count()), 1, 16);
-  gpu_capacity_ = std::numeric_limits<Index>::max();
+  largest_gpu_capacity_ = std::numeric_limits<Index>::max();
   for (GpuInUse& gpu : gpus_) {
+    check(cudaSetDevice(gpu.device));
+    const Index cap = starpu_memory_get_total(gpu.node);
+    largest_gpu_capacity_ = std::min(largest_gpu_capacity_, GpuMemory::capacity_of(cap));
+    gpu.memory = std::make_shared<GpuMemory>(survey.gpus[gpu.device].ranks);
+    gpu.events = std::make_shared<EventPool>();
+    gpu.shares_managed_memory = survey.gpus[gpu.device].shares_managed_memory;
     gpu.traffic = std::make_shared<GpuTraffic>();
     gpu.spill = std::make_shared<Spill>(*gpu.traffic);
     gpu.staging =
         std::make_shared<Staging>(gpu.device, threads, topology.place(info_.gpus[gpu.device]));
-    // StarPU's empty pools count against the cap.
-    gpu_capacity_ = std::min(gpu_capacity_, starpu_memory_get_total(gpu.node) / 8 * 7);
   }
   const GpuInfo& first = info_.gpus[gpus_.front().device];
   const double usual_link = first.compute_capability >= 90 ? 64e9 : 32e9;
@@ -168,13 +176,18 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
   hardware.pageable_bytes_per_second =
       std::min(0.8 * hardware.pinned_bytes_per_second, 5e9 * threads);
 
+  // Warming up takes half a gibibyte. Where that is much, calls load only what they need.
+  const bool warms_up = std::all_of(gpus_.begin(), gpus_.end(), [](const GpuInUse& gpu) {
+    return gpu.memory->usable() > Index{2} << 30;
+  });
   on_each_cuda_worker([&](int id) {
     Worker& worker = workers_[id];
-    worker.cuda =
-        std::make_shared<Cuda>(starpu_cuda_get_local_stream(), worker.lane == Lane::urgent,
-                               *find_gpu(starpu_worker_get_devid(id))->traffic);
-    backend.warm_up(*worker.cuda);
-    if (id == stand_in_) caller_stream_ = std::make_shared<CallerStream>(*gpus_.front().traffic);
+    const GpuInUse& gpu = *find_gpu(worker.device);
+    relax_capture_for_good();
+    worker.cuda = std::make_shared<Cuda>(starpu_cuda_get_local_stream(),
+                                         worker.lane == Lane::urgent, *gpu.traffic, *gpu.memory);
+    if (warms_up) backend.warm_up(*worker.cuda);
+    if (id == stand_in_) caller_stream_ = std::make_shared<CallerStream>(*gpu.traffic, *gpu.memory);
   });
 #endif
 }
@@ -215,12 +228,21 @@ void Engine::identify(perfmodels::Hardware& hardware) const {
 
 void Engine::stop() noexcept {
   if (!session_) return;
+  const RelaxedCapture relaxed;
   session_->wake();
   starpu_task_wait_for_all();
   if (!gpus_.empty()) {
     on_each_cuda_worker([&](int id) {
       workers_[id].cuda.reset();
       if (id == stand_in_) caller_stream_.reset();
+    });
+    // On threads that have their context. No tile is left, since each keeps the engine alive.
+    on_each_cuda_worker([&](int id) {
+      for (GpuInUse& gpu : gpus_) {
+        if (gpu.device != workers_[id].device || workers_[id].lane == Lane::bulk) continue;
+        gpu.memory.reset();
+        gpu.events.reset();
+      }
     });
   }
   session_.reset();
@@ -262,11 +284,39 @@ Outcome Engine::run_on_gpu(const Task& task) {
 }
 
 Scratch Engine::allocate_on_gpu(Index bytes) {
-  const auto release = [engine = shared_from_this()](std::byte* memory) {
-    if (!engine->was_inherited()) engine->caller_stream_->release(memory);
+  bytes = std::max<Index>(bytes, 1);
+  const auto release = [engine = shared_from_this(), bytes](std::byte* memory) {
+    if (!engine->was_inherited()) engine->gpus_.front().memory->release(memory, bytes);
   };
-  return {{caller_stream_->allocate(bytes, gpu_scratch_limit()), release},
+  return {{gpus_.front().memory->require(bytes), release},
           {MemoryKind::device, gpus_.front().device}};
+}
+
+GpuOutlook Engine::gpu_outlook() const {
+  if (gpus_.empty()) return {};
+  const std::lock_guard lock(outlook_mutex_);
+  const double start = now();
+  if (start < outlook_expires_) return outlook_;
+  outlook_ = {.capacity = largest_gpu_capacity_};
+  for (const GpuInUse& gpu : gpus_) {
+    const GpuOutlook one = gpu.memory->look();
+    outlook_ = {std::min(outlook_.capacity, one.capacity), outlook_.is_full || one.is_full,
+                std::max(outlook_.delay, one.delay),
+                one.fault != nullptr ? one.fault : outlook_.fault};
+  }
+  driver_is_busy_ = outlook_.delay > 0;
+  // Looking takes ten microseconds, which the shortest calls would feel.
+  outlook_expires_ = now() + 500e-6 + 4 * outlook_.delay;
+  return outlook_;
+}
+
+bool Engine::gpu_has_faulted() const {
+  return std::any_of(gpus_.begin(), gpus_.end(),
+                     [](const GpuInUse& gpu) { return gpu.memory->fault() != nullptr; });
+}
+
+void Engine::release_gpu_memory() {
+  for (const GpuInUse& gpu : gpus_) gpu.memory->trim();
 }
 
 void Engine::copy_with_gpu(const void* source, void* target, Index bytes) {
@@ -283,6 +333,7 @@ void Engine::book(Ledger& ledger, const std::shared_ptr<const Task>& task, const
                     inline_call ? narrow(std::ssize(workers_)) : outcome.worker,
                     end - outcome.seconds, end, task->cost().flops, task->cost().bytes});
   ledger.add_work(processor, task->cost().flops, outcome.seconds);
+  if (processor == Processor::cuda && driver_is_busy()) return;
   const auto lesson = [this, task, processor, outcome] {
     task->teach(models(), processor, outcome.seconds, outcome.ran_alone);
   };
@@ -296,7 +347,7 @@ void Engine::book_transfer(Ledger& ledger, int device, bool to_gpu, MemoryKind h
                     real_of(bytes)});
   ledger.add_transfer(to_gpu, bytes);
   // The speed of managed memory depends on where its pages lie.
-  if (is_typical && host != MemoryKind::managed)
+  if (is_typical && host != MemoryKind::managed && !driver_is_busy())
     models().learn(link_for(host, to_gpu), real_of(bytes), seconds);
 }
 

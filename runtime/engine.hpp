@@ -8,6 +8,7 @@
 
 #include <starling/runtime.hpp>
 
+#include "runtime/cuda_driver.hpp"
 #include "runtime/graph.hpp"
 #include "runtime/model_keeper.hpp"
 #include "runtime/recording.hpp"
@@ -16,6 +17,8 @@
 namespace starling::runtime {
 
 class CallerStream;
+class EventPool;
+class GpuMemory;
 class Spill;
 class Staging;
 class Team;
@@ -88,19 +91,29 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] std::uint64_t gpus_for(std::uint64_t wanted, Index site) const;
   /// The host's memory nodes that have CPU workers.
   [[nodiscard]] Index host_sites() const { return std::ssize(host_nodes_); }
-  /// The bytes of tiles that every GPU in use may hold.
-  [[nodiscard]] Index gpu_capacity() const { return gpu_capacity_; }
+  /// Asks CUDA, unless it has just done so. A plan should keep to one answer.
+  [[nodiscard]] GpuOutlook gpu_outlook() const;
+  [[nodiscard]] Index gpu_capacity() const { return gpu_outlook().capacity; }
+  /// The bytes of tiles that every GPU in use could hold if it were empty.
+  [[nodiscard]] Index largest_gpu_capacity() const { return largest_gpu_capacity_; }
+  /// Whether times taken now say nothing of the GPU or the bus.
+  [[nodiscard]] bool driver_is_busy() const { return driver_is_busy_; }
+  [[nodiscard]] bool gpu_has_faulted() const;
+  [[nodiscard]] bool shares_managed_memory(int device) const {
+    return find_gpu(device)->shares_managed_memory;
+  }
+  void release_gpu_memory();
   [[nodiscard]] bool uses_gpu(int device) const;
   [[nodiscard]] Node node_of(const Location& location) const;
   [[nodiscard]] Staging& staging(int device) const { return *find_gpu(device)->staging; }
+  [[nodiscard]] GpuMemory& gpu_memory(int device) const { return *find_gpu(device)->memory; }
+  [[nodiscard]] EventPool& events(int device) const { return *find_gpu(device)->events; }
   [[nodiscard]] Spill& spill(int device) const { return *find_gpu(device)->spill; }
 
   /// On the first GPU, from the calling thread. All of the task's tiles have their home there.
   Outcome run_on_gpu(const Task& task);
-  /// For such tasks. Up to `gpu_scratch_limit()` bytes are kept for later calls once they are
-  /// freed.
+  /// For such tasks.
   Scratch allocate_on_gpu(Index bytes);
-  [[nodiscard]] Index gpu_scratch_limit() const { return gpu_capacity_ / 16; }
   void copy_with_gpu(const void* source, void* target, Index bytes);
 
   /// These enter what has just ended in the ledger, the models and the recordings.
@@ -123,13 +136,17 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
     std::shared_ptr<GpuTraffic> traffic;
     std::shared_ptr<Staging> staging;
     std::shared_ptr<Spill> spill;
+    std::shared_ptr<GpuMemory> memory;
+    std::shared_ptr<EventPool> events;
+    bool shares_managed_memory = true;
     int upload_track = 0;  // The next is for downloads.
   };
 
   void start(const RuntimeOptions& options, const Backend& backend, const NodeShare& share,
              perfmodels::Hardware& hardware);
   void adopt_workers();
-  void start_gpus(const Backend& backend, const Topology& topology, perfmodels::Hardware& hardware);
+  void start_gpus(const Backend& backend, const Topology& topology, const GpuSurvey& survey,
+                  perfmodels::Hardware& hardware);
   void name_tracks();
   void identify(perfmodels::Hardware& hardware) const;
   void stop() noexcept;
@@ -148,7 +165,11 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   std::vector<GpuInUse> gpus_;
   std::shared_ptr<CallerStream> caller_stream_;
   int stand_in_ = 0;  // The worker that is credited with its tasks.
-  Index gpu_capacity_ = 0;
+  Index largest_gpu_capacity_ = 0;
+  mutable std::mutex outlook_mutex_;
+  mutable GpuOutlook outlook_;
+  mutable double outlook_expires_ = 0;
+  mutable std::atomic<bool> driver_is_busy_ = false;
   std::mutex failures_mutex_;
   std::vector<std::shared_ptr<Ledger>> failures_;
 };

@@ -1,8 +1,12 @@
 #include "runtime/gpus.hpp"
 
 #include <fmt/core.h>
+#include <starpu_config.h>
+
+#include <algorithm>
 
 #include "runtime/cuda_check.hpp"
+#include "runtime/cuda_driver.hpp"
 #include "runtime/kernel_probe.hpp"
 
 namespace starling::runtime {
@@ -43,8 +47,17 @@ perfmodels::Peak peak_of(int device, int capability) {
           .latency = 6e-6};
 }
 
+// StarPU indexes arrays of that length by CUDA's number.
+std::string why_out_of_reach() {
+  return fmt::format(
+      "StarPU takes only GPUs numbered below {}; renumber it with "
+      "CUDA_VISIBLE_DEVICES",
+      STARPU_MAXCUDADEVS);
+}
+
 Gpu describe(int device) {
   Gpu gpu{.info = {.device = device, .unused_why = "not asked for"}};
+  if (device >= STARPU_MAXCUDADEVS) gpu.info.unused_why = why_out_of_reach();
   cudaDeviceProp properties{};
   if (!succeeded(cudaGetDeviceProperties(&properties, device))) return gpu;
   gpu.info.name = properties.name;
@@ -53,15 +66,21 @@ Gpu describe(int device) {
   gpu.info.pci_address = fmt::format("{:04x}:{:02x}:{:02x}.0", properties.pciDomainID,
                                      properties.pciBusID, properties.pciDeviceID);
   gpu.peak = peak_of(device, gpu.info.compute_capability);
+  int concurrent = 0;
+  succeeded(cudaDeviceGetAttribute(&concurrent, cudaDevAttrConcurrentManagedAccess, device));
+  gpu.shares_managed_memory = concurrent != 0;
   return gpu;
 }
 
 // Empty if the GPU can be used.
 std::string try_out(Gpu& gpu) {
-  constexpr std::size_t least_free_bytes = std::size_t{768} << 20;
+  // Enough to start. Each call looks for its own room.
+  constexpr std::size_t least_free_bytes = std::size_t{32} << 20;
   std::size_t free = 0;
   std::size_t total = 0;
   cudaError_t status = cudaSetDevice(gpu.info.device);
+  // The first shows a kernel's earlier fault, on which StarPU would abort.
+  if (status == cudaSuccess) status = cudaStreamQuery(cudaStreamPerThread);
   if (status == cudaSuccess) status = cudaMemGetInfo(&free, &total);
   if (!succeeded(status)) return cudaGetErrorString(status);
   if (!has_kernels_for_current_device()) {
@@ -69,7 +88,7 @@ std::string try_out(Gpu& gpu) {
                        gpu.info.compute_capability / 10, gpu.info.compute_capability % 10);
   }
   if (free < least_free_bytes) return fmt::format("only {} MiB of its memory are free", free >> 20);
-  gpu.free_bytes = static_cast<Index>(free);
+  gpu.free_bytes = static_cast<Index>(total);
   return {};
 }
 
@@ -91,9 +110,11 @@ GpuSurvey survey_gpus(Index wanted, const std::vector<int>& order, const Share& 
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (!succeeded(status) || count == 0) return {.none_why = why_no_devices(status)};
 
+  const RelaxedCapture relaxed;
   GpuSurvey survey{.none_why = "none was asked for"};
   for (int device = 0; device < count; ++device) survey.gpus.push_back(describe(device));
-  const std::vector<int> offered = order.empty() ? Share{}.of(count) : order;
+  const std::vector<int> offered =
+      order.empty() ? Share{}.of(std::min(count, STARPU_MAXCUDADEVS)) : order;
   for (const int place : share.of(std::ssize(offered))) {
     const int device = offered[place];
     if (std::ssize(survey.chosen) >= wanted) break;
@@ -101,12 +122,16 @@ GpuSurvey survey_gpus(Index wanted, const std::vector<int>& order, const Share& 
       throw ArgumentError(
           fmt::format("GPU {} was asked for, but CUDA sees only {}", device, count));
     }
+    if (device >= STARPU_MAXCUDADEVS) {
+      throw ArgumentError(fmt::format("GPU {} was asked for, but {}", device, why_out_of_reach()));
+    }
     Gpu& gpu = survey.gpus[device];
     if (gpu.free_bytes > 0) continue;
     gpu.info.unused_why = try_out(gpu);
     if (gpu.info.unused_why.empty()) {
       survey.chosen.push_back(device);
-      gpu.free_bytes /= share.crowd(std::ssize(offered));
+      gpu.ranks = share.crowd(std::ssize(offered));
+      gpu.free_bytes /= gpu.ranks;
     } else {
       survey.none_why = gpu.info.name + ": " + gpu.info.unused_why;
     }

@@ -13,7 +13,10 @@ namespace starling::runtime {
 
 struct Gpu {
   GpuInfo info;
-  Index free_bytes = 0;  ///< For this rank.
+  Index free_bytes = 0;  ///< The most that can ever be, for this rank.
+  Index ranks = 1;       ///< That use it.
+  /// Whether the host may touch managed memory while a kernel runs. Not so on WSL2.
+  bool shares_managed_memory = true;
   perfmodels::Peak peak;
 };
 

@@ -67,7 +67,8 @@ void Graph::add_to_starpu(const std::shared_ptr<Task>& task, Hints hints) {
     if (is_new && hints.placement != Placement::cpu) prefetch(*access.tile, hints.site);
   }
   try {
-    submit_to_starpu({task, hints, engine_.get(), ledger_, activity_}, policy_);
+    submit_to_starpu({task, hints, engine_.get(), ledger_, activity_}, policy_,
+                     policy_.placement == Placement::cpu ? GpuOutlook{} : gpu_outlook());
   } catch (const Error&) {
     if (!post_) throw;
     // The other ranks go on, and wait for our messages.
@@ -139,7 +140,7 @@ void Graph::prefetch(TileData& tile, Index site) {
   const std::uint64_t gpus = engine_->gpus_for(policy_.gpus, site);
   // Among several GPUs, only the scheduler knows where a tile will be needed.
   if (!moves(tile) || !policy_.prefetch || !std::has_single_bit(gpus)) return;
-  if (room_on_gpu(tile.home()) > engine_->gpu_capacity()) return;
+  if (capacity_for(tile.home()) > gpu_outlook().capacity || gpu_outlook().fault != nullptr) return;
   const Node gpu = engine_->node_of({MemoryKind::device, std::countr_zero(gpus)});
   // Requests of one priority lose their order when several workers serve them.
   starpu_data_prefetch_on_node_prio(tile.handle(*engine_, ledger_), gpu, 1, --prefetch_priority_);
@@ -163,6 +164,11 @@ void Graph::wait_for(TileData& tile) {
 Team* Graph::team() const { return engine_->team(); }
 
 bool Graph::drives_gpu() const { return policy_.direct && policy_.placement == Placement::gpu; }
+
+const GpuOutlook& Graph::gpu_outlook() {
+  if (!gpu_outlook_) gpu_outlook_ = engine_->gpu_outlook();
+  return *gpu_outlook_;
+}
 
 Scratch Graph::allocate(Index bytes) const {
   return drives_gpu() ? engine_->allocate_on_gpu(bytes) : Scratch{allocate_zeros(bytes)};

@@ -4,8 +4,10 @@
 
 #include <functional>
 #include <limits>
+#include <optional>
 #include <unordered_map>
 
+#include "runtime/gpu_outlook.hpp"
 #include "runtime/ledger.hpp"
 #include "runtime/task.hpp"
 
@@ -193,6 +195,7 @@ class Graph : Immovable {
   void wait_for(TileData& tile);
   void exchange(TileData& given, Mode mode, void* value);
   [[nodiscard]] bool drives_gpu() const;
+  const GpuOutlook& gpu_outlook();
   /// Whether StarPU keeps the tile on this rank.
   [[nodiscard]] bool moves(const TileData& tile) const;
 
@@ -202,6 +205,7 @@ class Graph : Immovable {
   std::shared_ptr<Activity> activity_;  // Shared with the tasks.
   std::vector<std::unique_ptr<Task>>* fusing_ = nullptr;
   std::shared_ptr<std::vector<std::shared_ptr<const void>>> kept_;
+  std::optional<GpuOutlook> gpu_outlook_;
   int prefetch_priority_ = 0;
   std::unordered_map<Index, Index> sites_;
   Cpu cpu_;

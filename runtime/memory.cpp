@@ -1,9 +1,12 @@
 #include "runtime/memory.hpp"
 
 #include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 #include <new>
@@ -33,13 +36,11 @@ Index capacity_for(const Bytes& bytes) {
   return round_up(size, std::max<Index>(octave / 16, 256));
 }
 
-Index room_on_gpu(const Bytes& bytes) {
-  // StarPU cuts small allocations from pools, in granules, and may leave an eighth of a pool
-  // unused.
-  constexpr Index pooled_up_to = Index{4} << 20;
-  constexpr Index granule = Index{16} << 10;
-  const Index capacity = capacity_for(bytes);
-  return capacity > pooled_up_to ? capacity : round_up(capacity, granule) / 7 * 8;
+bool is_readable(const void* address) {
+  char byte = 0;
+  const iovec to{&byte, 1};
+  const iovec from{const_cast<void*>(address), 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
 }
 
 std::byte* map_pages(Index bytes) {

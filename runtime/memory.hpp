@@ -51,8 +51,9 @@ void copy_on_host(const Bytes& source, const Bytes& target);
 /// Of a tile's copy away from its home.
 Index packed_pitch(const Bytes& bytes);
 Index capacity_for(const Bytes& bytes);
-/// What such a copy takes from the cap on a GPU's memory.
-Index room_on_gpu(const Bytes& bytes);
+
+/// False where reading would be a segmentation fault, as in device memory.
+bool is_readable(const void* address);
 
 /// Zeros, aligned to a cache line. Large ones take memory only where they are touched.
 std::shared_ptr<std::byte> allocate_zeros(Index bytes);
@@ -64,8 +65,6 @@ void unmap_pages(void* pages, Index bytes) noexcept;
 // These need CUDA; in a build without it, all memory is pageable.
 
 Location locate(const void* address);
-/// Waits for `stream`, or without one for all earlier work on the device that knows the memory.
-void wait_for_producer(const Location& location, void* stream);
 void copy_from_device(const void* source, void* target, Index bytes);
 /// False if the system refuses.
 bool pin(void* pages, Index bytes) noexcept;

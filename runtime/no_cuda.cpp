@@ -2,6 +2,7 @@
 #include "runtime/engine.hpp"
 #include "runtime/gpus.hpp"
 #include "runtime/memory.hpp"
+#include "runtime/producer.hpp"
 
 namespace starling::runtime {
 namespace {
@@ -12,7 +13,9 @@ namespace {
 
 Location locate(const void* /*address*/) { return {}; }
 
-void wait_for_producer(const Location& /*location*/, void* /*stream*/) {}
+void wait_for_stream(void* /*stream*/) {}
+
+void wait_for_device(int /*device*/, bool /*driver_is_busy*/) {}
 
 void copy_from_device(const void* /*source*/, void* /*target*/, Index /*bytes*/) { refuse_gpu(); }
 
@@ -24,6 +27,12 @@ Scratch Engine::allocate_on_gpu(Index /*bytes*/) { refuse_gpu(); }
 void Engine::copy_with_gpu(const void* /*source*/, void* /*target*/, Index /*bytes*/) {
   refuse_gpu();
 }
+
+GpuOutlook Engine::gpu_outlook() const { return {}; }
+
+bool Engine::gpu_has_faulted() const { return false; }
+
+void Engine::release_gpu_memory() {}
 // NOLINTEND(readability-convert-member-functions-to-static)
 
 bool pin(void* /*pages*/, Index /*bytes*/) noexcept { return false; }

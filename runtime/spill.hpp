@@ -1,4 +1,4 @@
-// A last resort for a GPU whose memory others have taken since its cap was set. StarPU would wait
+// A last resort for a GPU whose memory others take during a call. StarPU would wait
 // for room for ever, so a tile gets host memory instead, which the GPU reaches over the bus.
 #pragma once
 

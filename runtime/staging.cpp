@@ -5,6 +5,7 @@
 
 #include "runtime/affinity.hpp"
 #include "runtime/cuda_check.hpp"
+#include "runtime/cuda_driver.hpp"
 
 namespace starling::runtime {
 namespace {
@@ -128,6 +129,11 @@ void Staging::start(const Bytes& host, const Bytes& device, bool to_gpu, StagedC
   }
 }
 
+bool Staging::outruns_driver(double delay) const {
+  constexpr double drivers_bytes_per_second = 2.5e9;  // With the waits around its copy.
+  return real_of(std::ssize(threads_) * slot_bytes) > delay * drivers_bytes_per_second;
+}
+
 bool Staging::take(Piece& piece) {
   if (waiting_ == 0) return false;
   const std::lock_guard lock(mutex_);
@@ -148,6 +154,7 @@ bool Staging::wait_for_work() {
 }
 
 void Staging::serve(int device) {
+  relax_capture_for_good();
   cudaSetDevice(device);
   std::array<Slot, 2> slots;
   try {

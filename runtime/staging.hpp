@@ -31,6 +31,8 @@ class Staging : Immovable {
   ~Staging();
 
   void start(const Bytes& host, const Bytes& device, bool to_gpu, StagedCopy& copy);
+  /// Whether it beats the driver's own copy, where each piece has to wait `delay` seconds.
+  [[nodiscard]] bool outruns_driver(double delay) const;
 
  private:
   struct Piece {

@@ -26,6 +26,10 @@ struct Job : Submission {
 
 Job& job_of(void* argument) { return *static_cast<Job*>(argument); }
 
+Error lost_gpu(const char* fault) {
+  return Error{fmt::format("the GPU cannot be used after a kernel's fault: {}", fault)};
+}
+
 // A task whose input is spoilt does not run, and spoils its own output.
 template <class Worker>
 void run_guarded(Job& job, Worker& worker) noexcept {
@@ -89,6 +93,11 @@ void finish(void* argument) {
   if (const auto& cuda = job->engine->worker(starpu_worker_get_id()).cuda) {
     const Cuda::Timing timing = cuda->end_task();
     job->outcome = {starpu_worker_get_id(), timing.seconds, timing.ran_alone};
+    // Its tiles need no mark: nothing can be copied from that GPU any more.
+    if (timing.fault != nullptr) {
+      job->ran = false;
+      job->engine->fail(job->ledger, std::make_exception_ptr(lost_gpu(timing.fault)));
+    }
   }
 #endif
   if (job->ran) job->engine->book(*job->ledger, job->task, job->hints, job->outcome);
@@ -128,25 +137,34 @@ Index bytes_needed(const Task& task) {
   Index bytes = 0;
   for (const Access& access : task.accesses()) {
     if (access.tile->location().kind != MemoryKind::device)
-      bytes += room_on_gpu(access.tile->home());
+      bytes += capacity_for(access.tile->home());
   }
   return bytes;
 }
 
+bool has_device_arrays(const Task& task) {
+  return std::any_of(task.accesses().begin(), task.accesses().end(), [](const Access& access) {
+    return access.tile->location().kind == MemoryKind::device;
+  });
+}
+
 perfmodels::PerProcessor<bool> allowed_workers(const Submission& job, Index bytes,
-                                               const Policy& policy) {
+                                               const Policy& policy, const GpuOutlook& outlook) {
   const Engine& engine = *job.engine;
   perfmodels::PerProcessor<bool> allowed{engine.allows(Processor::cpu, policy.placement),
                                          engine.allows(Processor::cuda, policy.placement)};
-  // StarPU would wait for ever for room that cannot come.
-  if (allowed.cuda && bytes > engine.gpu_capacity()) {
-    if (!allowed.cpu) {
-      throw Error(fmt::format("a {} task needs {} MiB of GPU memory, and {} MiB may be used",
-                              job.task->kernel().name, bytes >> 20, engine.gpu_capacity() >> 20));
-    }
-    allowed.cuda = false;
+  if (!allowed.cuda) return allowed;
+  if (!allowed.cpu) {
+    if (outlook.fault != nullptr) throw lost_gpu(outlook.fault);
+    // StarPU would wait for ever for room that cannot come.
+    if (bytes <= engine.largest_gpu_capacity()) return allowed;
+    throw Error(fmt::format("a {} task needs {} MiB of GPU memory, and {} MiB may be used",
+                            job.task->kernel().name, bytes >> 20,
+                            engine.largest_gpu_capacity() >> 20));
   }
-  if (!allowed.cpu || !allowed.cuda) return allowed;
+  // A plan that chose the GPU knows of the call's other arrays.
+  const bool is_wanted = job.hints.placement == Placement::gpu || has_device_arrays(*job.task);
+  if (bytes > outlook.capacity || !outlook.is_worth_trying(is_wanted)) return {true, false};
   if (job.hints.placement != Placement::automatic) {
     return {job.hints.placement == Placement::cpu, job.hints.placement == Placement::gpu};
   }
@@ -197,11 +215,11 @@ void reset_starpu_codelet() {
 #endif
 }
 
-void submit_to_starpu(Submission submission, const Policy& policy) {
+void submit_to_starpu(Submission submission, const Policy& policy, const GpuOutlook& outlook) {
   const Index bytes = bytes_needed(*submission.task);
-  const auto allowed = allowed_workers(submission, bytes, policy);
+  const auto allowed = allowed_workers(submission, bytes, policy, outlook);
   // Two workers that each held part of what they need would wait for each other.
-  if (bytes > submission.engine->gpu_capacity() / 2) submission.hints.lane = Lane::bulk;
+  if (bytes > outlook.capacity / 2) submission.hints.lane = Lane::bulk;
   const std::uint64_t gpus = submission.engine->gpus_for(policy.gpus, submission.hints.site);
   auto job = std::make_unique<Job>(Job{std::move(submission), allowed, gpus});
   const auto discard = [](starpu_task* unsent) {

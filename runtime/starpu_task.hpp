@@ -14,7 +14,7 @@ struct Submission {
 };
 
 /// Throws if no worker can run the task.
-void submit_to_starpu(Submission submission, const Policy& policy);
+void submit_to_starpu(Submission submission, const Policy& policy, const GpuOutlook& outlook);
 
 /// Forgets what the codelet learnt of a StarPU that has stopped.
 void reset_starpu_codelet();

@@ -9,6 +9,7 @@
 
 #if STARLING_CUDA
 #include "runtime/early_rows.hpp"
+#include "runtime/gpu_memory.hpp"
 #include "runtime/spill.hpp"
 #endif
 
@@ -18,6 +19,10 @@ class Transfer;
 
 namespace {
 
+/// Who allocated a copy. After a kernel's fault CUDA allocates nothing, and StarPU would abort or
+/// wait for ever. So the tasks that are left get plain `pages`, and fail.
+enum class Origin { starpu, gpu, spill, pages };
+
 /// A tile on one memory node. StarPU copies this struct bytewise.
 struct Replica {
   Bytes bytes;
@@ -25,7 +30,8 @@ struct Replica {
   MemoryKind kind;
   TileData* tile;
   Transfer* arriving;
-  bool is_spilled = false;
+  GpuMemory* gpu_memory = nullptr;  // Of the allocation, which may outlive the tile.
+  Origin origin = Origin::starpu;
 };
 
 Replica& replica(void* interface) { return *static_cast<Replica*>(interface); }
@@ -46,29 +52,59 @@ void register_replicas(starpu_data_handle_t handle, int home, void* interface) {
   }
 }
 
-starpu_ssize_t allocate(void* interface, unsigned node) {
-  Replica& local = replica(interface);
+#if STARLING_CUDA
+// StarPU's account holds the user's cap. Where that is reached, evicting always makes room.
+void allocate_on_gpu_node(Replica& local, unsigned node) {
+  if (starpu_memory_allocate(node, local.capacity, 0) != 0) return;
+  const Engine& engine = local.tile->engine();
+  const int device = starpu_memory_node_get_devid(node);
+  local.gpu_memory = &engine.gpu_memory(device);
+  local.origin = Origin::gpu;
+  if (local.gpu_memory->has_room_for_tile(local.capacity)) {
+    local.bytes.data = local.gpu_memory->allocate(local.capacity);
+  }
+  if (local.bytes.data != nullptr) return;
+  starpu_memory_deallocate(node, local.capacity);
+  const bool has_faulted = local.gpu_memory->fault() != nullptr;
+  local.origin = has_faulted ? Origin::pages : Origin::spill;
+  local.bytes.data =
+      has_faulted ? map_pages(local.capacity) : engine.spill(device).allocate(local.capacity);
+}
+#endif
+
+void allocate_on_host_node(Replica& local, unsigned node) {
+  if (local.tile->engine().gpu_has_faulted()) {
+    local.origin = Origin::pages;
+    local.bytes.data = map_pages(local.capacity);
+    return;
+  }
+  local.origin = Origin::starpu;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU's addresses are integers
   local.bytes.data = reinterpret_cast<std::byte*>(starpu_malloc_on_node(node, local.capacity));
-  local.is_spilled = false;
+}
+
+starpu_ssize_t allocate(void* interface, unsigned node) {
+  const RelaxedCapture relaxed;
+  Replica& local = replica(interface);
+  local.bytes.data = nullptr;
 #if STARLING_CUDA
-  // Less room than one of StarPU's pools may mean that the cap is reached, which evicting mends.
-  constexpr Index pool_bytes = Index{32} << 20;
-  if (local.bytes.data == nullptr && is_gpu(node) &&
-      starpu_memory_get_available(node) > local.capacity + pool_bytes) {
-    Spill& spill = local.tile->engine().spill(starpu_memory_node_get_devid(node));
-    local.bytes.data = spill.allocate(local.capacity);
-    local.is_spilled = local.bytes.data != nullptr;
-  }
+  if (is_gpu(node)) allocate_on_gpu_node(local, node);
 #endif
+  if (!is_gpu(node)) allocate_on_host_node(local, node);
   return local.bytes.data != nullptr ? local.capacity : -ENOMEM;
 }
 
 void release(void* interface, unsigned node) {
+  const RelaxedCapture relaxed;
   Replica& local = replica(interface);
   std::byte* const memory = std::exchange(local.bytes.data, nullptr);
+  if (local.origin == Origin::pages) return unmap_pages(memory, local.capacity);
 #if STARLING_CUDA
-  if (local.is_spilled) return Spill::release(memory);
+  if (local.origin == Origin::spill) return Spill::release(memory);
+  if (local.origin == Origin::gpu) {
+    local.gpu_memory->release(memory, local.capacity);
+    return starpu_memory_deallocate(node, local.capacity);
+  }
 #endif
   starpu_free_on_node(node, reinterpret_cast<uintptr_t>(memory), local.capacity);
 }
@@ -79,8 +115,10 @@ void cache(void* cached, void* interface, unsigned /*node*/) {
 }
 
 void reuse(void* interface, const void* cached, unsigned /*node*/) {
-  replica(interface).bytes.data = static_cast<const Replica*>(cached)->bytes.data;
-  replica(interface).is_spilled = static_cast<const Replica*>(cached)->is_spilled;
+  const Replica& old = *static_cast<const Replica*>(cached);
+  replica(interface).bytes.data = old.bytes.data;
+  replica(interface).origin = old.origin;
+  replica(interface).gpu_memory = old.gpu_memory;
 }
 
 bool early_rows_have_arrived([[maybe_unused]] const Replica& any) {
@@ -212,6 +250,9 @@ starpu_data_interface_ops make_operations() {
   copies.ram_to_cuda_async = copies.cuda_to_ram_async = start_transfer;
   operations.copy_in_progress = transfer_in_progress;
 #endif
+  operations.dontcache_on_cuda = 1;
+#else
+  operations.dontcache = 1;
 #endif
   return operations;
 }

@@ -1,15 +1,23 @@
 #include "runtime/transfer.hpp"
 
 #include "runtime/engine.hpp"
+#include "runtime/event_pool.hpp"
+#include "runtime/gpu_memory.hpp"
 
 namespace starling::runtime {
 
 Transfer::Transfer(TileData& tile, const Ends& ends, cudaStream_t stream) noexcept
     : tile_(tile), ends_(ends) {
   try {
-    if (ends.host_kind == MemoryKind::pageable || !start_directly(stream)) {
-      tile.engine().staging(ends.device).start(ends.host, ends.gpu, ends.to_gpu, staged_);
+    Staging& staging = tile.engine().staging(ends.device);
+    DriverWatch& driver = tile.engine().gpu_memory(ends.device).driver();
+    if (ends.host_kind != MemoryKind::pageable) {
+      if (start_directly(stream)) return;
+    } else if (!staging.outruns_driver(driver.delay())) {
+      const DriverWatch::OwnCopy own(driver);
+      if (start_directly(stream)) return;
     }
+    staging.start(ends.host, ends.gpu, ends.to_gpu, staged_);
   } catch (...) {
     staged_.failure = std::current_exception();
   }
@@ -19,8 +27,9 @@ Transfer::Transfer(TileData& tile, const Ends& ends, cudaStream_t stream) noexce
 bool Transfer::start_directly(cudaStream_t stream) {
   const Bytes& source = ends_.to_gpu ? ends_.host : ends_.gpu;
   const Bytes& target = ends_.to_gpu ? ends_.gpu : ends_.host;
-  start_ = make_event();
-  Event end = make_event();
+  EventPool& events = tile_.engine().events(ends_.device);
+  start_ = events.take();
+  Event end = events.take();
   // Several workers feed one stream, and another's copy must not come between the events.
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
@@ -51,8 +60,13 @@ double Transfer::ended_at() const noexcept try {
 }
 
 bool Transfer::has_ended() noexcept {
-  if (end_ ? cudaEventQuery(end_.get()) == cudaErrorNotReady : staged_.pieces_left > 0)
-    return false;
+  const cudaError_t status = end_ ? cudaEventQuery(end_.get()) : cudaSuccess;
+  if (status == cudaErrorNotReady || staged_.pieces_left > 0) return false;
+  try {
+    check(status);
+  } catch (const Error&) {
+    staged_.failure = std::current_exception();
+  }
   const std::shared_ptr<Ledger> ledger = tile_.ledger();
   if (staged_.failure) {
     tile_.set_failure(staged_.failure);
@@ -62,6 +76,9 @@ bool Transfer::has_ended() noexcept {
   const double seconds = end_ ? seconds_between(start_, end_) : staged_.ended - staged_.started;
   tile_.engine().book_transfer(*ledger, ends_.device, ends_.to_gpu, ends_.host_kind,
                                ends_.host.size(), seconds, ended_at(), !ends_.is_partial);
+  for (Event* event : {&start_, &end_}) {
+    tile_.engine().events(ends_.device).put_back(std::move(*event));
+  }
   return true;
 }
 

@@ -41,6 +41,13 @@ starling_status starling_wait() {
   });
 }
 
+starling_status starling_release_gpu_memory() {
+  return sl::c::guarded([] {
+    sl::release_gpu_memory();
+    return sl::Status::success;
+  });
+}
+
 starling_status starling_workers(int64_t* cpu_workers, int64_t* gpus) {
   return sl::c::guarded([&] {
     const sl::SystemInfo& machine = sl::system_info();

@@ -38,6 +38,11 @@ class STARLING_API Runtime {
 /// Waits for every submitted task. Throws the first failure that no call has thrown yet.
 STARLING_API void wait();
 
+/// Gives back at once all GPU memory that no live object or running call needs. Without this, what
+/// calls have freed goes back when another allocation in the process needs it, or after a second.
+/// Does not start the runtime.
+STARLING_API void release_gpu_memory();
+
 struct GpuInfo {
   int device = 0;  ///< CUDA's number.
   std::string name;
