@@ -28,6 +28,7 @@ add_subdirectory(bindings)
 add_subdirectory(io)
 add_subdirectory(tools)
 add_dependencies(command_test starling_command)
+add_subdirectory(gpu)
 
 # With two memory nodes, tiles are really copied, so a wrong access mode fails without a GPU.
 set(two_nodes "HWLOC_SYNTHETIC=pack:2 numa:1(memory=4GB) core:1 pu:1" STARPU_USE_NUMA=1

@@ -225,7 +225,7 @@ TEST_F(CudaGuest, ACallSeesWhatAKernelIsStillWriting) {
   });
 }
 
-TEST_F(CudaGuest, AGpuThatIsNearlyFullIsLeftOut) {
+TEST_F(CudaGuest, AGpuThatIsNearlyFullAtTheStartDoesNoHarm) {
   as_guest([] {
     unsetenv("STARPU_NCPU");
     const auto held = hog(100 << 20);
@@ -236,7 +236,6 @@ TEST_F(CudaGuest, AGpuThatIsNearlyFullIsLeftOut) {
 TEST_F(CudaGuest, AGpuThatFillsUpLaterStillGivesTheResult) {
   as_guest([] {
     setenv("STARPU_NCPU", "0", 1);
-    setenv("STARPU_SUBALLOCATOR", "0", 1);
     ASSERT_TRUE(computes());
     constexpr Index rows = 100'000;
     Dense<double> loads_the_kernels(rows, 1, 1.0);
