@@ -1,9 +1,6 @@
 // The CPUs that a thread may run on.
 #pragma once
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <vector>
 
 namespace starling::runtime {
@@ -12,22 +9,21 @@ namespace starling::runtime {
 class Affinity {
  public:
   Affinity() = default;
-  explicit Affinity(const std::vector<int>& cpus) {
-    for (const int cpu : cpus) CPU_SET(cpu, &set_);
-  }
+  /// By the kernel's numbers, in any order.
+  explicit Affinity(std::vector<int> cpus);
 
-  static Affinity of_this_thread() {
-    Affinity current;
-    pthread_getaffinity_np(pthread_self(), sizeof current.set_, &current.set_);
-    return current;
-  }
+  static Affinity of_this_thread();
+  /// For threads that serve the whole process, whichever thread starts them: the CPUs of this
+  /// thread and of the main one, and all places of an OpenMP runtime that has bound them to one.
+  static Affinity of_this_process();
 
-  void apply_to_this_thread() const {
-    if (CPU_COUNT(&set_) > 0) pthread_setaffinity_np(pthread_self(), sizeof set_, &set_);
-  }
+  void apply_to_this_thread() const;
+
+  /// In ascending order.
+  [[nodiscard]] const std::vector<int>& cpus() const { return cpus_; }
 
  private:
-  cpu_set_t set_{};
+  std::vector<int> cpus_;
 };
 
 }  // namespace starling::runtime

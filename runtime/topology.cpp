@@ -7,6 +7,7 @@
 #include <fstream>
 #include <memory>
 
+#include "runtime/affinity.hpp"
 #include "runtime/quota.hpp"
 
 namespace starling::runtime {
@@ -52,6 +53,7 @@ Topology::Topology(bool with_devices) {
 Topology::~Topology() { hwloc_topology_destroy(topology_); }
 
 void Topology::keep_to(const Share& share) const {
+  Affinity::of_this_process().apply_to_this_thread();
   if (share.count == 1) return;
   const std::vector<hwloc_obj_t> cores = allowed_cores(topology_);
   const Bitmap mine(hwloc_bitmap_alloc(), &hwloc_bitmap_free);
@@ -74,6 +76,22 @@ void Topology::describe(SystemInfo& info, Index ranks) const {
   const double allowed = real_of(std::ssize(allowed_cores(topology_)));
   info.allowed_cores =
       static_cast<int>(std::max(std::min(allowed, core_limit() / real_of(ranks)), 1.0));
+}
+
+std::vector<std::vector<unsigned>> Topology::hardware_threads() const {
+  const Bitmap allowed = allowed_cpus(topology_);
+  std::vector<std::vector<unsigned>> cores;
+  for (hwloc_obj_t core : allowed_cores(topology_)) {
+    std::vector<unsigned>& threads = cores.emplace_back();
+    hwloc_obj_t thread = nullptr;
+    while ((thread = hwloc_get_next_obj_inside_cpuset_by_type(topology_, core->cpuset, HWLOC_OBJ_PU,
+                                                              thread)) != nullptr) {
+      if (hwloc_bitmap_isset(allowed.get(), thread->os_index) != 0) {
+        threads.push_back(thread->logical_index);
+      }
+    }
+  }
+  return cores;
 }
 
 std::vector<int> Topology::place(GpuInfo& gpu) const {

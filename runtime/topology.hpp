@@ -18,10 +18,12 @@ class Topology : Immovable {
   explicit Topology(bool with_devices);
   ~Topology();
 
-  /// Binds this thread, and those that it starts, to its share of the cores that it may use.
+  /// Binds this thread, and those that it starts, to its share of the process's cores.
   void keep_to(const Share& share) const;
   /// Fills in the CPU's name and counts, and the memory. `ranks` share the CPU quota.
   void describe(SystemInfo& info, Index ranks = 1) const;
+  /// For each core that this thread may use, those that it may use, by hwloc's logical numbers.
+  [[nodiscard]] std::vector<std::vector<unsigned>> hardware_threads() const;
   /// Fills in what is near the GPU, and returns those of its CPUs that we may run on.
   std::vector<int> place(GpuInfo& gpu) const;
 

@@ -25,6 +25,7 @@ starling_test(process_test
           guest_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime} ${CMAKE_DL_LIBS})
 add_subdirectory(bindings)
+add_subdirectory(host)
 add_subdirectory(io)
 add_subdirectory(tools)
 add_dependencies(command_test starling_command)

@@ -1,0 +1,5 @@
+starling_test(host_test
+  SOURCES binding_test.cpp exit_test.cpp fake_kernel.cpp variables_test.cpp
+  LIBRARIES ${cuda_runtime} ${CMAKE_DL_LIBS})
+# It stands in for some functions of the C library.
+set_target_properties(host_test PROPERTIES ENABLE_EXPORTS ON CXX_VISIBILITY_PRESET default)
