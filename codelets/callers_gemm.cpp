@@ -1,9 +1,12 @@
 #include "codelets/callers_gemm.hpp"
 
+#include <pthread.h>
+
 #include <mutex>
 #include <optional>
 
 #include "codelets/scale.hpp"
+#include "runtime/exit.hpp"
 
 namespace starling::codelets {
 namespace {
@@ -56,6 +59,7 @@ void CallersGemm<T>::cpu(Cpu& cpu, View<const T> a, View<const T> b, View<T> c, 
   int lda = narrow(a.ld);
   int ldb = narrow(b.ld);
   int ldc = narrow(c.ld);
+  const runtime::InCallersRoutine in_routine;
   std::optional<SerialCall> serial;
   if (!routine.is_thread_safe) serial.emplace(routine.cpus);
   reinterpret_cast<Fortran*>(routine.function.routine)(&op_a, &op_b, &m, &n, &k, &scalars.alpha,

@@ -1,6 +1,7 @@
 #include "codelets/callers_preconditioner.hpp"
 
 #include "codelets/joined.hpp"
+#include "runtime/exit.hpp"
 
 #if STARLING_CUDA
 #include "runtime/cuda_worker.hpp"
@@ -39,7 +40,10 @@ void CallersPreconditioner<T>::cpu(Cpu& cpu, Views<const T> r, Views<T> z,
   if (!state.data->allows(gate)) return;
   with_whole_vectors<T>(
       cpu, r, z, [&](Index count) { return cpu.workspace<T>(count); }, Copy<T>::cpu,
-      [&](const T* in, T* out) { routines.on_host(in, out, total_rows(r), routines.context); });
+      [&](const T* in, T* out) {
+        const runtime::InCallersRoutine in_routine;
+        routines.on_host(in, out, total_rows(r), routines.context);
+      });
 }
 
 #if STARLING_CUDA
@@ -54,6 +58,7 @@ void CallersPreconditioner<T>::cuda(Cuda& cuda, Views<const T> r, Views<T> z,
   };
   const auto apply = [&](const T* in, T* out) {
     if (routines.on_gpu != nullptr) {
+      const runtime::InCallersRoutine in_routine;
       routines.on_gpu(in, out, n, cuda.stream(), routines.context);
       return runtime::check(cudaGetLastError());
     }
@@ -62,7 +67,10 @@ void CallersPreconditioner<T>::cuda(Cuda& cuda, Views<const T> r, Views<T> z,
     if (!seen.allows(gate)) return;
     T* const host = cuda.host().workspace<T>(2 * n);
     move(host, in, n * sizeof(T));
-    routines.on_host(host, host + n, n, routines.context);
+    {
+      const runtime::InCallersRoutine in_routine;
+      routines.on_host(host, host + n, n, routines.context);
+    }
     move(out, host + n, n * sizeof(T));
   };
   with_whole_vectors<T>(
