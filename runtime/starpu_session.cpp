@@ -160,14 +160,13 @@ std::atomic<pid_t> session_process = 0;
 std::mutex session_ending;
 
 thread_local double idle_since = 0;
-std::atomic<bool> naps_allowed = false;
 std::atomic<bool> yields_when_idle = false;
 
 unsigned nap_when_idle(void* /*argument*/) {
   constexpr double seconds_awake = 300e-6;
   Team::make_way();
   if (idle_since == 0) idle_since = now();
-  if (naps_allowed && now() - idle_since > seconds_awake) {
+  if (now() - idle_since > seconds_awake) {
     std::this_thread::sleep_for(std::chrono::microseconds(40));
   } else if (yields_when_idle) {
     std::this_thread::yield();
@@ -275,15 +274,17 @@ StarpuSession::StarpuSession(const Wishes& wishes, const Topology& topology, int
   if (status != 0) throw Error(fmt::format("StarPU could not start: {}", std::strerror(-status)));
   session_process = getpid();
   reset_starpu_codelet();
-  naps_allowed = true;
   if (!started_by_caller_) idle_hook_ = starpu_idle_hook_register(nap_when_idle, nullptr);
 }
 
 StarpuSession::~StarpuSession() {
   wake();
-  // Removing the hook waits for a moment when no worker is in it, so the naps must end first.
-  naps_allowed = false;
-  if (idle_hook_ >= 0) starpu_idle_hook_deregister(idle_hook_);
+  if (idle_hook_ >= 0) {
+    // Removing the hook waits until no worker is in it, which among many that run never happens.
+    starpu_pause();
+    starpu_idle_hook_deregister(idle_hook_);
+    starpu_resume();
+  }
   const std::lock_guard lock(session_ending);
   starpu_shutdown();
   session_process = 0;

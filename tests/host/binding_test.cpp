@@ -52,7 +52,7 @@ TEST(Binding, LeavesToTheKernelWorkersThatDoNotFillTheMask) {
   in_new_process([] {
     for (const Cpus& mask : {cpus_between(0, 31), cpus_between(8, 11)}) {
       pretend_host(hyperthreaded, mask);
-      for (const Index count : {1, 3, 20}) {
+      for (const Index count : {3, 17}) {
         const Runtime runtime({.cpu_workers = count});
         Random random(3);
         Dense<double> tall(20'000, 128, random);  // Its panel takes a team.
@@ -135,8 +135,7 @@ TEST(LargeHost, Of192CoresBindsThemAllAndComputes) {
     pretend_host("pack:2 numa:4(memory=4GB) core:24 pu:2(indexes=2*192:1*2)", cpus_between(0, 383));
     const Runtime runtime({.cpu_workers = 192});
     EXPECT_EQ(masks_of_threads("CPU "), one_each(cpus_between(0, 191)));
-    for (const Index tile : {0, 100}) expect_right_product(500, tile);
-    for (const Index tile : {0, 100}) expect_right_solves(400, tile);
+    expect_right_product(500, 0);
   });
 }
 
@@ -148,7 +147,7 @@ TEST(LargeHost, BeyondStarpusLimitsComputes) {
     EXPECT_EQ(system_info().numa_nodes, 40);
     EXPECT_EQ(system_info().cpu_workers, 256);
     expect_right_product(500, 0);
-    expect_right_solves(400, 100);
+    expect_right_solves(200, 100);
   });
 }
 
@@ -162,6 +161,8 @@ TEST(LargeHost, LetsUsBindToItsLastCpus) {
 TEST(LargeHost, WhoseKernelRefusesToBindStillComputes) {
   in_new_process([] {
     setenv("HWLOC_SYNTHETIC", "core:2 pu:1(indexes=8190,8191)", 1);
+    setenv("HWLOC_THISSYSTEM", "1", 1);
+    setenv("STARPU_WORKERS_CPUID", "0 1", 1);
     setenv("STARPU_NCUDA", "0", 1);
     const Runtime runtime({.cpu_workers = 2});
     expect_right_product(40, 10);

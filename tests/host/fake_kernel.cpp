@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <map>
@@ -47,6 +48,9 @@ void pretend_host(const std::string& topology, const Cpus& mask) {
   setenv("HWLOC_THISSYSTEM", "1", 1);
   setenv("STARPU_NCUDA", "0", 1);
   unsetenv("STARPU_NCPU");
+  // Longer naps, or hundreds of idle workers would leave this machine's few cores no time.
+  constexpr long nanoseconds = 20'000'000;
+  prctl(PR_SET_TIMERSLACK, nanoseconds);
   if (fake_kernel == nullptr) fake_kernel = new FakeKernel;
   bind_to(mask);
 }

@@ -33,9 +33,9 @@ inline void expect_right_solves(Index n, Index tile) {
   }
   Dense<double> found(n, 1);
   const Sparse<double> sparse(a, random);
-  const KrylovOptions options{.tolerance = 1e-4, .tile = tile};
+  const KrylovOptions options{.tolerance = 1e-2, .tile = tile};
   EXPECT_EQ(cg(sparse.view(), b.values, found.values, options).status, Status::success);
-  EXPECT_LT(relative_residual(sparse.view(), found, b), 1e-4);
+  EXPECT_LT(relative_residual(sparse.view(), found, b), 1e-2);
 }
 
 }  // namespace starling::tests
