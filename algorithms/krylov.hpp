@@ -23,6 +23,9 @@ struct KrylovJob {
   /// For a system that stays on one worker: the most iterations of one task. With 0, each step of
   /// each block is a task.
   Index fused_iterations = 0;
+  /// On several ranks: waits until no message is under way on any of them. The caller's
+  /// preconditioner runs only after that, since it may call MPI.
+  std::function<void()> fence;
 };
 
 /// Of the Chebyshev preconditioner: the products in each use, and in its set-up.

@@ -192,10 +192,16 @@ std::pair<Index, Blocks<T>> KrylovFrame<T>::reached_by(Index i, const Blocks<T>&
 template <Scalar T>
 void KrylovFrame<T>::call_callers_preconditioner(Gate gate, const Blocks<T>& from,
                                                  const Blocks<T>& to) {
+  if (job_.fence) {
+    // Reading the scalars sends them to all ranks, so the tasks below need no message.
+    if (!graph_.value_of(state_).allows(gate)) return;
+    job_.fence();
+  }
   for (const Range group : job_.a.groups) {
     codelets::precondition<T>(graph_, on(group.first), job_.routines, gate, state_,
                               part_of(from, group), part_of(to, group));
   }
+  if (job_.fence) graph_.ledger()->wait_for_tasks(0);
 }
 
 template <Scalar T>

@@ -1,12 +1,12 @@
 #include "api/cluster_state.hpp"
 
 #include <fmt/core.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <array>
 #include <cstdlib>
 
+#include "runtime/affinity.hpp"
 #include "runtime/post.hpp"
 
 namespace starling::api {
@@ -45,11 +45,12 @@ ClusterState::ClusterState(std::optional<int> communicator) : process_(getpid())
 }
 
 ClusterState::~ClusterState() {
-  leave();
+  if (!network_->is_busy) leave();
   network_->before_finalizing = nullptr;
-  // NOLINTNEXTLINE(bugprone-unused-return-value): MPI is the parent's, or still has our vote to
-  // send
-  if (process_ != getpid() || is_unheard_) static_cast<void>(network_.release());
+  // MPI is the parent's, or still has our vote or our tiles to send.
+  if (process_ != getpid() || is_unheard_ || network_->is_busy) {
+    static_cast<void>(network_.release());  // NOLINT(bugprone-unused-return-value)
+  }
   network_.reset();
   a_cluster_lives = false;
 }
@@ -62,24 +63,33 @@ void ClusterState::start() {
     most_cores_ = std::max(most_cores_, cores);
     most_gpus_ = std::max(most_gpus_, gpus);
   }
-  network_->start_messages();
-  has_messages_ = true;
+  const auto start_messages = [&] {
+    network_->start_messages();
+    has_messages_ = true;
+  };
+  try {
+    together("Cluster", [&] { runtime::check_variables_of(start_messages, [] {}); });
+  } catch (...) {
+    stop_messages();  // Collective, so not the task of a rank with a bad variable alone.
+    throw;
+  }
 }
 
 // Ranks that a launcher has given cores or GPUs of their own keep them all.
 runtime::NodeShare ClusterState::share_of_node() const {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  cpu_set_t cores{};
-  sched_getaffinity(0, sizeof cores, &cores);
+  std::string cores;
+  for (const runtime::Affinity mask = runtime::Affinity::of_this_process();
+       const int cpu : mask.cpus()) {
+    cores += fmt::format("{};", cpu);
+  }
   std::string gpus;
   for (const char* variable : {"CUDA_VISIBLE_DEVICES", "STARPU_WORKERS_CUDAID"}) {
     const char* value = std::getenv(variable);
     gpus += fmt::format("{};", value != nullptr ? value : "all");
   }
-  const std::array mine{hash_of(host.data()),
-                        hash_of({reinterpret_cast<const char*>(&cores), sizeof cores}),
-                        hash_of(gpus)};
+  const std::array mine{hash_of(host.data()), hash_of(cores), hash_of(gpus)};
   const auto all = from_each(mine);
   const auto among_those_with_the_same = [&](std::size_t part) {
     runtime::Share share{0, 0};
@@ -178,6 +188,7 @@ std::string ClusterState::text_of(int rank, std::string mine) const {
 
 Report ClusterState::run(Call& call, const runtime::Policy& policy, Index room_for_messages,
                          const std::function<void(runtime::Graph&)>& submit) {
+  const runtime::Network::Busy busy(*network_, true);
   runtime::Graph graph = call.graph(policy);
   std::exception_ptr hearsay;
   try {
@@ -210,11 +221,15 @@ void ClusterState::leave() noexcept try {
     is_unheard_ = !network_->say_last(std::as_bytes(std::span(&last, 1)),
                                       unwinds ? patience : std::numeric_limits<double>::infinity());
   }
+  stop_messages();
+} catch (const std::exception&) {
+  // MPI has failed, and nobody is left to tell.
+}
+
+void ClusterState::stop_messages() {
   if (!std::exchange(has_messages_, false)) return;
   const runtime::Activity activity(*engine_);
   network_->stop_messages();
-} catch (const std::exception&) {
-  // MPI has failed, and nobody is left to tell.
 }
 
 }  // namespace starling::api

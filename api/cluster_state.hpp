@@ -59,6 +59,7 @@ class ClusterState : Immovable {
   void agree(const std::string& call, const std::exception_ptr& failure);
   [[nodiscard]] std::string text_of(int rank, std::string mine) const;
   void leave() noexcept;
+  void stop_messages();
 
   std::unique_ptr<runtime::Network> network_;
   std::shared_ptr<runtime::Engine> engine_;

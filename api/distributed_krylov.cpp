@@ -53,6 +53,7 @@ struct JointProgress {
   static bool report(Index iterations, double residual, void* context) {
     JointProgress& self = *static_cast<JointProgress*>(context);
     self.graph->ledger()->wait_for_tasks(0);  // No message may be under way.
+    const runtime::Network::Busy idle(self.cluster.network(), false);
     bool goes_on = true;
     self.cluster.together("progress", [&] {
       if (self.callers.progress == nullptr) return;
@@ -109,7 +110,13 @@ KrylovResult iterate_spread(const KrylovMethod& method, const DistributedCsrStat
   const Report report = cluster.run(*call, {}, room, [&](runtime::Graph& graph) {
     progress.graph = &graph;
     const auto solver = &method == &cg_method ? algorithms::cg<T> : algorithms::bicgstab<T>;
-    result = solver(graph, {blocks, b_tiles, x_tiles, options, routines});
+    algorithms::KrylovJob<T> job{blocks, b_tiles, x_tiles, options, routines};
+    job.fence = [&] {
+      graph.ledger()->wait_for_tasks(0);
+      // Otherwise a rank that is ahead could send us a message that is still arriving afterwards.
+      static_cast<void>(cluster.from_each<char>(0));
+    };
+    result = solver(graph, job);
   });
   result.report = report;
   return result;

@@ -59,6 +59,8 @@ void in_pieces(std::span<Byte> bytes, Start start) {
   }
 }
 
+std::atomic<const Network*> connected = nullptr;
+
 MPI_Comm communicator_for(const int* handle) {
   if (mpi_says(MPI_Finalized)) throw ArgumentError("Cluster: MPI has been finalized");
   if (!mpi_says(MPI_Initialized)) {
@@ -66,7 +68,8 @@ MPI_Comm communicator_for(const int* handle) {
     int provided = 0;
     check_mpi(MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided));
     std::atexit([] {
-      if (!mpi_says(MPI_Finalized)) MPI_Finalize();
+      const Network* const network = connected;
+      if ((network == nullptr || !network->is_busy) && !mpi_says(MPI_Finalized)) MPI_Finalize();
     });
   }
   if (handle == nullptr) return MPI_COMM_WORLD;
@@ -95,9 +98,11 @@ class MpiNetwork final : public Network {
     };
     check_mpi(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, finalizing, &key_, nullptr));
     check_mpi(MPI_Comm_set_attr(MPI_COMM_SELF, key_, this));
+    connected = this;
   }
 
   ~MpiNetwork() override {
+    connected = nullptr;
     if (blocking_ == MPI_COMM_NULL) return;
     before_finalizing = nullptr;
     MPI_Comm_delete_attr(MPI_COMM_SELF, key_);
@@ -182,6 +187,7 @@ class MpiNetwork final : public Network {
   }
 
   void disconnect() {
+    if (is_busy) abort("MPI is being finalized in the middle of a collective call");
     if (before_finalizing) before_finalizing();
     MPI_Wait(&last_request_, MPI_STATUS_IGNORE);
     MPI_Comm_free(&messages_);

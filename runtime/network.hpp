@@ -2,6 +2,7 @@
 // of its own that is loaded on first use, so no other program depends on it.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <functional>
 #include <memory>
@@ -57,6 +58,21 @@ class Network : Immovable {
 
   /// Runs if MPI is finalized while this object lives. Nothing else may be called after it.
   std::function<void()> before_finalizing;
+
+  /// While tasks exchange messages, the other ranks cannot hear that this one leaves. If it exits
+  /// then, MPI is not finalized, and the launcher ends them.
+  std::atomic<bool> is_busy = false;
+
+  /// Sets `is_busy` for as long as it lives.
+  class Busy : Immovable {
+   public:
+    Busy(Network& network, bool value) : flag_(network.is_busy), before_(flag_.exchange(value)) {}
+    ~Busy() { flag_ = before_; }
+
+   private:
+    std::atomic<bool>& flag_;
+    bool before_;
+  };
 
  protected:
   int rank_ = 0;

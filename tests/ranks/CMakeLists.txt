@@ -7,8 +7,10 @@ set(on_one_machine
     ASAN_OPTIONS=detect_leaks=0 "STARLING_LAUNCHER=${MPIEXEC_EXECUTABLE}")
 
 starling_test(ranks_test LAUNCHED
-  SOURCES main.cpp cluster_test.cpp dense_test.cpp krylov_test.cpp
+  SOURCES main.cpp cluster_test.cpp dense_test.cpp krylov_test.cpp threads_test.cpp
   LIBRARIES MPI::MPI_C system_blas ${cuda_runtime})
+# It stands in for some of MPI's functions.
+set_target_properties(ranks_test PROPERTIES ENABLE_EXPORTS ON CXX_VISIBILITY_PRESET default)
 set(rank_counts 1 2 3 4)
 if(STARLING_SANITIZE)  # The others repeat its code, and would take minutes.
   set(rank_counts 2)
@@ -23,6 +25,15 @@ if(NOT STARLING_SANITIZE)
 endif()
 starling_run(example_distributed ENVIRONMENT ${on_one_machine} STARPU_SCHED=dmda
              COMMAND "${MPIEXEC_EXECUTABLE}" -n 3 $<TARGET_FILE:example_distributed> 700)
+
+starling_test(ranks_exit LAUNCHED SOURCES exit.cpp)
+foreach(routine preconditioner progress)
+  starling_run(ranks_exit_${routine} ENVIRONMENT ${on_one_machine}
+               COMMAND "${MPIEXEC_EXECUTABLE}" -n 2 $<TARGET_FILE:ranks_exit> ${routine})
+endforeach()
+# The launcher ends the other rank, and calls that a failure.
+set_tests_properties(ranks_exit_preconditioner PROPERTIES
+  PASS_REGULAR_EXPRESSION "exited cleanly" FAIL_REGULAR_EXPRESSION "Signal:|Sanitizer")
 
 starling_test(ranks_command_test LAUNCHED SOURCES command_test.cpp
               LIBRARIES nlohmann_json::nlohmann_json)

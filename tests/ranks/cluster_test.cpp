@@ -116,6 +116,14 @@ TEST(Cluster, RunsOnTheCallersCommunicator) {
   EXPECT_TRUE(multiplies(cluster));
 }
 
+TEST(Cluster, ABadVariableOnOneRankIsRefusedOnAll) {
+  if (is_last()) setenv("STARPU_MPI_PRIORITIES", "yes", 1);
+  shared_cluster.reset();
+  expect_refusal("STARPU_MPI_PRIORITIES", [] { Cluster(); });
+  unsetenv("STARPU_MPI_PRIORITIES");
+  EXPECT_TRUE(multiplies(world()));
+}
+
 TEST(Cluster, LeavesTheCallersMessagesAlone) {
   const int next = (world().rank() + 1) % world().size();
   constexpr int tag_of_starpu = 42;
