@@ -159,6 +159,7 @@ void prepare_starpu(Index /*workers_per_gpu*/, bool /*binds*/, const GpuSurvey& 
 std::atomic<pid_t> session_process = 0;
 std::mutex session_ending;
 
+int idle_hook = -1;
 thread_local double idle_since = 0;
 std::atomic<bool> yields_when_idle = false;
 
@@ -172,6 +173,16 @@ unsigned nap_when_idle(void* /*argument*/) {
     std::this_thread::yield();
   }
   return 1;
+}
+
+// It waits until no worker is looking at the hooks, which among many that run never happens.
+void remove_idle_hook() {
+  if (idle_hook >= 0) starpu_idle_hook_deregister(std::exchange(idle_hook, -1));
+}
+
+void shut_down_starpu() {
+  starpu_shutdown();
+  remove_idle_hook();
 }
 
 }  // namespace
@@ -260,13 +271,16 @@ StarpuSession::StarpuSession(const Wishes& wishes, const Topology& topology, int
       }
     }
     configuration.catch_signals = starpu_getenv_number_default("STARPU_CATCH_SIGNALS", 0);
+    // First, or the workers that have started would spin on the cores that the others need for it.
+    if (!started_by_caller_) idle_hook = starpu_idle_hook_register(nap_when_idle, nullptr);
     status = starpu_init(&configuration);
+    if (status != 0) remove_idle_hook();
     if (status == 0 && starpu_getenv_number("STARPU_WORKERS_NOBIND") <= 0) {
       cpus_of_cpu_workers_ = cpus_of_bound_workers();
     }
   };
   check_variables_of(start, [&] {
-    if (status == 0) starpu_shutdown();
+    if (status == 0) shut_down_starpu();
   });
   if (status == -ENODEV) {
     throw ArgumentError("STARPU_RESERVE_NCPU or STARPU_MAIN_THREAD_BIND leaves no worker");
@@ -274,19 +288,12 @@ StarpuSession::StarpuSession(const Wishes& wishes, const Topology& topology, int
   if (status != 0) throw Error(fmt::format("StarPU could not start: {}", std::strerror(-status)));
   session_process = getpid();
   reset_starpu_codelet();
-  if (!started_by_caller_) idle_hook_ = starpu_idle_hook_register(nap_when_idle, nullptr);
 }
 
 StarpuSession::~StarpuSession() {
   wake();
-  if (idle_hook_ >= 0) {
-    // Removing the hook waits until no worker is in it, which among many that run never happens.
-    starpu_pause();
-    starpu_idle_hook_deregister(idle_hook_);
-    starpu_resume();
-  }
   const std::lock_guard lock(session_ending);
-  starpu_shutdown();
+  shut_down_starpu();
   session_process = 0;
 }
 

@@ -52,7 +52,6 @@ class StarpuSession : Immovable {
  private:
   bool started_by_caller_;
   Affinity cpus_of_cpu_workers_;
-  int idle_hook_ = -1;
   std::mutex mutex_;
   Index users_ = 1;  // The creator, until it calls `let_sleep`.
 };
