@@ -169,12 +169,11 @@ TEST(Exit, OfAChildThatWasForkedWhileOtherThreadsCalled) {
       wait_for_calls(10 * child);
       if (fork() == 0) {
         alarm(60);
-        close(STDERR_FILENO);  // The leak checker misses the parent's threads.
         std::exit(exit_status);
       }
       int status = 0;
       ::wait(&status);
-      if (!WIFEXITED(status)) std::abort();
+      if (!testing::ExitedWithCode(exit_status)(status)) std::abort();
     }
   });
 }
