@@ -110,7 +110,8 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
     bind_to(start->mask);
     return start->body(start->argument);
   };
-  return create(thread, attributes, run, new Start{body, argument, fake_kernel->get(0)});
+  auto start = std::make_unique<Start>(Start{body, argument, fake_kernel->get(0)});
+  return create(thread, attributes, run, start.release());
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
