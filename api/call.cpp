@@ -18,6 +18,10 @@ Call::Call(std::string_view name, Placement placement, void* stream)
     Name{name, "options.placement"}.refuse("asks for a GPU, and none is in use: " +
                                            engine_->info().no_gpu_why);
   }
+  if (runtime::exit_has_begun() && placement == Placement::automatic &&
+      engine_->allows(Processor::cpu, placement)) {
+    placement_ = Placement::cpu;
+  }
   if (placement == Placement::cpu && !engine_->allows(Processor::cpu, placement)) {
     Name{name, "options.placement"}.refuse("asks for the CPU, and the runtime has no CPU worker");
   }

@@ -6,6 +6,7 @@
 #include "api/arguments.hpp"
 #include "api/no_traps.hpp"
 #include "api/planner.hpp"
+#include "runtime/exit.hpp"
 #include "runtime/pinning.hpp"
 
 namespace starling::api {
@@ -47,6 +48,7 @@ class Call {
  private:
   runtime::Location locate(std::string_view argument, const runtime::Bytes& bytes, Index alignment);
 
+  runtime::InCall in_call_;
   NoTraps no_traps_;
   std::string_view name_;
   Placement placement_;

@@ -54,18 +54,18 @@ std::shared_ptr<Engine> running_engine(Process& state, std::unique_lock<std::mut
 // An engine that is never stopped must be idle before OpenBLAS and CUDA are torn down.
 void finish_at_exit() {
   const NoTraps no_traps;
+  runtime::quiesce_for_exit();
   Process& state = process();
   std::unique_lock lock(state.mutex);
   const std::shared_ptr<Engine> engine = state.engine.lock();
   lock.unlock();
-  if (!engine) return;
-  engine->wait_for_tasks();
-  engine->keeper().save_news();
+  if (engine) engine->keeper().save_news();
 }
 
 std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& options,
                                      const runtime::NodeShare& share = {}) {
   const NoTraps no_traps;
+  const runtime::InTask starting;
   const auto stop = [&state](Engine* engine) {
     if (engine->was_inherited()) return;  // Its threads cannot be joined here.
     delete engine;
@@ -93,6 +93,7 @@ void refuse_a_worker() {
 
 std::shared_ptr<Engine> current_engine(const runtime::NodeShare& share) {
   refuse_a_worker();
+  const runtime::InCall in_call;
   Process& state = process();
   std::unique_lock lock(state.mutex);
   if (auto engine = running_engine(state, lock)) return engine;
@@ -104,6 +105,7 @@ std::shared_ptr<Engine> current_engine(const runtime::NodeShare& share) {
 Runtime::Runtime(const RuntimeOptions& options) {
   const RuntimeOptions settings = api::understood("Runtime", options);
   api::refuse_a_worker();
+  const runtime::InCall in_call;
   api::Process& state = api::process();
   std::shared_ptr<runtime::Engine> running;  // Outlives the lock, which stopping an engine takes.
   std::unique_lock lock(state.mutex);

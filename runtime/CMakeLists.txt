@@ -1,6 +1,7 @@
 set(sources engine.cpp graph.cpp ledger.cpp memory.cpp model_keeper.cpp pinning.cpp quota.cpp
             recording.cpp starpu_session.cpp starpu_task.cpp task.cpp team.cpp tile.cpp
             tile_interface.cpp topology.cpp network.cpp post.cpp)
+list(APPEND sources affinity.cpp exit.cpp)
 set(libraries StarPU::StarPU PkgConfig::hwloc fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 if(STARLING_CUDA)
   list(APPEND sources caller_stream.cpp cuda_check.cpp cuda_memory.cpp cuda_worker.cpp

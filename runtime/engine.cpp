@@ -40,18 +40,6 @@ namespace {
   }
 }
 
-/// Not those of the GPUs' threads, which never rest.
-std::vector<int> cpus_of_cpu_workers() {
-  std::vector<int> cpus;
-  for (int id = 0; id < static_cast<int>(starpu_worker_get_count()); ++id) {
-    if (starpu_worker_get_type(id) != STARPU_CPU_WORKER) continue;
-    hwloc_cpuset_t set = starpu_worker_get_hwloc_cpuset(id);
-    if (set != nullptr && hwloc_bitmap_first(set) >= 0) cpus.push_back(hwloc_bitmap_first(set));
-    hwloc_bitmap_free(set);
-  }
-  return cpus;
-}
-
 }  // namespace
 
 Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& backend,
@@ -104,13 +92,13 @@ void Engine::start(const RuntimeOptions& options, const Backend& backend, const 
   info_.no_gpu_why = survey.none_why;
   for (LibraryInfo& library : cuda_libraries()) info_.libraries.push_back(std::move(library));
 
-  session_ = std::make_unique<StarpuSession>(wishes, info_.allowed_cores, survey);
+  session_ = std::make_unique<StarpuSession>(wishes, topology, info_.allowed_cores, survey);
   adopt_workers();
   if (gpus_.empty() && info_.no_gpu_why.empty()) {
     info_.no_gpu_why = "the program started StarPU without a CUDA worker";
   }
   if (info_.cpu_workers > 0)
-    team_ = std::make_unique<Team>(info_.cpu_workers, Affinity(cpus_of_cpu_workers()));
+    team_ = std::make_unique<Team>(info_.cpu_workers, session_->cpus_of_cpu_workers());
   if (!gpus_.empty()) {
     hardware.peak.cuda = survey.gpus.at(gpus_.front().device).peak;
     start_gpus(backend, topology, hardware);

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/engine.hpp"
+#include "runtime/exit.hpp"
 #include "runtime/post.hpp"
 #include "runtime/starpu_task.hpp"
 
@@ -47,6 +48,7 @@ bool Graph::moves(const TileData& tile) const {
 }
 
 void Graph::add(std::unique_ptr<Task> task, const Hints& hints) {
+  InCall::yield_to_exit();
   if (fusing_ != nullptr) {
     fusing_->push_back(std::move(task));
   } else if (policy_.direct) {
@@ -88,6 +90,7 @@ void Graph::add_faster(std::unique_ptr<Task> one, std::unique_ptr<Task> other, c
 }
 
 void Graph::run_directly(const std::shared_ptr<const Task>& task, const Hints& hints) {
+  const InTask in_task;
   if (drives_gpu()) {
     return engine_->book(*ledger_, task, hints, engine_->run_on_gpu(*task));
   }

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "runtime/engine.hpp"
+#include "runtime/exit.hpp"
 
 #if STARLING_CUDA
 #include "runtime/cuda_worker.hpp"
@@ -29,6 +30,7 @@ Job& job_of(void* argument) { return *static_cast<Job*>(argument); }
 // A task whose input is spoilt does not run, and spoils its own output.
 template <class Worker>
 void run_guarded(Job& job, Worker& worker) noexcept {
+  const InTask in_task;
   std::exception_ptr failure;
   for (const Access& access : job.task->accesses()) {
     if (access.mode != Mode::write && !failure) failure = access.tile->failure();

@@ -1,6 +1,7 @@
 #include "runtime/tile.hpp"
 
 #include "runtime/engine.hpp"
+#include "runtime/exit.hpp"
 #include "runtime/tile_interface.hpp"
 
 namespace starling::runtime {
@@ -9,7 +10,8 @@ TileData::TileData(const Bytes& home, const Location& location, std::shared_ptr<
     : home_(home), location_(location), keeper_(std::move(keeper)) {}
 
 TileData::~TileData() {
-  if (handle_ == nullptr || engine_->was_inherited()) return;
+  if (handle_ == nullptr || engine_->was_inherited() || exit_left_tasks_behind()) return;
+  const InCall in_call;
   const Activity activity(*engine_);
   if (keeper_) {
     starpu_data_unregister_no_coherency(handle_);
