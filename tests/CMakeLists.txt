@@ -30,6 +30,7 @@ starling_test(process_test SHARDS 2
           guest_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime} ${CMAKE_DL_LIBS})
 add_subdirectory(bindings)
+add_subdirectory(host)
 add_subdirectory(io)
 add_subdirectory(tools)
 add_dependencies(command_test starling_command)
