@@ -1,6 +1,6 @@
 #include "api/cluster_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "runtime/gpus.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <starpu_config.h>
 
 #include <algorithm>

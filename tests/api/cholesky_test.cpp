@@ -104,7 +104,8 @@ INSTANTIATE_TEST_SUITE_P(, Cholesky, scenarios, scenario_name);
 
 TEST(CholeskyMisuse, IsRefused) {
   Dense<double> a(3, 3, 1.0);
-  expect_refusal("not square", [&] { return cholesky(Triangle::lower, a.view().block(0, 0, 3, 2)); });
+  expect_refusal("not square",
+                 [&] { return cholesky(Triangle::lower, a.view().block(0, 0, 3, 2)); });
   expect_refusal("stored", [&] { return cholesky(static_cast<Triangle>(2), a.view()); });
   const CholeskyFactor<double> factor = cholesky_factor(Triangle::upper, a.view());
   expect_refusal("overlaps", [&] { factor.solve(a.view()); });
