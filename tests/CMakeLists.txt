@@ -21,7 +21,7 @@ starling_test(api_test LAUNCHED
           api/cholesky_test.cpp api/mixed_test.cpp
           bindings/c_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime})
-starling_test(solve_test
+starling_test(solve_test LAUNCHED
   SOURCES api/solve_test.cpp api/solve_property_test.cpp api/krylov_stopping_test.cpp
           api/factor_status_test.cpp
   LIBRARIES system_blas ${cuda_runtime})
@@ -40,6 +40,7 @@ add_subdirectory(gpu)
 set(two_nodes "HWLOC_SYNTHETIC=pack:2 numa:1(memory=4GB) core:1 pu:1" STARPU_USE_NUMA=1
               STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 STARPU_NCPU=2 STARPU_NCUDA=0)
 starling_run(layers_test_two_nodes COMMAND layers_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
+starling_run(solve_test_two_nodes COMMAND solve_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
 if(TARGET starling_mpi)
   add_subdirectory(ranks)
 endif()
@@ -49,6 +50,7 @@ if(STARLING_SANITIZE)
   starling_run(api_test_two_nodes SHARDS 4 COMMAND api_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
 else()
   starling_run(layers_test COMMAND layers_test)
+  starling_run(solve_test COMMAND solve_test)
   starling_run(api_test SHARDS 4 COMMAND api_test)
   add_subdirectory(runtime)
   # dmda has been known to abort on a negative measured time.

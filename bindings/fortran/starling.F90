@@ -11,6 +11,7 @@ module starling_core
   private
 
   public :: starling_last_error, starling_start, starling_stop, starling_wait, starling_workers
+  public :: starling_release_gpu_memory
   public :: starling_last_report, starling_view, starling_create, starling_destroy
   public :: starling_gemm, starling_copy, starling_add, starling_scale, starling_scale_rows
   public :: starling_norm, starling_lu, starling_lu_factors, starling_free_factors, starling_info
@@ -181,6 +182,7 @@ module starling_core
 
   procedure(c_command), bind(c, name="starling_stop") :: c_stop
   procedure(c_command), bind(c, name="starling_wait") :: c_wait
+  procedure(c_command), bind(c, name="starling_release_gpu_memory") :: c_release_gpu_memory
   procedure(c_pair), bind(c, name="starling_copy") :: c_copy
   procedure(c_pair), bind(c, name="starling_scale_rows") :: c_scale_rows
   procedure(c_sparse_solver), bind(c, name="starling_cg") :: c_cg
@@ -473,6 +475,11 @@ contains
   subroutine starling_wait(status)
     integer, intent(out), optional :: status
     call conclude(c_wait(), status)
+  end subroutine
+
+  subroutine starling_release_gpu_memory(status)
+    integer, intent(out), optional :: status
+    call conclude(c_release_gpu_memory(), status)
   end subroutine
 
   subroutine starling_workers(cpu_workers, gpus, status)

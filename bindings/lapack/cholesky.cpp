@@ -108,15 +108,18 @@ STARLING_FOR_EACH_PRECISION(DEFINE)
 #define DEFINE(x, X, T, type)                                                                      \
   extern "C" STARLING_API void x##potrf_(const char* triangle, const int* n, T* a, const int* lda, \
                                          int* info) {                                              \
+    if (x##potrf().passes_ilp64(triangle, n, a, lda, info, 1U)) return;                            \
     *info = potrf(x##potrf(), *triangle, *n, a, *lda);                                             \
   }                                                                                                \
   extern "C" STARLING_API void x##potrs_(const char* triangle, const int* n, const int* columns,   \
                                          T* a, const int* lda, T* b, const int* ldb, int* info) {  \
+    if (x##potrs().passes_ilp64(triangle, n, columns, a, lda, b, ldb, info, 1U)) return;           \
     *info = potrs<T>(x##potrs(), *triangle, *n, *columns, a, *lda, b, *ldb);                       \
   }                                                                                                \
   extern "C" STARLING_API void x##posv_(const char* triangle, const int* n, const int* columns,    \
                                         T* a, const int* lda, T* b, const int* ldb, int* info) {   \
     static Routine<PositiveSolver<T>> routine(#x "posv_", #X "POSV ", type);                       \
+    if (routine.passes_ilp64(triangle, n, columns, a, lda, b, ldb, info, 1U)) return;              \
     *info = posv<T>(routine, x##potrf(), x##potrs(), *triangle, *n, *columns, a, *lda, b, *ldb);   \
   }
 STARLING_FOR_EACH_PRECISION(DEFINE)

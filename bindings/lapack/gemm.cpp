@@ -123,6 +123,12 @@ char letter_for(int cblas_operation) {
 template <class T>
 using CblasScalar = std::conditional_t<is_complex<T>, const T&, T>;
 
+/// An integer of either width, passed by value. It has a whole register or stack slot, whose upper
+/// half means nothing unless the program's integers have 64 bits.
+using CblasInteger = std::int64_t;
+
+int narrow(CblasInteger value) { return static_cast<int>(value); }
+
 #define DEFINE(x, X, T, type)                                             \
   Routine<FortranGemm<T>>& x##gemm() {                                    \
     static Routine<FortranGemm<T>> routine(#x "gemm_", #X "GEMM ", type); \
@@ -138,13 +144,33 @@ STARLING_FOR_EACH_PRECISION(DEFINE)
                                         const int* n, const int* k, const T* alpha, const T* a,    \
                                         const int* lda, const T* b, const int* ldb, const T* beta, \
                                         T* c, const int* ldc) {                                    \
+    if (x##gemm().passes_ilp64(op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, 1U, 1U))  \
+      return;                                                                                      \
     GemmCall<T>{*op_a, *op_b, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc}.run(           \
         x##gemm());                                                                                \
   }                                                                                                \
   extern "C" STARLING_API void cblas_##x##gemm(                                                    \
-      int layout, int op_a, int op_b, int m, int n, int k, CblasScalar<T> alpha, const T* a,       \
-      int lda, const T* b, int ldb, CblasScalar<T> beta, T* c, int ldc) {                          \
-    GemmCall<T>{letter_for(op_a), letter_for(op_b), m, n, k, alpha, a, lda, b, ldb, beta, c, ldc}  \
+      int layout, int op_a, int op_b, CblasInteger m, CblasInteger n, CblasInteger k,              \
+      CblasScalar<T> alpha, const T* a, CblasInteger lda, const T* b, CblasInteger ldb,            \
+      CblasScalar<T> beta, T* c, CblasInteger ldc) {                                               \
+    if (x##gemm().has_ilp64) {                                                                     \
+      static const auto pass =                                                                     \
+          reinterpret_cast<decltype(&cblas_##x##gemm)>(find_underlying("cblas_" #x "gemm"));       \
+      return pass(layout, op_a, op_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);               \
+    }                                                                                              \
+    GemmCall<T>{letter_for(op_a),                                                                  \
+                letter_for(op_b),                                                                  \
+                narrow(m),                                                                         \
+                narrow(n),                                                                         \
+                narrow(k),                                                                         \
+                alpha,                                                                             \
+                a,                                                                                 \
+                narrow(lda),                                                                       \
+                b,                                                                                 \
+                narrow(ldb),                                                                       \
+                beta,                                                                              \
+                c,                                                                                 \
+                narrow(ldc)}                                                                       \
         .run_for_cblas(x##gemm(), "cblas_" #x "gemm", layout);                                     \
   }
 STARLING_FOR_EACH_PRECISION(DEFINE)

@@ -110,16 +110,19 @@ STARLING_FOR_EACH_PRECISION(DEFINE)
 #define DEFINE(x, X, T, type)                                                                   \
   extern "C" STARLING_API void x##getrf_(const int* m, const int* n, T* a, const int* lda,      \
                                          int* pivots, int* info) {                              \
+    if (x##getrf().passes_ilp64(m, n, a, lda, pivots, info)) return;                            \
     *info = getrf(x##getrf(), *m, *n, a, *lda, pivots);                                         \
   }                                                                                             \
   extern "C" STARLING_API void x##getrs_(const char* op, const int* n, const int* columns,      \
                                          const T* a, const int* lda, const int* pivots, T* b,   \
                                          const int* ldb, int* info) {                           \
+    if (x##getrs().passes_ilp64(op, n, columns, a, lda, pivots, b, ldb, info, 1U)) return;      \
     *info = getrs(x##getrs(), *op, *n, *columns, a, *lda, pivots, b, *ldb);                     \
   }                                                                                             \
   extern "C" STARLING_API void x##gesv_(const int* n, const int* columns, T* a, const int* lda, \
                                         int* pivots, T* b, const int* ldb, int* info) {         \
     static Routine<Gesv<T>> routine(#x "gesv_", #X "GESV ", type);                              \
+    if (routine.passes_ilp64(n, columns, a, lda, pivots, b, ldb, info)) return;                 \
     *info = gesv(routine, x##getrf(), x##getrs(), *n, *columns, a, *lda, pivots, b, *ldb);      \
   }
 STARLING_FOR_EACH_PRECISION(DEFINE)

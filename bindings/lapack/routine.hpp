@@ -46,9 +46,16 @@ class Routine {
  public:
   /// `label` is its name for `xerbla_`.
   Routine(const char* symbol, const char* label, Index scalar_type)
-      : type(scalar_type),
-        label_(label),
-        underlying_(reinterpret_cast<Function*>(find_underlying(symbol))) {}
+      : Routine(find_underlying(symbol), label, scalar_type) {}
+
+  /// Passes the call through unread, and returns true, if the program's integers have 64 bits.
+  template <class... Arguments>
+  bool passes_ilp64(Arguments... arguments) const {
+    if (!has_ilp64) return false;
+    count(Fate::passed_through);
+    underlying_(arguments...);
+    return true;
+  }
 
   /// Returns LAPACK's `info` for that argument.
   int refuse(int position) const {
@@ -95,8 +102,15 @@ class Routine {
   [[nodiscard]] Function* underlying() const { return underlying_; }
 
   const Index type;
+  const bool has_ilp64;
 
  private:
+  Routine(void* underlying, const char* label, Index scalar_type)
+      : type(scalar_type),
+        has_ilp64(is_ilp64(underlying)),
+        label_(label),
+        underlying_(reinterpret_cast<Function*>(underlying)) {}
+
   struct PassingThrough {
     PassingThrough() { is_passing_through = true; }
     ~PassingThrough() { is_passing_through = false; }

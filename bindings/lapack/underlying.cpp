@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <array>
+#include <cstdint>
 #include <cstdio>
 #include <cstring>
 #include <string>
@@ -71,6 +73,19 @@ bool is_tuned(void* routine) {
     if (look_in(info.dli_fname, mark, RTLD_NOLOAD) != nullptr) return true;
   }
   return std::strstr(info.dli_fname, "blis") != nullptr;  // Debian's exports the BLAS alone.
+}
+
+bool is_ilp64(void* routine) {
+  Dl_info info{};
+  if (routine == nullptr || dladdr(routine, &info) == 0) return false;
+  void* const search = look_in(info.dli_fname, "isamax_", RTLD_NOLOAD);
+  if (search == nullptr) return false;
+  // This length is 1 as a 32-bit integer and negative as a 64-bit one, where no entry is found.
+  alignas(std::int64_t) const std::array<std::int32_t, 2> length{1, -1};
+  const std::int64_t stride = 1;
+  const float entry = 1;
+  using Search = std::int32_t(const void*, const float*, const void*);
+  return reinterpret_cast<Search*>(search)(length.data(), &entry, &stride) == 0;
 }
 
 void report_bad_argument(const char* name, int position) {

@@ -9,6 +9,9 @@ void* find_underlying(const char* name);
 /// Whether the library that holds `routine` is known to use all cores at nearly their peak.
 bool is_tuned(void* routine);
 
+/// Whether the BLAS of the library that holds `routine` takes 64-bit integers.
+bool is_ilp64(void* routine);
+
 /// Calls the program's `xerbla_`, or else the underlying one. `name` has six characters.
 void report_bad_argument(const char* name, int position);
 /// The same for an argument of a CBLAS routine that its Fortran routine does not have.

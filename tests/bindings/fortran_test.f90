@@ -112,6 +112,7 @@ contains
     call starling_add(1, starling_view(a), -1, owned)
     call starling_scale_rows(starling_view(h), owned)
     call starling_wait()
+    call starling_release_gpu_memory()  ! It must leave the live matrix whole.
     call starling_copy(owned, b)
     call expect(maxval(abs(b + 2*a*spread([1, 2, 3, 4], 2, 2))) < 1d-14, "small operations")
     call starling_norm("F", owned, norm)
