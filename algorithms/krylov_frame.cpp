@@ -43,7 +43,7 @@ KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
   if (job_.options.history != nullptr) *job_.options.history = {state.relative(state.first_rr)};
   report(state, 0);
   state = run_to_end(recurrence, state, 0);
-  if (has_crept(state)) state = let_settle(recurrence, state);
+  if (is_in_doubt(recurrence, state)) state = let_settle(recurrence, state);
   const bool has_lost = state.status != Status::success && state.rr.plain > state.first_rr;
   if (has_lost && !recurrence.probe_symmetry) {
     submit_together([&] { step<codelets::Assign>({}, {in(first_guess_), out(job_.x)}); });
@@ -69,21 +69,24 @@ KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState
 }
 
 // A residual that falls steadily gains its last two digits in under half of the iterations. One
-// that creeps belongs to a matrix so ill-conditioned that x may still be far off. A tolerance that
-// the caller has set asks about the residual alone.
+// that creeps belongs to a matrix so ill-conditioned that x may still be far off. So does one
+// that needs more iterations than there are rows, unless the method makes the error fall too. A
+// tolerance that the caller has set asks about the residual alone.
 template <Scalar T>
-bool KrylovFrame<T>::has_crept(const KrylovState& state) const {
+bool KrylovFrame<T>::is_in_doubt(const Recurrence& recurrence, const KrylovState& state) const {
   constexpr Index few = 30;
+  const bool has_crept = state.iterations > 2 * state.near_since;
+  const bool has_wandered = !recurrence.probe_symmetry && state.iterations > job_.a.cuts.extent();
   return state.status == Status::success && job_.options.tolerance == 0 &&
          job_.options.absolute_tolerance == 0 && state.iterations > few &&
-         state.iterations > 2 * state.near_since;
+         (has_crept || has_wandered);
 }
 
 // Goes on for two more digits or as many iterations again, until that leaves x about where it was.
 template <Scalar T>
 KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState state) {
   constexpr int most_tries = 3;
-  constexpr double settled = 0.01;
+  const double settled = std::sqrt(codelets::default_tolerance<T>);
   const Blocks<T> earlier = new_vector();
   const codelets::SquaredNorms acceptable = state.test.acceptable;
   for (int tries = 0; tries < most_tries && state.iterations < job_.options.max_iterations;
@@ -103,7 +106,9 @@ KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState
     state = graph_.value_of(state_);
     if (state.status == Status::cancelled) break;
 
-    const bool has_settled = state.probe.size <= settled * state.probe.scaled;
+    // An iteration that has gained nothing leaves x where it was too, however wrong that is.
+    const bool is_telling = state.status == Status::stagnated || state.rr.within(0.01 * passed);
+    const bool has_settled = is_telling && state.probe.size <= settled * state.probe.scaled;
     const bool may_go_on = state.status == Status::success || state.status == Status::not_converged;
     state.status = has_settled ? Status::success : Status::inaccurate;
     if (has_settled && !state.rr.within(passed)) {

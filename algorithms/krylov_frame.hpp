@@ -105,7 +105,8 @@ class KrylovFrame {
                                   const codelets::KrylovScalars* before);
   codelets::KrylovState run_to_end(const Recurrence& recurrence, codelets::KrylovState state,
                                    Index iterations_before);
-  [[nodiscard]] bool has_crept(const codelets::KrylovState& state) const;
+  [[nodiscard]] bool is_in_doubt(const Recurrence& recurrence,
+                                 const codelets::KrylovState& state) const;
   codelets::KrylovState let_settle(const Recurrence& recurrence, codelets::KrylovState state);
   void report(codelets::KrylovState& state, Index iterations_before);
   [[nodiscard]] bool is_time_to_probe(const codelets::KrylovState& state, Index iterations_before);

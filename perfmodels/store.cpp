@@ -246,10 +246,10 @@ std::optional<Calibration> from_another_blas(const fs::path& folder, const Ident
     if (path.extension() != ".json" || !path.filename().string().starts_with(hardware)) continue;
     try {
       Calibration other = read_calibration(path);
-      Identity relative = identity;  // The file's name holds a hash of its identity.
+      Identity relative = identity;
       relative.blas = other.identity.blas;
       const std::pair rank(other.complete, entry->last_write_time(ignored));
-      if (path != path_for(folder, relative, ".json") || rank < best_rank) continue;
+      if (to_text(other.identity) != to_text(relative) || rank < best_rank) continue;
       best = std::move(other);
       best_rank = rank;
     } catch (const Error&) {

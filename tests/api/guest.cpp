@@ -6,7 +6,7 @@ namespace starling::tests {
 
 void square(View<double> a, View<double> c) { gemm(1, a, a, 0, c, {.tile = 20}); }
 
-void factor(View<double> a) { lu(a, {.tile = 20}); }
+void factor(View<double> a) { static_cast<void>(lu(a, {.tile = 20})); }
 
 void solve(View<double> a, View<double> x) {
   const auto factors = lu(a, {.tile = 20});

@@ -44,8 +44,8 @@ contains
     call expect(result%reason == "the matrix is dense" .and. len(result%warnings) == 0, "texts")
     a = 1
     call starling_solve(a, [1d0, 2d0], x, status=status)
-    call expect(status == starling_singular .and. index(starling_last_error(), "no solution") > 0, &
-                "no solution")
+    call expect(status == starling_singular, "no solution")
+    call expect(index(starling_last_error(), "no solution") > 0, "its cause")
     call starling_solve(starling_csr_view(2, starts, columns, values), &
                         reshape([1.0, 1.0, 0.0, 3.0], [2, 2]), y, result, &
                         starling_options(method=starling_method_cg))

@@ -40,7 +40,8 @@ void limit_memory(decltype(RLIMIT_AS) resource) {
 }
 
 TEST(PrivateBlas, HasTheKernelsOfTheWidestInstructionSet) {
-  if (std::getenv("OPENBLAS_CORETYPE") != nullptr) GTEST_SKIP() << "the user has chosen";
+  // In this program, `getenv` is the hook that answers OpenBLAS.
+  if (secure_getenv("OPENBLAS_CORETYPE") != nullptr) GTEST_SKIP() << "the user has chosen";
   const std::string cpus = contents("/proc/cpuinfo");
   const auto has = [&](const char* flag) { return cpus.find(flag) != std::string::npos; };
   // An emulator shows the host's flags there, so tests/emulated-cpus says what to expect.

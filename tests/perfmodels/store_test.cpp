@@ -229,7 +229,7 @@ TEST_F(StoreTest, EachIdentityHasItsOwnFile) {
     const Store other(scratch / "", identity);
     ASSERT_NE(other.file(), store.file());
     fs::copy_file(store.file(), other.file());
-    EXPECT_FALSE(other.load());
+    EXPECT_EQ(other.load().has_value(), field == &Identity::blas);  // Which carries over.
     save(other);
     EXPECT_EQ(other.load().value().identity, identity);
   }
