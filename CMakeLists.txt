@@ -72,7 +72,8 @@ add_library(Starling::starpu ALIAS starling_starpu)
 target_link_libraries(starling_starpu INTERFACE StarPU::StarPU $<$<BOOL:${STARLING_CUDA}>:CUDA::cudart>)
 
 add_custom_target(programs DEPENDS starling)  # All but the tests.
-foreach(layer perfmodels runtime codelets algorithms api io bindings)
+set(STARLING_CORE_LAYERS support perfmodels runtime codelets algorithms planning api)
+foreach(layer ${STARLING_CORE_LAYERS} calibration io bindings)
   add_subdirectory(${layer})
 endforeach()
 # The algorithms only submit tasks, through hundreds of templates. More would gain them nothing.

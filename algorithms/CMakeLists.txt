@@ -1,6 +1,7 @@
 starling_layer(algorithms
-  SOURCES copy.cpp elementwise.cpp estimate_norm.cpp gemm.cpp lu.cpp lu_solve.cpp norm.cpp
-          product_order.cpp row_blocks.cpp spmm.cpp
-          bicgstab.cpp cg.cpp krylov_frame.cpp preconditioning.cpp
-          cholesky.cpp equilibrate.cpp refinement.cpp
+  SOURCES dense/cholesky.cpp dense/copy.cpp dense/elementwise.cpp dense/equilibrate.cpp
+          dense/estimate_norm.cpp dense/gemm.cpp dense/lu.cpp dense/lu_solve.cpp dense/norm.cpp
+          dense/product_order.cpp dense/refinement.cpp krylov/bicg.cpp krylov/bicgstab.cpp
+          krylov/cg.cpp krylov/frame.cpp krylov/operator.cpp krylov/preconditioner.cpp
+          sparse/row_blocks.cpp sparse/spmm.cpp
   USES perfmodels runtime codelets)

@@ -1,8 +1,8 @@
 // The words that algorithms are written in.
 #pragma once
 
-#include "runtime/graph.hpp"
-#include "runtime/tiled_matrix.hpp"
+#include "runtime/memory/tiled_matrix.hpp"
+#include "runtime/tasks/graph.hpp"
 
 namespace starling::algorithms {
 

@@ -7,7 +7,7 @@
 
 #include <starling/options.hpp>
 
-#include "runtime/memory.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace starling::api {
 

@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "api/experiment.hpp"
-#include "runtime/producer.hpp"
+#include "runtime/cuda/producer.hpp"
 
 namespace starling::api {
 
@@ -91,10 +90,11 @@ Report Call::submitted(runtime::Graph& graph) {
   return Report(graph.ledger());
 }
 
-Report Call::finish(runtime::Graph& graph, const perfmodels::Route& route) const {
+Report Call::finish(runtime::Graph& graph, const perfmodels::Estimate& estimate) const {
   Report report = submitted(graph);
   const double seconds = report.seconds();
-  if (!route.name.empty() && !engine_->driver_is_busy()) engine_->models().learn(route, seconds);
+  if (!estimate.name.empty() && !engine_->driver_is_busy())
+    engine_->models().learn(estimate, seconds);
   return report;
 }
 

@@ -5,14 +5,16 @@
 
 #include "api/arguments.hpp"
 #include "api/no_traps.hpp"
-#include "api/planner.hpp"
+#include "planning/planner.hpp"
 #include "runtime/exit.hpp"
-#include "runtime/pinning.hpp"
+#include "runtime/memory/pinning.hpp"
 
 namespace starling::api {
 
+using namespace planning;  // Every call speaks of plans.
+
 /// The running engine, started with the defaults and that share of the node if need be.
-std::shared_ptr<runtime::Engine> current_engine(const runtime::NodeShare& share = {});
+std::shared_ptr<runtime::Engine> current_engine(const runtime::NodePartition& share = {});
 
 class Call {
  public:
@@ -39,8 +41,8 @@ class Call {
   [[nodiscard]] Planner planner() const { return planner(placement_, {}); }
   /// For a part of the call. Its arguments must have been located.
   [[nodiscard]] Planner planner(Placement placement, WorkerLimits limits) const {
-    limits.has_device_arrays = has_device_arrays_;
-    return {*engine_, placement, limits};
+    limits.takes_full_gpu = limits.takes_full_gpu || has_device_arrays_;
+    return {machine_of(*engine_), placement, limits};
   }
   [[nodiscard]] runtime::Graph graph(runtime::Policy policy = {}) const;
   /// For a call that is made of other calls.
@@ -51,8 +53,8 @@ class Call {
 
   /// For a call that only submits.
   static Report submitted(runtime::Graph& graph);
-  /// Waits for the result, throws a failure, and teaches the models how long `route` took.
-  Report finish(runtime::Graph& graph, const perfmodels::Route& route = {}) const;
+  /// Waits for the result, throws a failure, and teaches the models how good the estimate was.
+  Report finish(runtime::Graph& graph, const perfmodels::Estimate& estimate = {}) const;
 
  private:
   runtime::Location locate(std::string_view argument, const runtime::Bytes& bytes, Index alignment);

@@ -2,7 +2,7 @@
 
 #include <new>
 
-#include "runtime/memory.hpp"
+#include "runtime/memory/memory.hpp"
 
 namespace starling {
 

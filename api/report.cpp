@@ -1,6 +1,6 @@
 #include <starling/report.hpp>
 
-#include "runtime/ledger.hpp"
+#include "runtime/tasks/ledger.hpp"
 
 namespace starling {
 namespace {

@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "api/call.hpp"
-#include "codelets/backend.hpp"
+#include "codelets/support/backend.hpp"
 
 namespace starling {
 namespace api {
@@ -63,7 +63,7 @@ void finish_at_exit() {
 }
 
 std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& options,
-                                     const runtime::NodeShare& share = {}) {
+                                     const runtime::NodePartition& share = {}) {
   const NoTraps no_traps;
   const runtime::InTask starting;
   const auto stop = [&state](Engine* engine) {
@@ -97,7 +97,7 @@ void refuse_a_worker() {
 
 }  // namespace
 
-std::shared_ptr<Engine> current_engine(const runtime::NodeShare& share) {
+std::shared_ptr<Engine> current_engine(const runtime::NodePartition& share) {
   refuse_a_worker();
   const runtime::InCall in_call;
   Process& state = process();

@@ -20,29 +20,85 @@ struct Benchmark {
   Index smallest;
   Index n_on_cpu;
   Index n_on_gpu;
-  bool runs_unnamed = true;
   Where where_with_gpu = Where::pinned;
+  std::array<std::string_view, 3> flags = {};  ///< Those that only some operations take.
+  bool runs_on_ranks = false;
 };
 
 constexpr std::array benchmarks{
-    Benchmark{"gemm", race_gemm<float>, race_gemm<double>, 64, 4096, 16384},
-    Benchmark{"lu", race_lu<float>, race_lu<double>, 64, 4096, 16384},
-    Benchmark{"cg", race_cg<float>, race_cg<double>, 8, 100, 216},
-    Benchmark{"cholesky", race_cholesky<float>, race_cholesky<double>, 64, 4096, 32768, false},
-    Benchmark{"mixed", nullptr, race_mixed, 64, 4096, 32768, false, Where::device},
-    Benchmark{"solve", nullptr, race_solve, 64, 4096, 16384, false, Where::pageable},
-    Benchmark{"projection", race_projection<float>, race_projection<double>, 64, 100'000, 1'000'000,
-              false},
-    Benchmark{"short-cg", race_short_cg<float>, race_short_cg<double>, 64, 10'000'000, 10'000'000,
-              false, Where::pageable},
-    Benchmark{"bicgstab", race_bicgstab<float>, race_bicgstab<double>, 8, 100, 216, false},
-    Benchmark{"spmm", race_spmm<float>, race_spmm<double>, 64, 64'000, 1'024'000, false,
-              Where::device},
-    Benchmark{"spmv", race_spmv<float>, race_spmv<double>, 64, 1'024'000, 1'024'000, false,
-              Where::device},
-    Benchmark{"dgemm", nullptr, race_dgemm, 64, 4096, 16384, false, Where::pageable},
-    Benchmark{"dgesv", nullptr, race_dgesv, 64, 4096, 16384, false, Where::pageable},
+    Benchmark{
+        "gemm", race_gemm<float>, race_gemm<double>, 64, 4096, 16384, Where::pinned, {}, true},
+    Benchmark{"lu",
+              race_lu<float>,
+              race_lu<double>,
+              64,
+              4096,
+              16384,
+              Where::pinned,
+              {"--mode", "--modes", "--pivoting"},
+              true},
+    Benchmark{"cg",
+              race_cg<float>,
+              race_cg<double>,
+              8,
+              100,
+              216,
+              Where::pinned,
+              {"--preconditioner"},
+              true},
+    Benchmark{"cholesky", race_cholesky<float>, race_cholesky<double>, 64, 4096, 32768},
+    Benchmark{"mixed", nullptr, race_mixed, 64, 4096, 32768, Where::device, {"--condition"}},
+    Benchmark{"solve", nullptr, race_solve, 64, 4096, 16384, Where::pageable},
+    Benchmark{"projection", race_projection<float>, race_projection<double>, 64, 100'000,
+              1'000'000},
+    Benchmark{"short-cg",
+              race_short_cg<float>,
+              race_short_cg<double>,
+              64,
+              10'000'000,
+              10'000'000,
+              Where::pageable,
+              {"--preconditioner"}},
+    Benchmark{"bicgstab",
+              race_bicgstab<float>,
+              race_bicgstab<double>,
+              8,
+              100,
+              216,
+              Where::pinned,
+              {"--preconditioner"},
+              true},
+    Benchmark{"spmm",
+              race_spmm<float>,
+              race_spmm<double>,
+              64,
+              64'000,
+              1'024'000,
+              Where::device,
+              {"--matrix", "--columns", "--layout"}},
+    Benchmark{"spmv",
+              race_spmv<float>,
+              race_spmv<double>,
+              64,
+              1'024'000,
+              1'024'000,
+              Where::device,
+              {"--matrix"}},
+    Benchmark{"dgemm", nullptr, race_dgemm, 64, 4096, 16384, Where::pageable},
+    Benchmark{"dgesv", nullptr, race_dgesv, 64, 4096, 16384, Where::pageable},
 };
+constexpr std::ptrdiff_t run_by_default = 3;
+
+/// As in "a, b or c".
+template <class Test>
+std::string names_where(Test test) {
+  std::vector<std::string_view> names;
+  for (const Benchmark& each : benchmarks) {
+    if (test(each)) names.push_back(each.name);
+  }
+  if (names.size() == 1) return std::string(names[0]);
+  return fmt::format("{} or {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
 
 /// The enumerator in the place that `name` has among `names`, or the first for an empty name.
 template <class Enum, class Names>
@@ -120,15 +176,27 @@ std::string machine_name(const SystemInfo& machine) {
   return name;
 }
 
-void check_lu_flags(const Request& request) {
+void check_flags(const Request& request, const Benchmark& benchmark) {
   const bool forced = request.mode != Mode::automatic;
-  if ((forced || request.modes || request.pivoting != Pivoting::partial) &&
-      request.operation != "lu") {
-    throw ArgumentError("--mode, --modes and --pivoting are for `bench lu`");
+  for (const std::pair<std::string_view, bool>& flag :
+       std::initializer_list<std::pair<std::string_view, bool>>{
+           {"--mode", forced},
+           {"--modes", request.modes},
+           {"--pivoting", request.pivoting != Pivoting::partial},
+           {"--condition", request.condition != 0},
+           {"--matrix", !request.matrix.empty()},
+           {"--columns", request.columns > 0},
+           {"--layout", !request.layout.empty()},
+           {"--preconditioner", !request.preconditioner.empty()}}) {
+    const auto takes_it = [&](const Benchmark& each) {
+      return std::ranges::count(each.flags, flag.first) > 0;
+    };
+    if (flag.second && !takes_it(benchmark)) {
+      throw ArgumentError(fmt::format("{} is for bench {}", flag.first, names_where(takes_it)));
+    }
   }
-  if (request.condition != 0 && (request.operation != "mixed" || request.condition < 1)) {
-    throw ArgumentError("--condition is for `bench mixed`, and at least 1");
-  }
+  if (request.condition != 0 && request.condition < 1)
+    throw ArgumentError("--condition must be at least 1");
   if ((forced || request.modes) && (request.sweep || request.slow_gpu)) {
     throw ArgumentError(
         "--mode and --modes do not go with --sweep or --slow-gpu, which set the placement");
@@ -138,25 +206,10 @@ void check_lu_flags(const Request& request) {
   }
 }
 
-void check_sparse_flags(const Request& request) {
-  const std::string& operation = request.operation;
-  if (!request.matrix.empty() && operation != "spmm" && operation != "spmv") {
-    throw ArgumentError("--matrix is for `bench spmm` and `bench spmv`");
-  }
-  if ((request.columns > 0 || !request.layout.empty()) && operation != "spmm") {
-    throw ArgumentError("--columns and --layout are for `bench spmm`");
-  }
-  if (!request.preconditioner.empty() && operation != "cg" && operation != "short-cg" &&
-      operation != "bicgstab") {
-    throw ArgumentError(
-        "--preconditioner is for `bench cg`, `bench short-cg` and `bench bicgstab`");
-  }
-}
-
-void check_for_ranks(const Request& request) {
-  constexpr std::array operations{"", "gemm", "lu", "cg", "bicgstab"};
-  if (std::find(operations.begin(), operations.end(), request.operation) == operations.end()) {
-    throw ArgumentError("on several ranks, bench takes gemm, lu, cg or bicgstab");
+void check_for_ranks(const Request& request, const Benchmark& benchmark) {
+  if (!benchmark.runs_on_ranks) {
+    throw ArgumentError("on several ranks, bench takes " +
+                        names_where(std::mem_fn(&Benchmark::runs_on_ranks)));
   }
   if (request.sweep || request.slow_gpu || request.modes || !request.trace.empty() ||
       (!request.where.empty() && request.where != "pageable")) {
@@ -189,15 +242,18 @@ int run_modes(const Request& request, Setting setting) {
 
 }  // namespace
 
+std::string operations() {
+  return names_where([](const Benchmark& /*each*/) { return true; });
+}
+
 int run(const Request& request) {
   const auto wanted = [&](const Benchmark& each) {
-    return request.operation.empty() ? each.runs_unnamed : request.operation == each.name;
+    return request.operation.empty() ? &each - benchmarks.data() < run_by_default
+                                     : request.operation == each.name;
   };
   const auto* const first = std::find_if(benchmarks.begin(), benchmarks.end(), wanted);
   if (first == benchmarks.end()) {
-    std::string names;
-    for (const Benchmark& each : benchmarks) names += fmt::format("{}, ", each.name);
-    throw ArgumentError(fmt::format("bench takes one of {}not '{}'", names, request.operation));
+    throw ArgumentError(fmt::format("bench takes {}, not '{}'", operations(), request.operation));
   }
   if (request.single && first->in_single == nullptr) {
     throw ArgumentError(fmt::format("`bench {}` has no single precision", first->name));
@@ -208,10 +264,9 @@ int run(const Request& request) {
   if (!request.trace.empty() && (request.operation.empty() || request.sweep)) {
     throw ArgumentError("--trace needs an operation, and one size");
   }
-  check_lu_flags(request);
-  check_sparse_flags(request);
+  check_flags(request, *first);
   const Cluster* const cluster = request.cluster;
-  if (cluster != nullptr) check_for_ranks(request);
+  if (cluster != nullptr) check_for_ranks(request, *first);
   const int ranks = cluster != nullptr ? cluster->size() : 1;
   const bool speaks = cluster == nullptr || cluster->rank() == 0;
   const auto pattern = parse_choice<Pattern>("--matrix", request.matrix, pattern_names);

@@ -33,6 +33,9 @@ struct Request {
   const Cluster* cluster = nullptr;  ///< With one, all its ranks make the same request.
 };
 
+/// Their names, as a phrase.
+std::string operations();
+
 /// Returns the exit status: 1 if any timed result was wrong.
 int run(const Request& request);
 

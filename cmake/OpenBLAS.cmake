@@ -14,7 +14,7 @@ target_link_libraries(starling_blas INTERFACE
   "${STARLING_LAPACKE_ARCHIVE}" "${STARLING_OPENBLAS_ARCHIVE}" Threads::Threads m)
 target_link_options(starling_blas INTERFACE "LINKER:--exclude-libs,ALL")
 foreach(name getenv blas_memory_alloc blas_memory_free gotoblas_dynamic_quit)
-  target_link_options(starling_blas INTERFACE "LINKER:--wrap=${name}")  # codelets/openblas_hooks.cpp
+  target_link_options(starling_blas INTERFACE "LINKER:--wrap=${name}")  # codelets/support/openblas_hooks.cpp
 endforeach()
 
 if(STARLING_PROGRAMS)

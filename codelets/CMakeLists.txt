@@ -1,21 +1,19 @@
-set(sources add.cpp backend.cpp blas.cpp callers_gemm.cpp copy.cpp factor_panel.cpp gemm.cpp norm.cpp
-            openblas_hooks.cpp permute_rows.cpp pivot_records.cpp scale.cpp scale_rows.cpp
-            substitute.cpp substitute_transposed.cpp swap_rows.cpp team_lu.cpp update_column.cpp)
-set(kernels add.cu eliminate.cu factor_by_leaves.cu factor_panel.cu norm.cu permute_rows.cu
-            pivot_records.cu scale.cu scale_rows.cu swap_rows.cu)
-# Krylov solvers.
-list(APPEND sources callers_preconditioner.cpp inspect_rows.cpp krylov_scalars.cpp product_step.cpp
-                    vector_step.cpp)
-list(APPEND kernels inspect_rows.cu krylov_scalars.cu product_step.cu vector_step.cu)
-# Sparse products.
-list(APPEND sources spmm.cpp spmm_locality.cpp spmm_task.cpp spmm_variant.cpp)
-list(APPEND kernels spmm.cu spmm_cusparse.cpp spmm_locality.cu)
-# Cholesky.
-list(APPEND sources factor_diagonal.cpp solve_triangular.cpp subtract_gram.cpp)
-list(APPEND kernels factor_diagonal.cu)
-# The checked solver.
-list(APPEND sources measure.cpp scaled_copy.cpp)
-list(APPEND kernels measure.cu scaled_copy.cu update_by_halves.cu)
+set(sources blas/callers_gemm.cpp blas/gemm.cpp blas/herk.cpp blas/trsm.cpp
+            cholesky/factor_diagonal.cpp elementwise/add.cpp elementwise/copy.cpp
+            elementwise/measure.cpp elementwise/norm.cpp elementwise/scale.cpp
+            elementwise/scale_rows.cpp elementwise/scaled_copy.cpp krylov/callers_preconditioner.cpp
+            krylov/product_step.cpp krylov/scalar_tasks.cpp krylov/vector_step.cpp
+            lu/factor_panel.cpp lu/permute_rows.cpp lu/pivot_records.cpp lu/substitute.cpp
+            lu/swap_rows.cpp lu/team_lu.cpp lu/update_column.cpp sparse/adjoint_product.cpp
+            sparse/inspect_rows.cpp sparse/spmm.cpp sparse/spmm_locality.cpp sparse/spmm_variant.cpp
+            support/backend.cpp support/blas.cpp support/openblas_hooks.cpp)
+set(kernels cholesky/factor_diagonal.cu elementwise/add.cu elementwise/measure.cu
+            elementwise/norm.cu elementwise/scale.cu elementwise/scale_rows.cu
+            elementwise/scaled_copy.cu krylov/product_step.cu krylov/scalar_tasks.cu
+            krylov/vector_step.cu lu/eliminate.cu lu/factor_by_leaves.cu lu/factor_panel.cu
+            lu/factor_unpivoted.cu lu/permute_rows.cu lu/pivot_records.cu lu/swap_rows.cu
+            lu/update_by_halves.cu sparse/adjoint_product.cu sparse/inspect_rows.cu sparse/spmm.cu
+            sparse/spmm_locality.cu sparse/spmm_cusparse.cpp)
 
 set(libraries starling_blas)
 if(STARLING_CUDA)

@@ -53,7 +53,8 @@ enum {
   STARLING_METHOD_CHOLESKY,
   STARLING_METHOD_MIXED,
   STARLING_METHOD_CG,
-  STARLING_METHOD_BICGSTAB
+  STARLING_METHOD_BICGSTAB,
+  STARLING_METHOD_BICG
 };
 
 /// Zero is each member's default, and a null pointer stands for all defaults. A call ignores the
@@ -299,12 +300,18 @@ STARLING_C_API starling_status starling_cg(starling_csr a, starling_matrix b, st
 STARLING_C_API starling_status starling_bicgstab(starling_csr a, starling_matrix b,
                                                  starling_matrix x, starling_result* result,
                                                  const starling_options* options);
+STARLING_C_API starling_status starling_bicg(starling_csr a, starling_matrix b, starling_matrix x,
+                                             starling_result* result,
+                                             const starling_options* options);
 STARLING_C_API starling_status starling_cg_dense(starling_matrix a, starling_matrix b,
                                                  starling_matrix x, starling_result* result,
                                                  const starling_options* options);
 STARLING_C_API starling_status starling_bicgstab_dense(starling_matrix a, starling_matrix b,
                                                        starling_matrix x, starling_result* result,
                                                        const starling_options* options);
+STARLING_C_API starling_status starling_bicg_dense(starling_matrix a, starling_matrix b,
+                                                   starling_matrix x, starling_result* result,
+                                                   const starling_options* options);
 
 // The checked solver.
 

@@ -1,53 +1,44 @@
-// A file that appears whole or not at all.
+// An `AtomicFile` that is buffered, and compressed if its name ends in ".gz".
 #pragma once
 
-#include <atomic>
-#include <filesystem>
-#include <memory>
-#include <string>
-#include <string_view>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "io/gzip_stream.hpp"
+#include "support/atomic_file.hpp"
 
 namespace starling::io {
 
-/// Writes to a temporary file beside the target, which `commit` renames and the destructor
-/// otherwise removes. A target that is no regular file is written to in place.
 class OutputFile {
  public:
-  explicit OutputFile(const std::filesystem::path& path);
+  explicit OutputFile(const std::filesystem::path& path) : path_(path), file_(path) {}
 
-  /// Throws as the constructor would, and changes nothing.
-  static void probe(const std::filesystem::path& path);
-  /// Removes the temporary files of all objects. Safe in a signal handler.
-  static void remove_unfinished() noexcept;
+  void write(std::string_view text) {
+    if (gzfwrite(text.data(), 1, text.size(), stream()) != text.size())
+      support::fail_to_write(path_);
+  }
 
-  void write(std::string_view text);
-  void commit();
+  void commit() {
+    if (stream_ && gzclose(stream_.release()) != Z_OK) support::fail_to_write(path_);
+    file_.commit();
+  }
 
  private:
-  // A member of its own, so that it cleans up when the constructor throws too.
-  struct Handle {
-    Handle() = default;
-    Handle(const Handle&) = delete;
-    Handle& operator=(const Handle&) = delete;
-    ~Handle();
-
-    void name_temporary(const std::filesystem::path& name);
-    void forget_temporary();
-
-    int descriptor = -1;
-    std::unique_ptr<const std::string> temporary;
-    std::atomic<const std::string*>* slot = nullptr;  // Where a signal handler finds it.
-  };
-
-  void open_target();
-  void open_temporary();
-  gzFile stream();
+  // Put off until there is text, because closing even an empty stream writes a gzip header.
+  gzFile stream() {
+    if (stream_) return stream_.get();
+    // zlib closes its descriptor with the stream, and `commit` needs one after that.
+    const int copy = fcntl(file_.descriptor(), F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) support::fail_to_write(path_);
+    // Level 1, since digits barely repay more effort; T is for no compression and no gzip header.
+    stream_.reset(gzdopen(copy, path_.extension() == ".gz" ? "wb1" : "wbT"));
+    if (stream_) return stream_.get();
+    close(copy);
+    support::fail_to_write(path_, ENOMEM);
+  }
 
   std::filesystem::path path_;
-  std::filesystem::path target_;  // Where the symbolic links of `path_` lead.
-  Handle handle_;
+  support::AtomicFile file_;
   GzipStream stream_;
 };
 

@@ -112,8 +112,8 @@ INSTANTIATE(double)
 INSTANTIATE(std::complex<float>)
 INSTANTIATE(std::complex<double>)
 
-void check_writable(const std::filesystem::path& path) { io::OutputFile::probe(path); }
+void check_writable(const std::filesystem::path& path) { support::AtomicFile::probe(path); }
 
-void remove_unfinished_files() noexcept { io::OutputFile::remove_unfinished(); }
+void remove_unfinished_files() noexcept { support::AtomicFile::remove_unfinished(); }
 
 }  // namespace starling

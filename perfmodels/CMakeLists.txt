@@ -15,4 +15,4 @@ configure_file(recorded_files.cpp.in recorded_files.cpp @ONLY)
 starling_layer(perfmodels
   SOURCES curve.cpp format.cpp models.cpp recorded.cpp starpu_history.cpp store.cpp
           "${CMAKE_CURRENT_BINARY_DIR}/recorded_files.cpp"
-  LIBRARIES nlohmann_json::nlohmann_json)
+  USES support LIBRARIES fmt::fmt nlohmann_json::nlohmann_json)

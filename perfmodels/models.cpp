@@ -79,12 +79,13 @@ void Models::learn(Link link, double bytes, double seconds) {
         {seconds / prior(link, bytes), seconds, 0, bytes}, true);
 }
 
-double Models::predict(const Route& route) {
-  return route.estimate * curve("call/" + route.name + hardware_.workers).ratio(route.work, calls_);
+double Models::predict(const Estimate& route) {
+  if (route.name.empty()) return route.seconds;
+  return route.seconds * curve("call/" + route.name + hardware_.workers).ratio(route.work, calls_);
 }
 
-void Models::learn(const Route& route, double seconds) {
-  const double ratio = seconds / route.estimate;
+void Models::learn(const Estimate& route, double seconds) {
+  const double ratio = seconds / route.seconds;
   if (ratio < most_route_error && ratio > 1 / most_route_error) {
     learn(curve("call/" + route.name + hardware_.workers), route.work, {ratio, seconds}, true);
   }

@@ -24,11 +24,12 @@ struct Hardware {
   std::string workers;
 };
 
-/// One way to run a whole call, such as "dgemm streamed from pageable memory".
-struct Route {
+/// Of a whole call by one route. Its name, such as "d_gemm/gpu/pinned", is empty if it is not
+/// learnt.
+struct Estimate {
   std::string name;
   double work = 0;
-  double estimate = 0;  ///< In seconds, put together from the models of its tasks and transfers.
+  double seconds = 0;  ///< Put together from the models of its tasks and transfers.
 };
 
 /// Thread-safe. Times are in seconds.
@@ -46,8 +47,8 @@ class Models {
   void learn(Link link, double bytes, double seconds);
 
   /// The estimate, corrected for what it leaves out: contention, wake-ups and gaps.
-  double predict(const Route& route);
-  void learn(const Route& route, double seconds);
+  double predict(const Estimate& route);
+  void learn(const Estimate& route, double seconds);
 
   void count_call() { ++calls_; }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <string_view>
 
@@ -66,6 +67,9 @@ struct Kernel {
   std::string_view name;
   char precision = 'd';
   PerProcessor<Prior> prior;
+  /// For a variant whose first run in a process loads code and grows a workspace. That time could
+  /// put it behind a slower one for good, so it counts only as that of a task that shared the GPU.
+  std::atomic<bool>* has_run = nullptr;
 };
 
 inline double prior_seconds(const Kernel& kernel, Processor processor, const Peak& peak,

@@ -1,6 +1,7 @@
 #include "perfmodels/store.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,13 +11,14 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <random>
+#include <fstream>
 #include <system_error>
 #include <thread>
 #include <utility>
 
 #include "perfmodels/format.hpp"
 #include "perfmodels/starpu_history.hpp"
+#include "support/atomic_file.hpp"
 
 namespace starling::perfmodels {
 namespace {
@@ -79,47 +81,21 @@ class Lock {
   bool held_ = false;
 };
 
-std::string hexadecimal(std::uint64_t value) {
-  std::string text;
-  for (int shift = 60; shift >= 0; shift -= 4) text += "0123456789abcdef"[(value >> shift) & 15];
-  return text;
+// The prefix of the names that replacements of `target` are built under. It first removes those
+// that killed processes have left.
+std::string swept_prefix(const fs::path& target, bool locked) {
+  std::string prefix = '.' + target.filename().string() + ".draft-";
+  const auto long_ago = fs::file_time_type::clock::now() - abandoned_after;
+  std::error_code ignored;
+  for (fs::directory_iterator entry(target.has_parent_path() ? target.parent_path() : ".", ignored),
+       end;
+       entry != end; entry.increment(ignored)) {
+    if (!entry->path().filename().string().starts_with(prefix)) continue;
+    if (locked || entry->last_write_time(ignored) < long_ago)
+      fs::remove_all(entry->path(), ignored);
+  }
+  return prefix;
 }
-
-// A name beside `target` to build its replacement under. What is left there goes with this object,
-// or with a later draft if the process is killed.
-class Draft {
- public:
-  Draft(const fs::path& target, bool locked) {
-    const std::string prefix = '.' + target.filename().string() + ".draft-";
-    const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
-    sweep(folder, prefix, locked);
-    std::random_device random;
-    path_ = folder / (prefix + hexadecimal(std::uniform_int_distribution<std::uint64_t>()(random)));
-  }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
- private:
-  static void sweep(const fs::path& folder, const std::string& prefix, bool locked) {
-    const auto long_ago = fs::file_time_type::clock::now() - abandoned_after;
-    std::error_code ignored;
-    for (fs::directory_iterator entry(folder, ignored), end; entry != end;
-         entry.increment(ignored)) {
-      if (!entry->path().filename().string().starts_with(prefix)) continue;
-      if (locked || entry->last_write_time(ignored) < long_ago) {
-        fs::remove_all(entry->path(), ignored);
-      }
-    }
-  }
-
-  fs::path path_;
-};
 
 // Nothing if there is no such file.
 std::optional<std::string> read_file(const fs::path& path) {
@@ -139,38 +115,22 @@ std::optional<std::string> read_file(const fs::path& path) {
   return text;
 }
 
-void write_all(const Descriptor& file, std::string_view text, const fs::path& name) {
-  if (!file.is_open()) fail_to("write", name);
-  while (!text.empty()) {
-    const ssize_t count = write(file.number(), text.data(), text.size());
-    if (count < 0 && errno != EINTR) fail_to("write", name);
-    if (count > 0) text.remove_prefix(count);
-  }
-}
-
 void replace_file(const fs::path& path, std::string_view text, bool locked) {
   std::error_code error;
-  // A rename would replace a link or a device itself.
-  const fs::path target = fs::weakly_canonical(path, error);
-  if (error) fail_to("write", path, error.value());
   if (fs::exists(path, error) && !fs::is_regular_file(path, error)) {
-    fail(path, "not a regular file");
+    fail(path, "not a regular file");  // Opening a pipe would hang.
   }
-  const Draft draft(target, locked);
-  const Descriptor file(draft.path(), O_WRONLY | O_CREAT | O_EXCL);
-  write_all(file, text, path);
-  // Without the sync, a crash could leave the new name on an empty file.
-  if (fsync(file.number()) != 0) fail_to("write", path);
-  if (rename(draft.path().c_str(), target.c_str()) != 0) fail_to("write", path);
+  support::AtomicFile file(path, swept_prefix(path, locked));
+  file.write(text);
+  file.commit();
 }
 
-void replace_folder(const fs::path& target, const Draft& draft) {
-  const char* const source = draft.path().c_str();
-  if (renameat2(AT_FDCWD, source, AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) return;
+void replace_folder(const fs::path& target, const fs::path& draft) {
+  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, target.c_str(), RENAME_EXCHANGE) == 0) return;
   // There is no folder yet, or the file system cannot exchange names.
   std::error_code ignored;
   fs::remove_all(target, ignored);
-  if (rename(source, target.c_str()) != 0) fail_to("write", target);
+  if (rename(draft.c_str(), target.c_str()) != 0) fail_to("write", target);
 }
 
 void create_folder(const fs::path& folder) {
@@ -208,8 +168,8 @@ std::uint64_t hash_of(const Identity& identity) {
 
 fs::path path_for(const fs::path& folder, const Identity& identity, const char* extension) {
   if (folder.empty()) return {};
-  return folder / (readable(identity.cpu) + readable(identity.gpu) +
-                   hexadecimal(hash_of(identity)) + extension);
+  return folder / fmt::format("{}{}{:016x}{}", readable(identity.cpu), readable(identity.gpu),
+                              hash_of(identity), extension);
 }
 
 Lock take_turn(const fs::path& folder, const Identity& identity) {
@@ -302,15 +262,19 @@ void Store::update(const std::function<Calibration(std::optional<Calibration>)>&
 
 void Store::write_for_starpu(const Calibration& calibration) const {
   const Lock lock = take_turn(folder_, identity_);
-  const Draft draft(starpu_folder(), lock.held());
-  create_folder(draft.path());
+  const fs::path target = starpu_folder();
+  const fs::path draft =
+      support::AtomicFile::draft_beside(target, swept_prefix(target, lock.held()));
+  create_folder(draft);
   // No sync for each of these many files: the library never reads them, and can write them again.
   for (const auto& [symbol, text] : history_models(calibration)) {
-    const fs::path path = draft.path() / history_path(symbol);
+    const fs::path path = draft / history_path(symbol);
     create_folder(path.parent_path());
-    write_all(Descriptor(path, O_WRONLY | O_CREAT | O_EXCL), text, path);
+    if (!(std::ofstream(path) << text << std::flush)) fail_to("write", path);
   }
-  replace_folder(starpu_folder(), draft);
+  replace_folder(target, draft);
+  std::error_code ignored;
+  fs::remove_all(draft, ignored);
 }
 
 Calibration read_calibration(const fs::path& path) {

@@ -8,15 +8,15 @@
 #include <future>
 
 #include "runtime/quota.hpp"
-#include "runtime/team.hpp"
+#include "runtime/tasks/team.hpp"
 #include "runtime/topology.hpp"
 
 #if STARLING_CUDA
-#include "runtime/caller_stream.hpp"
-#include "runtime/event_pool.hpp"
-#include "runtime/gpu_memory.hpp"
-#include "runtime/spill.hpp"
-#include "runtime/staging.hpp"
+#include "runtime/cuda/caller_stream.hpp"
+#include "runtime/cuda/event_pool.hpp"
+#include "runtime/cuda/gpu_memory.hpp"
+#include "runtime/cuda/spill.hpp"
+#include "runtime/cuda/staging.hpp"
 #endif
 
 namespace starling::runtime {
@@ -45,7 +45,7 @@ namespace {
 }  // namespace
 
 Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& backend,
-               const NodeShare& share)
+               const NodePartition& share)
     : process_(getpid()) {
   perfmodels::Hardware hardware;
   info_.libraries = {StarpuSession::library(), Topology::library(), backend.blas_library()};
@@ -76,8 +76,8 @@ Engine::~Engine() {
   keeper_->save_news();
 }
 
-void Engine::start(const RuntimeOptions& options, const Backend& backend, const NodeShare& share,
-                   perfmodels::Hardware& hardware) {
+void Engine::start(const RuntimeOptions& options, const Backend& backend,
+                   const NodePartition& share, perfmodels::Hardware& hardware) {
   const Wishes wishes(options);
   learning_ = static_cast<Learning>(std::min<Index>(wishes.calibrate, 2));
   GpuSurvey survey = survey_gpus(wishes.gpus, wishes.gpu_order, share.gpus);
@@ -117,9 +117,9 @@ void Engine::adopt_workers() {
     if (starpu_worker_get_type(id) == STARPU_CPU_WORKER) {
       workers_[id].core = info_.cpu_workers++;
       const auto node = static_cast<Node>(starpu_worker_get_memory_node(id));
-      workers_[id].site =
+      workers_[id].numa_node =
           std::find(host_nodes_.begin(), host_nodes_.end(), node) - host_nodes_.begin();
-      if (workers_[id].site == host_sites()) host_nodes_.push_back(node);
+      if (workers_[id].numa_node == numa_nodes()) host_nodes_.push_back(node);
     }
     if (starpu_worker_get_type(id) != STARPU_CUDA_WORKER) continue;
     const int device = starpu_worker_get_devid(id);
@@ -255,8 +255,8 @@ std::uint64_t Engine::gpus_in_use() const {
   return bits;
 }
 
-std::uint64_t Engine::gpus_for(std::uint64_t wanted, Index site) const {
-  return device_for(wanted != 0 ? wanted : gpus_in_use(), site);
+std::uint64_t Engine::gpus_for(std::uint64_t wanted, Index group) const {
+  return device_for(wanted != 0 ? wanted : gpus_in_use(), group);
 }
 
 bool Engine::uses_gpu(int device) const { return find_gpu(device) != nullptr; }

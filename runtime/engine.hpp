@@ -8,11 +8,11 @@
 
 #include <starling/runtime.hpp>
 
-#include "runtime/cuda_driver.hpp"
-#include "runtime/graph.hpp"
+#include "runtime/cuda/cuda_driver.hpp"
 #include "runtime/model_keeper.hpp"
 #include "runtime/recording.hpp"
 #include "runtime/starpu_session.hpp"
+#include "runtime/tasks/graph.hpp"
 
 namespace starling::runtime {
 
@@ -45,7 +45,7 @@ struct Backend {
 struct Worker {
   Processor processor = Processor::cpu;
   int core = -1;             ///< Its number among the CPU workers.
-  Index site = -1;           ///< A core's memory node, among those that have cores.
+  Index numa_node = -1;      ///< Of a core, among the memory nodes that have cores.
   int device = -1;           ///< CUDA's number.
   std::optional<Lane> lane;  ///< None for a worker that serves both.
   Cpu cpu;
@@ -66,7 +66,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   /// With no `options`, there are no workers and every call runs on its own thread: all that a
   /// forked child can do.
   Engine(const std::optional<RuntimeOptions>& options, const Backend& backend,
-         const NodeShare& share = {});
+         const NodePartition& share = {});
   ~Engine();
 
   [[nodiscard]] const SystemInfo& info() const { return info_; }
@@ -87,10 +87,11 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] Index gpu_count() const { return std::ssize(gpus_); }
   /// A bit for each of CUDA's devices.
   [[nodiscard]] std::uint64_t gpus_in_use() const;
-  /// Those of the `wanted` GPUs, or of all for 0, that may run a task with that `Hints::site`.
-  [[nodiscard]] std::uint64_t gpus_for(std::uint64_t wanted, Index site) const;
+  /// Those of the `wanted` GPUs, or of all for 0, that may run a task with that
+  /// `Hints::locality_group`.
+  [[nodiscard]] std::uint64_t gpus_for(std::uint64_t wanted, Index group) const;
   /// The host's memory nodes that have CPU workers.
-  [[nodiscard]] Index host_sites() const { return std::ssize(host_nodes_); }
+  [[nodiscard]] Index numa_nodes() const { return std::ssize(host_nodes_); }
   /// Asks CUDA, unless it has just done so. A plan should keep to one answer.
   [[nodiscard]] GpuOutlook gpu_outlook() const;
   [[nodiscard]] Index gpu_capacity() const { return gpu_outlook().capacity; }
@@ -142,7 +143,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
     int upload_track = 0;  // The next is for downloads.
   };
 
-  void start(const RuntimeOptions& options, const Backend& backend, const NodeShare& share,
+  void start(const RuntimeOptions& options, const Backend& backend, const NodePartition& share,
              perfmodels::Hardware& hardware);
   void adopt_workers();
   void start_gpus(const Backend& backend, const Topology& topology, const GpuSurvey& survey,

@@ -17,8 +17,8 @@
 #include <sstream>
 #include <thread>
 
-#include "runtime/starpu_task.hpp"
-#include "runtime/team.hpp"
+#include "runtime/tasks/starpu_task.hpp"
+#include "runtime/tasks/team.hpp"
 
 namespace starling::runtime {
 namespace {

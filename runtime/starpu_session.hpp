@@ -10,7 +10,7 @@
 
 #include "runtime/affinity.hpp"
 #include "runtime/basics.hpp"
-#include "runtime/gpus.hpp"
+#include "runtime/cuda/gpus.hpp"
 #include "runtime/topology.hpp"
 
 namespace starling::runtime {

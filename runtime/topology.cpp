@@ -52,7 +52,7 @@ Topology::Topology(bool with_devices) {
 
 Topology::~Topology() { hwloc_topology_destroy(topology_); }
 
-void Topology::keep_to(const Share& share) const {
+void Topology::keep_to(const Partition& share) const {
   Affinity::of_this_process().apply_to_this_thread();
   if (share.count == 1) return;
   const std::vector<hwloc_obj_t> cores = allowed_cores(topology_);

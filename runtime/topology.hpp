@@ -6,7 +6,7 @@
 
 #include <starling/runtime.hpp>
 
-#include "runtime/share.hpp"
+#include "runtime/partition.hpp"
 
 struct hwloc_topology;
 
@@ -19,7 +19,7 @@ class Topology : Immovable {
   ~Topology();
 
   /// Binds this thread, and those that it starts, to its share of the process's cores.
-  void keep_to(const Share& share) const;
+  void keep_to(const Partition& share) const;
   /// Fills in the CPU's name and counts, and the memory. `ranks` share the CPU quota.
   void describe(SystemInfo& info, Index ranks = 1) const;
   /// For each core that this thread may use, those that it may use, by hwloc's logical numbers.

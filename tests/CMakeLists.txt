@@ -7,10 +7,10 @@ endif()
 starling_test(layers_test INTERNAL LAUNCHED
   SOURCES perfmodels/models_test.cpp perfmodels/store_test.cpp runtime/graph_test.cpp
           runtime/quota_test.cpp codelets/dense_test.cpp codelets/lu_test.cpp codelets/sparse_test.cpp
-          algorithms/product_order_test.cpp algorithms/krylov_test.cpp api/gemm_plan_test.cpp
+          algorithms/product_order_test.cpp algorithms/krylov_test.cpp planning/gemm_plan_test.cpp
           runtime/pinning_test.cpp algorithms/lu_solve_test.cpp runtime/team_test.cpp codelets/team_lu_test.cpp
-          codelets/spmm_test.cpp algorithms/spmm_test.cpp runtime/sites_test.cpp
-          algorithms/refinement_test.cpp
+          codelets/spmm_test.cpp algorithms/spmm_test.cpp runtime/locality_test.cpp
+          algorithms/refinement_test.cpp planning/routes_test.cpp planning/dry_run_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(blas_test INTERNAL SOURCES codelets/blas_test.cpp perfmodels/carry_over_test.cpp)
 starling_test(api_test LAUNCHED

@@ -21,7 +21,7 @@ int run_bench(const BenchArguments& arguments, const SharedFlags& flags) {
                      .trace = flags.trace.value_or(""),
                      .slow_gpu = arguments.slow_gpu,
                      .sweep = arguments.sweep,
-                     .mode = named(arguments.mode, Mode::cpu),
+                     .mode = named<Mode>(arguments.mode),
                      .pivoting = arguments.pivoting == "none" ? Pivoting::none : Pivoting::partial,
                      .modes = arguments.modes,
                      .matrix = arguments.matrix,

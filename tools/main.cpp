@@ -11,7 +11,9 @@
 
 #include <starling/runtime.hpp>
 
+#include "bench/bench.hpp"
 #include "tools/commands.hpp"
+#include "tools/option_names.hpp"
 #include "tools/ranks.hpp"
 #include "tools/result_files.hpp"
 
@@ -64,7 +66,7 @@ void add_compute_flags(CLI::App& command, SharedFlags& flags) {
 }
 
 void add_mode(CLI::App& command, std::string& mode) {
-  add_choice(command, "--mode", mode, {"automatic", "hybrid", "native", "cpu"},
+  add_choice(command, "--mode", mode, names_of<Mode>(),
              "For LU: hybrid has its panels on the cores, and native uses the GPU alone");
 }
 
@@ -82,13 +84,12 @@ Action describe_solve(CLI::App& command, SharedFlags& flags) {
                      "Right-hand sides (default: NAME_b.mtx in A's archive, or A times ones)");
   command.add_option("-o,--output", arguments->output,
                      "File for the solution: .mtx, .csv, .txt or .npy; - for standard output");
-  add_choice(command, "--method", arguments->method,
-             {"auto", "lu", "lu-nopivot", "cholesky", "mixed", "cg", "bicgstab"}, "The solver");
+  add_choice(command, "--method", arguments->method, names_of<Method>(), "The solver");
   add_mode(command, arguments->mode);
   command
       .add_option("--preconditioner", arguments->preconditioner,
-                  "For CG and BiCGSTAB (default: jacobi)")
-      ->check(CLI::IsMember({"none", "jacobi", "chebyshev"}));
+                  "For an iteration (default: jacobi)")
+      ->check(CLI::IsMember(names_of<Preconditioner>()));
   command
       .add_option("--tolerance", arguments->tolerance,
                   "Bound on the relative residual (default: 1e-8, or 1e-5 in single precision)")
@@ -99,7 +100,7 @@ Action describe_solve(CLI::App& command, SharedFlags& flags) {
       ->check(check_positive);
   command
       .add_option("--max-iterations", arguments->max_iterations,
-                  "For CG and BiCGSTAB (default: 10 n, and at least 1000)")
+                  "For an iteration (default: 10 n, and at least 1000)")
       ->transform(at_least(0));
   add_compute_flags(command, flags);
   return [arguments, &flags] { return run_solve(*arguments, flags); };
@@ -122,9 +123,7 @@ Action describe_multiply(CLI::App& command, SharedFlags& flags) {
 Action describe_bench(CLI::App& command, SharedFlags& flags) {
   const auto arguments = std::make_shared<BenchArguments>();
   command.add_option("OPERATION", arguments->operation,
-                     "gemm, lu, cg, cholesky, mixed, solve, short-cg, bicgstab, spmm, spmv, "
-                     "projection, dgemm or dgesv "
-                     "(default: the first three)");
+                     bench::operations() + " (default: the first three)");
   command.add_option("--n", arguments->n, "Size of the problem")->transform(at_least(1));
   add_choice(command, "--where", arguments->where, {"pageable", "pinned", "device"},
              "The memory that holds the data");
@@ -157,8 +156,7 @@ Action describe_bench(CLI::App& command, SharedFlags& flags) {
       ->transform(at_least(1));
   add_choice(command, "--layout", arguments->layout, {"column", "row"},
              "Of SpMM's X and Y (default: column)");
-  add_choice(command, "--preconditioner", arguments->preconditioner,
-             {"none", "jacobi", "chebyshev"},
+  add_choice(command, "--preconditioner", arguments->preconditioner, names_of<Preconditioner>(),
              "For Starling's CG and BiCGSTAB, and not their peers (default: none)");
   add_compute_flags(command, flags);
   return [arguments, &flags] { return run_bench(*arguments, flags); };

@@ -1,18 +1,28 @@
 // The library's options, from their names on the command line.
 #pragma once
 
+#include <algorithm>
 #include <string>
+#include <vector>
 
-#include <starling/types.hpp>
+#include <starling/solve.hpp>
 
 namespace starling::tools {
 
-/// The value up to `last` that `to_string` gives this name. The parser has checked that one does.
+/// Of all its values, in their order.
 template <class Enum>
-Enum named(const std::string& name, Enum last) {
-  while (last != Enum{} && name != to_string(last))
-    last = static_cast<Enum>(static_cast<Index>(last) - 1);
-  return last;
+std::vector<std::string> names_of() {
+  std::vector<std::string> names;
+  for (std::string name; (name = to_string(static_cast<Enum>(names.size()))) != "unknown";)
+    names.push_back(name);
+  return names;
+}
+
+/// The parser has checked that a value has this name.
+template <class Enum>
+Enum named(const std::string& name) {
+  const std::vector<std::string> names = names_of<Enum>();
+  return static_cast<Enum>(std::ranges::find(names, name) - names.begin());
 }
 
 }  // namespace starling::tools

@@ -65,16 +65,7 @@ template <Scalar T>
 void spmm_job(const Job& job, const SparseData<T>& a, const std::vector<T>& b, View<T> c,
               Cost& cost) {
   const Cluster& ranks = *cluster();
-  SparseData<T> part{
-      (ranks.rank() + 1) * job.rows / ranks.size() - ranks.rank() * job.rows / ranks.size(),
-      job.depth};
-  std::vector<std::int64_t> lengths;
-  for (Index i = 0; i < a.rows; ++i) lengths.push_back(a.row_start[i + 1] - a.row_start[i]);
-  for (const std::int64_t length : ranks.scatter(lengths, part.rows)) {
-    part.row_start.push_back(part.row_start.back() + length);
-  }
-  part.column_index = ranks.scatter(a.column_index, part.row_start.back());
-  part.values = ranks.scatter(a.values, part.row_start.back());
+  const SparseData<T> part = detail::scatter_rows(ranks, a, 0);
   const std::vector<T> x = ranks.broadcast(b);
   std::vector<T> y(part.rows * job.columns);
   add_up(spmm(T{1}, part.view(), view(x, job.depth, job.columns), T{0},

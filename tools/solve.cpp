@@ -18,13 +18,13 @@ namespace {
 
 SolveOptions options_for(const SolveArguments& arguments, const SharedFlags& flags) {
   SolveOptions options{.tile = flags.tile,
-                       .method = named(arguments.method, Method::bicgstab),
-                       .mode = named(arguments.mode, Mode::cpu),
+                       .method = named<Method>(arguments.method),
+                       .mode = named<Mode>(arguments.mode),
                        .tolerance = arguments.tolerance.value_or(0),
                        .absolute_tolerance = arguments.absolute_tolerance.value_or(0),
                        .max_iterations = arguments.max_iterations};
   if (arguments.preconditioner) {
-    options.preconditioner = named(*arguments.preconditioner, Preconditioner::chebyshev);
+    options.preconditioner = named<Preconditioner>(*arguments.preconditioner);
   }
   // The solver would refuse these too, but only after the files have been read.
   if (options.mode != Mode::automatic && options.method > Method::lu_without_pivoting) {
@@ -48,8 +48,6 @@ const char* explain(Fallback fallback) {
       return "single precision cannot resolve the matrix";
   }
 }
-
-bool is_iteration(Method method) { return method == Method::cg || method == Method::bicgstab; }
 
 /// The least that the solve will need, by the headers alone.
 template <Scalar T>

@@ -30,7 +30,7 @@ class SolveProgressLine {
   using Clock = std::chrono::steady_clock;
 
   void show(const SolveProgress& progress) {
-    if (progress.method != Method::cg && progress.method != Method::bicgstab) {
+    if (!is_iteration(progress.method)) {
       return line_.show(fmt::format("Factoring {0} x {0}", rows_));
     }
     if (Clock::now() < next_show_) return;  // A terminal is slower than a small solve.
@@ -39,9 +39,8 @@ class SolveProgressLine {
     const double share =
         std::clamp(std::log(progress.relative_residual) / std::log(tolerance_), 0.0, 1.0);
     line_.show((static_cast<double>(progress.column) + share) / static_cast<double>(columns_),
-               fmt::format("{} iteration {}, residual {:.1e}",
-                           progress.method == Method::cg ? "CG" : "BiCGSTAB", progress.iterations,
-                           progress.relative_residual));
+               fmt::format("{} iteration {}, residual {:.1e}", to_string(progress.method),
+                           progress.iterations, progress.relative_residual));
   }
 
   Index rows_;

@@ -96,12 +96,6 @@ Choice choose_for_large_and_sparse(System<T>& system) {
 
 }  // namespace
 
-const char* title_of(Method method) {
-  constexpr std::array titles{
-      "", "LU", "LU without pivoting", "Cholesky", "mixed-precision LU", "CG", "BiCGSTAB"};
-  return titles.at(static_cast<std::size_t>(method));
-}
-
 template <Scalar T>
 Choice choose_method(System<T>& system) {
   const SolveOptions& options = system.options;
@@ -179,9 +173,13 @@ STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 }  // namespace api
 
 const char* to_string(Method method) noexcept {
-  constexpr std::array names{"auto", "lu", "lu-nopivot", "cholesky", "mixed", "cg", "bicgstab"};
-  const auto at = static_cast<std::size_t>(method);
-  return at < names.size() ? names[at] : "unknown";
+  return static_cast<std::size_t>(method) < api::methods.size() ? api::method_facts(method).name
+                                                                : "unknown";
+}
+
+bool is_iteration(Method method) noexcept {
+  return static_cast<std::size_t>(method) < api::methods.size() &&
+         api::method_facts(method).is_iteration;
 }
 
 const char* to_string(Preconditioner preconditioner) noexcept {

@@ -3,18 +3,22 @@
 
 #include <random>
 
-#include "algorithms/estimate_norm.hpp"
-#include "algorithms/gmres.hpp"
+#include "algorithms/dense/estimate_norm.hpp"
+#include "algorithms/dense/gmres.hpp"
 #include "api/solve/factors.hpp"
 
 namespace starling::api {
 
+/// `epsilon` is that of the factors.
 template <Scalar T>
-double estimate_reciprocal_condition(Factors<T>& factors, Index n, double one_norm) {
+double estimate_reciprocal_condition(Factors<T>& factors, Index n, double one_norm,
+                                     double epsilon) {
   const auto apply_inverse = [&](Operation operation, std::span<Double<T>> v) {
     factors.solve(operation, view(v.data(), n, 1));
   };
-  return 1 / one_norm / algorithms::estimate_one_norm<Double<T>>(n, apply_inverse);
+  // So far from singular, a closer estimate would decide nothing.
+  const double harmless = 1e-5 / epsilon / one_norm;
+  return 1 / one_norm / algorithms::estimate_one_norm<Double<T>>(n, apply_inverse, harmless);
 }
 
 /// The relative change in x that rounding the data to `epsilon` is likely to make. The condition

@@ -1,14 +1,14 @@
 // An attempt at A·X = B by a factorization: it equilibrates, factors a copy, refines and judges.
 #include <fmt/format.h>
 
-#include "algorithms/refinement.hpp"
-#include "api/diagonal.hpp"
-#include "api/lu_checks.hpp"
+#include "algorithms/dense/refinement.hpp"
+#include "api/dense/diagonal.hpp"
+#include "api/dense/lu_checks.hpp"
 #include "api/solve/conditioning.hpp"
-#include "api/solve/direct_plan.hpp"
 #include "api/solve/equilibrated_system.hpp"
 #include "api/solve/system.hpp"
 #include "api/solve/tiled_system_matrix.hpp"
+#include "planning/direct_plan.hpp"
 
 namespace starling::api {
 namespace {
@@ -216,10 +216,12 @@ class DirectSolve {
       outcome.result.reciprocal_condition = 0;
     } else if (checks_.estimates_condition || accuracy.scaled_residual > default_tolerance<T>) {
       const double one_norm = std::ranges::max(a().column_sizes(scaling).sums);
-      outcome.result.reciprocal_condition = estimate_reciprocal_condition(factors, n_, one_norm);
-      outcome.resolves_a = resolves(factors, outcome.result.reciprocal_condition, job.norm_of_a,
-                                    in_single ? std::numeric_limits<float>::epsilon() : epsilon) &&
-                           !(accuracy.scaled_residual > useless && is_in_range(accuracy));
+      const double precision = in_single ? std::numeric_limits<float>::epsilon() : epsilon;
+      outcome.result.reciprocal_condition =
+          estimate_reciprocal_condition(factors, n_, one_norm, precision);
+      outcome.resolves_a =
+          resolves(factors, outcome.result.reciprocal_condition, job.norm_of_a, precision) &&
+          !(accuracy.scaled_residual > useless && is_in_range(accuracy));
     } else {
       outcome.resolves_a = true;
     }
@@ -264,7 +266,7 @@ class DirectSolve {
 
   void set_deadline(algorithms::RefinementJob<Wide>& job, double factoring_seconds) const {
     job.fallback_seconds = plan_.in_single.schedule.updates == Placement::gpu
-                               ? plan_.lu.route.estimate
+                               ? plan_.lu.estimate.seconds
                                : 2 * factoring_seconds;
     // The rest is a margin, which keeps a fallback within twice the double solve.
     job.deadline = began_ + 0.7 * job.fallback_seconds;

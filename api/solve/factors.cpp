@@ -1,9 +1,9 @@
 #include "api/solve/factors.hpp"
 
-#include "algorithms/cholesky.hpp"
-#include "algorithms/gmres.hpp"
-#include "algorithms/lu_solve.hpp"
-#include "api/lu_state.hpp"
+#include "algorithms/dense/cholesky.hpp"
+#include "algorithms/dense/gmres.hpp"
+#include "algorithms/dense/lu_solve.hpp"
+#include "api/dense/lu_state.hpp"
 #include "api/solve/tiled_system_matrix.hpp"
 
 namespace starling::api {
@@ -79,7 +79,7 @@ class LuOfCopy final : public FactorsIn<T, U> {
 template <Scalar T>
 class CholeskyOfCopy final : public FactorsIn<T, T> {
  public:
-  CholeskyOfCopy(runtime::Graph& graph, Index n, const CholeskyPlan& plan)
+  CholeskyOfCopy(runtime::Graph& graph, Index n, const TiledPlan& plan)
       : graph_(graph), n_(n), plan_(plan) {}
 
   Index factor(SystemMatrix<T>& a, const Scaling& scaling, double shift) override {
@@ -104,7 +104,7 @@ class CholeskyOfCopy final : public FactorsIn<T, T> {
 
   runtime::Graph& graph_;
   Index n_;
-  const CholeskyPlan& plan_;
+  const TiledPlan& plan_;
   std::optional<TiledMatrix<T>> tiles_;
 };
 
@@ -141,7 +141,7 @@ std::unique_ptr<Factors<T>> factors_by_lu(runtime::Graph& graph, const Planner& 
 
 template <Scalar T>
 std::unique_ptr<Factors<T>> factors_by_cholesky(runtime::Graph& graph, Index n,
-                                                const CholeskyPlan& plan) {
+                                                const TiledPlan& plan) {
   return std::make_unique<CholeskyOfCopy<T>>(graph, n, plan);
 }
 

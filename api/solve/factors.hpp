@@ -1,10 +1,10 @@
 // The factors of a scaled copy of A, which live for one call. They stay where they were made.
 #pragma once
 
-#include "api/cholesky_plan.hpp"
-#include "api/lu_plan.hpp"
 #include "api/solve/ranks.hpp"
 #include "api/solve/system_matrix.hpp"
+#include "planning/cholesky_plan.hpp"
+#include "planning/lu_plan.hpp"
 
 namespace starling::api {
 
@@ -28,7 +28,7 @@ std::unique_ptr<Factors<T>> factors_by_lu(runtime::Graph& graph, const Planner& 
                                           const LuPlan& plan);
 template <Scalar T>
 std::unique_ptr<Factors<T>> factors_by_cholesky(runtime::Graph& graph, Index n,
-                                                const CholeskyPlan& plan);
+                                                const TiledPlan& plan);
 template <Scalar T>
 std::unique_ptr<Factors<T>> factors_on_ranks(Ranks<T>& ranks, Index n, const LuOptions& options);
 

@@ -6,7 +6,7 @@
 
 #include <starling/io.hpp>
 
-#include "algorithms/row_blocks.hpp"
+#include "algorithms/sparse/row_blocks.hpp"
 #include "api/solve/system_matrix.hpp"
 
 namespace starling::api {

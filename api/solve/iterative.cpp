@@ -1,4 +1,4 @@
-// An attempt at A·X = B by CG or BiCGSTAB, column after column.
+// An attempt at A·X = B by a Krylov method, column after column.
 #include <fmt/format.h>
 
 #include "api/solve/equilibrated_system.hpp"
@@ -47,8 +47,7 @@ Iterate<T> iteration_for(System<T>& system, Method method) {
   }
   const auto on = [&](const auto& a) -> Iterate<T> {
     return [&system, method, a](View<const T> b, View<T> x, const KrylovOptions& settings) {
-      KrylovResult result =
-          method == Method::cg ? cg(a, b, x, settings) : bicgstab(a, b, x, settings);
+      KrylovResult result = iterate_by(method, a, b, x, settings);
       system.ledger.add_call(result.report);
       return result;
     };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "api/solve/methods.hpp"
+
 namespace starling::api {
 
 template <Scalar T>
@@ -103,7 +105,7 @@ void Ranks<T>::spread(const Job& job, const SparseData<T>& a) {
 template <Scalar T>
 KrylovResult Ranks<T>::iterate(Method method, View<const T> b, View<T> x,
                                const KrylovOptions& options) {
-  Job job{.kind = method == Method::cg ? Job::Kind::cg : Job::Kind::bicgstab, .krylov = options};
+  Job job{.kind = Job::Kind::iterate, .method = method, .krylov = options};
   job.krylov.stream = job.krylov.context = nullptr;
   job.krylov.progress = nullptr;
   return iterate(announce(job), b, x, options);
@@ -115,8 +117,7 @@ KrylovResult Ranks<T>::iterate(const Job& job, View<const T> b, View<T> x,
   const std::vector<T> own_b =
       cluster_.scatter(std::vector<T>(b.data, b.data + b.rows), rows_->local().rows);
   std::vector<T> own_x(own_b.size());
-  KrylovResult result = job.kind == Job::Kind::cg ? cg(*rows_, own_b, own_x, options)
-                                                  : bicgstab(*rows_, own_b, own_x, options);
+  KrylovResult result = iterate_by(job.method, *rows_, own_b, own_x, options);
   ledger_.add_call(result.report);
   std::ranges::copy(cluster_.gather(own_x), x.data);
   return result;

@@ -6,7 +6,7 @@
 
 #include <starling/distributed.hpp>
 
-#include "runtime/ledger.hpp"
+#include "runtime/tasks/ledger.hpp"
 
 namespace starling::api {
 
@@ -34,12 +34,13 @@ class Ranks {
  private:
   /// All that the other ranks need to make the same calls as rank 0.
   struct Job {
-    enum class Kind { done, factor, solve, spread, cg, bicgstab };
+    enum class Kind { done, factor, solve, spread, iterate };
 
     Kind kind = Kind::done;
     Index rows = 0;
     Index columns = 0;
     Operation operation = Operation::none;
+    Method method = Method::automatic;
     LuOptions lu;
     KrylovOptions krylov;  ///< Without its pointers.
   };

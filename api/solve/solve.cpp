@@ -5,10 +5,10 @@
 
 #include <starling/elementwise.hpp>
 
-#include "api/csr.hpp"
-#include "api/krylov_options.hpp"
-#include "api/lu_checks.hpp"
+#include "api/dense/lu_checks.hpp"
 #include "api/solve/system.hpp"
+#include "api/sparse/csr.hpp"
+#include "api/sparse/krylov_options.hpp"
 
 namespace starling {
 namespace api {
@@ -19,7 +19,7 @@ template <Scalar T>
 SolveOptions checked_solve_options(const SolveOptions& given, bool has_ranks) {
   SolveOptions options = understood("solve", given);
   const Name method{"solve", "options.method"};
-  check_enum(method, options.method, Method::bicgstab);
+  check_enum(method, options.method, static_cast<Method>(methods.size() - 1));
   check_enum({"solve", "options.mode"}, options.mode, Mode::cpu);
   check_enum({"solve", "options.preconditioner"},
              options.preconditioner.value_or(Preconditioner::none), Preconditioner::chebyshev);
@@ -28,7 +28,7 @@ SolveOptions checked_solve_options(const SolveOptions& given, bool has_ranks) {
   if (options.method == Method::mixed && !DoubleScalar<T>) {
     method.refuse(named + "gives double precision, and the matrix is in single");
   }
-  if (has_ranks && (options.method == Method::mixed || options.method == Method::cholesky)) {
+  if (has_ranks && !method_facts(options.method).runs_on_ranks) {
     method.refuse(named + "runs on one rank only; use LU");
   }
   if (options.mode == Mode::automatic) return options;

@@ -6,8 +6,9 @@
 
 #include "api/call.hpp"
 #include "api/solve/host_matrix.hpp"
+#include "api/solve/methods.hpp"
 #include "api/solve/ranks.hpp"
-#include "codelets/stopping_test.hpp"
+#include "codelets/krylov/stopping_test.hpp"
 
 namespace starling::api {
 
@@ -46,12 +47,6 @@ struct Choice {
   std::string reason;
   Preconditioner preconditioner = Preconditioner::none;
 };
-
-constexpr bool is_iteration(Method method) {
-  return method == Method::cg || method == Method::bicgstab;
-}
-/// As in prose: "BiCGSTAB".
-const char* title_of(Method method);
 
 inline SolveResult failed(Status status, std::string cause, SolveResult result = {}) {
   result.status = status;

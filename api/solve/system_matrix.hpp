@@ -3,9 +3,9 @@
 
 #include <variant>
 
-#include "algorithms/equilibrate.hpp"
-#include "codelets/scaled_copy.hpp"
-#include "runtime/tiled_matrix.hpp"
+#include "algorithms/dense/equilibrate.hpp"
+#include "codelets/elementwise/scaled_copy.hpp"
+#include "runtime/memory/tiled_matrix.hpp"
 
 namespace starling::api {
 

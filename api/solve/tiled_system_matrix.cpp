@@ -1,8 +1,8 @@
 #include "api/solve/tiled_system_matrix.hpp"
 
-#include "algorithms/gemm.hpp"
-#include "codelets/gemm.hpp"
-#include "codelets/measure.hpp"
+#include "algorithms/dense/gemm.hpp"
+#include "codelets/blas/gemm.hpp"
+#include "codelets/elementwise/measure.hpp"
 
 namespace starling::api {
 namespace {
@@ -115,8 +115,8 @@ void TiledSystemMatrix<T>::multiply(View<const Double<T>> v, View<Double<T>> pro
         const Tile<W> piece = wide.block(0, 0, n, pieces[k].size);
         codelets::scaled_copy(graph_, {}, a_.block({0, n}, pieces[k]), {}, {}, piece);
         for (Index j = 0; j < out.block_columns(); ++j) {
-          codelets::multiply_add(graph_, {}, piece, in.block(pieces[k], in.column_cuts()[j]),
-                                 out.column(j), {.beta = k == 0 ? 0.0 : 1.0});
+          codelets::gemm(graph_, {}, piece, in.block(pieces[k], in.column_cuts()[j]), out.column(j),
+                         {.beta = k == 0 ? 0.0 : 1.0});
         }
       }
     });

@@ -1,8 +1,8 @@
 // A dense A in block columns, which tasks read. On a GPU it crosses the bus once, and stays.
 #pragma once
 
-#include "algorithms/row_blocks.hpp"
-#include "api/planner.hpp"
+#include "algorithms/sparse/row_blocks.hpp"
+#include "api/call.hpp"
 #include "api/solve/system_matrix.hpp"
 
 namespace starling::api {

@@ -5,7 +5,7 @@ using namespace starling::c;
 
 namespace {
 
-static_assert(static_cast<int>(sl::Method::bicgstab) == STARLING_METHOD_BICGSTAB);
+static_assert(static_cast<int>(sl::Method::bicg) == STARLING_METHOD_BICG);
 
 /// The progress routine passes `given` on as its context.
 sl::SolveOptions solve_options(starling_options& given) {

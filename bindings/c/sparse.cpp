@@ -56,8 +56,9 @@ sl::KrylovOptions krylov_options(starling_options& given) {
   return options;
 }
 
+template <class Solver>
 struct KrylovArguments {
-  bool is_cg;
+  Solver solver;
   starling_matrix b;
   starling_matrix x;
   starling_result* result;
@@ -70,8 +71,7 @@ struct KrylovArguments {
     std::vector<double> history;
     if (given.history != nullptr) settings.history = &history;
     const auto [right_side, solution] = std::pair(view_as<T>("b", b), view_as<T>("x", x));
-    const sl::KrylovResult outcome = is_cg ? sl::cg(a, right_side, solution, settings)
-                                           : sl::bicgstab(a, right_side, solution, settings);
+    const sl::KrylovResult outcome = solver(a, right_side, solution, settings);
     std::copy_n(history.begin(), std::min(std::ssize(history), given.history_capacity),
                 given.history);
     if (result != nullptr) *result = {outcome.iterations, outcome.relative_residual};
@@ -119,22 +119,18 @@ starling_status starling_spmm_row_major(starling_scalar alpha, starling_csr a, s
   });
 }
 
-starling_status starling_cg(starling_csr a, starling_matrix b, starling_matrix x,
-                            starling_result* result, const starling_options* options) {
-  return with_sparse(a, KrylovArguments{true, b, x, result, options});
-}
-
-starling_status starling_bicgstab(starling_csr a, starling_matrix b, starling_matrix x,
-                                  starling_result* result, const starling_options* options) {
-  return with_sparse(a, KrylovArguments{false, b, x, result, options});
-}
-
-starling_status starling_cg_dense(starling_matrix a, starling_matrix b, starling_matrix x,
-                                  starling_result* result, const starling_options* options) {
-  return KrylovArguments{true, b, x, result, options}.on_dense(a);
-}
-
-starling_status starling_bicgstab_dense(starling_matrix a, starling_matrix b, starling_matrix x,
-                                        starling_result* result, const starling_options* options) {
-  return KrylovArguments{false, b, x, result, options}.on_dense(a);
-}
+#define DEFINE(name)                                                                               \
+  constexpr auto by_##name = [](const auto&... arguments) { return sl::name(arguments...); };      \
+  starling_status starling_##name(starling_csr a, starling_matrix b, starling_matrix x,            \
+                                  starling_result* result, const starling_options* options) {      \
+    return with_sparse(a, KrylovArguments<decltype(by_##name)>{by_##name, b, x, result, options}); \
+  }                                                                                                \
+  starling_status starling_##name##_dense(starling_matrix a, starling_matrix b, starling_matrix x, \
+                                          starling_result* result,                                 \
+                                          const starling_options* options) {                       \
+    return KrylovArguments<decltype(by_##name)>{by_##name, b, x, result, options}.on_dense(a);     \
+  }
+DEFINE(cg)
+DEFINE(bicgstab)
+DEFINE(bicg)
+#undef DEFINE

@@ -18,7 +18,7 @@ module starling_core
   public :: starling_pivots, starling_solve, starling_reciprocal_condition
   public :: starling_cholesky, starling_cholesky_factor
   public :: starling_csr_view, starling_prepare, starling_unprepare, starling_spmm
-  public :: starling_cg, starling_bicgstab
+  public :: starling_cg, starling_bicgstab, starling_bicg
   public :: strided_view, is_component, csr_over  ! For starling_arrays.inc.
 
   integer, parameter, public :: starling_success = 0, starling_singular = 1, &
@@ -35,7 +35,7 @@ module starling_core
     starling_chebyshev = 2
   integer, parameter, public :: starling_method_lu = 1, starling_method_lu_without_pivoting = 2, &
     starling_method_cholesky = 3, starling_method_mixed = 4, starling_method_cg = 5, &
-    starling_method_bicgstab = 6
+    starling_method_bicgstab = 6, starling_method_bicg = 7
 
   integer, parameter :: long = c_int64_t, scalar = c_double_complex
 
@@ -155,6 +155,9 @@ module starling_core
   interface starling_bicgstab
     module procedure bicgstab_sparse, bicgstab_dense
   end interface
+  interface starling_bicg
+    module procedure bicg_sparse, bicg_dense
+  end interface
 
   abstract interface
     integer(c_int) function c_command() bind(c)
@@ -187,8 +190,10 @@ module starling_core
   procedure(c_pair), bind(c, name="starling_scale_rows") :: c_scale_rows
   procedure(c_sparse_solver), bind(c, name="starling_cg") :: c_cg
   procedure(c_sparse_solver), bind(c, name="starling_bicgstab") :: c_bicgstab
+  procedure(c_sparse_solver), bind(c, name="starling_bicg") :: c_bicg
   procedure(c_dense_solver), bind(c, name="starling_cg_dense") :: c_cg_dense
   procedure(c_dense_solver), bind(c, name="starling_bicgstab_dense") :: c_bicgstab_dense
+  procedure(c_dense_solver), bind(c, name="starling_bicg_dense") :: c_bicg_dense
 
   interface
     type(c_ptr) function c_last_error() bind(c, name="starling_last_error")
@@ -745,6 +750,23 @@ contains
     type(starling_options), intent(in), optional, target :: options
     integer, intent(out), optional :: status
     call conclude(c_bicgstab_dense(a%c, b%c, x%c, result, settings(options)), status)
+  end subroutine
+
+  subroutine bicg_sparse(a, b, x, result, options, status)
+    type(starling_csr), intent(in), target :: a
+    type(starling_matrix), intent(in), target :: b, x
+    type(starling_result), intent(out), optional :: result
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    call conclude(c_bicg(a%c, b%c, x%c, result, settings(options)), status)
+  end subroutine
+
+  subroutine bicg_dense(a, b, x, result, options, status)
+    type(starling_matrix), intent(in), target :: a, b, x
+    type(starling_result), intent(out), optional :: result
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    call conclude(c_bicg_dense(a%c, b%c, x%c, result, settings(options)), status)
   end subroutine
 
   ! The checked solver.

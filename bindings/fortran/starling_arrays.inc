@@ -72,6 +72,10 @@
   interface starling_bicgstab
     module procedure bicgstab_sparse_arrays, bicgstab_dense_arrays
   end interface
+  public :: starling_bicg
+  interface starling_bicg
+    module procedure bicg_sparse_arrays, bicg_dense_arrays
+  end interface
 
 contains
 
@@ -323,6 +327,25 @@ contains
     type(starling_options), intent(in), optional, target :: options
     integer, intent(out), optional :: status
     call starling_bicgstab(view_of(a), view_of(b), view_of(x), result, options, status)
+  end subroutine
+
+  subroutine bicg_sparse_arrays(a, b, x, result, options, status)
+    type(starling_csr), intent(in), target :: a
+    SCALAR, intent(in), target :: b(..)
+    SCALAR, intent(inout), target :: x(..)
+    type(starling_result), intent(out), optional :: result
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    call starling_bicg(a, view_of(b), view_of(x), result, options, status)
+  end subroutine
+
+  subroutine bicg_dense_arrays(a, b, x, result, options, status)
+    SCALAR, intent(in), target :: a(..), b(..)
+    SCALAR, intent(inout), target :: x(..)
+    type(starling_result), intent(out), optional :: result
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    call starling_bicg(view_of(a), view_of(b), view_of(x), result, options, status)
   end subroutine
 #undef SCALAR
 #undef SCALAR_CODE

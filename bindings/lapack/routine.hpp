@@ -1,10 +1,12 @@
 // What all of the drop-in's routines do with a call: refuse it, offload it or pass it through.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
 #include <initializer_list>
+#include <string>
 
 #include "bindings/lapack/library.hpp"
 #include "bindings/lapack/settings.hpp"
@@ -40,37 +42,40 @@ inline starling_options offload_options(bool keep_on_gpu = false) {
 /// An underlying routine may call others of ours, which are then part of the same call.
 inline thread_local bool is_passing_through = false;
 
-/// One routine in one precision. `Function` is its type.
-template <class Function>
+template <class T>
+inline constexpr Index type_of = std::is_same_v<Real<T>, float>
+                                     ? (is_complex<T> ? STARLING_COMPLEX_FLOAT : STARLING_FLOAT)
+                                     : (is_complex<T> ? STARLING_COMPLEX_DOUBLE : STARLING_DOUBLE);
+
+/// One routine in one precision.
 class Routine {
  public:
-  /// `label` is its name for `xerbla_`.
-  Routine(const char* symbol, const char* label, Index scalar_type)
-      : Routine(find_underlying(symbol), label, scalar_type) {}
+  /// `name` is without the precision's letter.
+  Routine(const char* name, Index scalar_type)
+      : type(scalar_type), name_("sdcz"[scalar_type - STARLING_FLOAT] + std::string(name)) {
+    for (std::size_t i = 0; i < name_.size(); ++i) label_[i] = static_cast<char>(name_[i] & ~0x20);
+  }
 
-  /// Passes the call through unread, and returns true, if the program's integers have 64 bits.
+  /// Calls the underlying routine. The lengths of Fortran's strings follow; one that has fewer
+  /// strings ignores them.
   template <class... Arguments>
-  bool passes_ilp64(Arguments... arguments) const {
-    if (!has_ilp64) return false;
-    count(Fate::passed_through);
-    underlying_(arguments...);
-    return true;
+  void pass(Arguments... arguments) const {
+    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t)>(underlying_)(arguments..., 1,
+                                                                                    1);
   }
+  [[nodiscard]] bool has_underlying() const { return underlying_ != nullptr; }
+  /// Whether the program's integers have 64 bits. Its calls then pass through unread.
+  [[nodiscard]] bool has_ilp64() const { return has_ilp64_; }
 
-  /// Returns LAPACK's `info` for that argument.
-  int refuse(int position) const {
+  void refuse(int position) const {
     skip();
-    report_bad_argument(label_, position);
-    return -position;
+    report_bad_argument(label_.data(), position);
   }
-
-  /// For a call that the reference refuses, and others take. False if there is no other.
-  template <class Pass>
-  bool leave_to_underlying(Pass pass) const {
-    if (underlying_ == nullptr) return false;
-    skip();
-    pass(underlying_);
-    return true;
+  /// Refuses the first bad argument, if there is one, and sets LAPACK's `info`.
+  bool accepts(std::initializer_list<Check> checks, int* info) const {
+    *info = -first_bad(checks);
+    if (*info != 0) refuse(-*info);
+    return *info == 0;
   }
 
   /// For a call with nothing to do.
@@ -79,10 +84,10 @@ class Routine {
   }
 
   /// `offload(library)` returns a status, which is STARLING_BAD_ARGUMENT if the call can still be
-  /// passed through. `pass(function)` does that.
-  template <class Offload, class Pass>
-  void run(const Job& job, Offload offload, Pass pass) {
-    if (is_passing_through && underlying_ != nullptr) return pass(underlying_);
+  /// passed through, with these arguments.
+  template <class Offload, class... Arguments>
+  void run(const Job& job, Offload offload, Arguments... arguments) {
+    if (is_passing_through && underlying_ != nullptr) return pass(arguments...);
     if (const Library* starling = threshold_.is_exceeded_by(job) ? library() : nullptr) {
       const starling_status status = offload(*starling);
       if (status >= 0) return count(Fate::offloaded);
@@ -91,26 +96,16 @@ class Routine {
     if (underlying_ == nullptr) fail("Starling cannot start, and no other library has the routine");
     count(Fate::passed_through);
     const PassingThrough passing;
-    if (Threshold::is_tiny(job)) return pass(underlying_);
+    if (Threshold::is_tiny(job)) return pass(arguments...);
     const auto start = std::chrono::steady_clock::now();
-    pass(underlying_);
+    pass(arguments...);
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
     threshold_.note_passed_through(job, taken.count());
   }
 
-  /// Null if no other library has the routine.
-  [[nodiscard]] Function* underlying() const { return underlying_; }
-
   const Index type;
-  const bool has_ilp64;
 
  private:
-  Routine(void* underlying, const char* label, Index scalar_type)
-      : type(scalar_type),
-        has_ilp64(is_ilp64(underlying)),
-        label_(label),
-        underlying_(reinterpret_cast<Function*>(underlying)) {}
-
   struct PassingThrough {
     PassingThrough() { is_passing_through = true; }
     ~PassingThrough() { is_passing_through = false; }
@@ -118,19 +113,23 @@ class Routine {
 
   // BLAS has no way to say that the output is half written.
   [[noreturn]] void fail(const char* cause) const {
-    std::fprintf(stderr, "starling: %s failed: %s\n", label_, cause);
+    std::fprintf(stderr, "starling: %s failed: %s\n", label_.data(), cause);
     std::abort();
   }
 
-  const char* label_;
-  Function* underlying_;
-  Threshold threshold_{reinterpret_cast<void*>(underlying_)};
+  std::string name_;
+  std::array<char, 7> label_{"      "};  // For `xerbla_`.
+  void* underlying_ = find_underlying((name_ + '_').c_str());
+  bool has_ilp64_ = is_ilp64(underlying_);
+  Threshold threshold_{underlying_};
 };
 
-/// `apply(letter, LETTER, scalar type, its code)`
-#define STARLING_FOR_EACH_PRECISION(apply)                                \
-  apply(s, S, float, STARLING_FLOAT) apply(d, D, double, STARLING_DOUBLE) \
-      apply(c, C, std::complex<float>, STARLING_COMPLEX_FLOAT)            \
-          apply(z, Z, std::complex<double>, STARLING_COMPLEX_DOUBLE)
+/// `Call` is a struct with the routine's `name`, and a `run` that takes its Fortran arguments.
+template <template <class> class Call, class T>
+Routine& routine_of() {
+  // Never freed, since the destructors of static objects may still call it.
+  static Routine& routine = *new Routine(Call<T>::name, type_of<T>);
+  return routine;
+}
 
 }  // namespace starling::lapack

@@ -167,10 +167,23 @@ template <Scalar T>
                                                  std::type_identity_t<VectorView<const T>> b,
                                                  std::type_identity_t<VectorView<T>> x,
                                                  const KrylovOptions& options = {});
+template <Scalar T>
+[[nodiscard]] STARLING_API KrylovResult bicg(const DistributedCsr<T>& a,
+                                             std::type_identity_t<VectorView<const T>> b,
+                                             std::type_identity_t<VectorView<T>> x,
+                                             const KrylovOptions& options = {});
+
+namespace detail {
+/// This rank's share of the rows that `root` holds, as `DistributedCsr::scatter` deals them out.
+template <Scalar T>
+STARLING_API SparseData<T> scatter_rows(const Cluster& cluster, const SparseData<T>& whole,
+                                        int root);
+}  // namespace detail
 
 /// The checked solver, for a system that rank 0 holds whole. Only its arguments count, and only its
-/// X is written; the others may pass empty views, to either of these calls. LU, CG and BiCGSTAB run
-/// on all ranks, and the other methods are refused. All ranks get one result, with a report each.
+/// X is written; the others may pass empty views, to either of these calls. LU and the iterations
+/// run on all ranks, and the other methods are refused. All ranks get one result, with a report
+/// each.
 template <Scalar T>
 [[nodiscard]] STARLING_API SolveResult solve(const Cluster& cluster, const CsrView<T>& a,
                                              std::type_identity_t<Columns<const T>> b,

@@ -7,8 +7,8 @@
 namespace starling {
 
 /// The status is `success` only if the true residual is small, both as it is and with the rows
-/// scaled to one size. Otherwise x holds the last iterate, or after BiCGSTAB the first guess if
-/// that was better.
+/// scaled to one size. Otherwise x holds the last iterate, or after BiCGSTAB or BiCG the first
+/// guess if that was better.
 struct KrylovResult {
   Status status = Status::success;
   Index iterations = 0;
@@ -62,6 +62,30 @@ template <Scalar T>
                                     std::type_identity_t<VectorView<T>> x,
                                     const KrylovOptions& options = {}) {
   return bicgstab(View<const T>(a), b, x, options);
+}
+
+/// Biconjugate gradients, for any square A. It multiplies by Aᴴ too, and so takes no preconditioner
+/// of the caller's. It restarts after a breakdown.
+template <Scalar T>
+[[nodiscard]] STARLING_API KrylovResult bicg(const CsrView<T>& a,
+                                             std::type_identity_t<VectorView<const T>> b,
+                                             std::type_identity_t<VectorView<T>> x,
+                                             const KrylovOptions& options = {});
+template <Scalar T>
+[[nodiscard]] STARLING_API KrylovResult bicg(const PreparedMatrix<T>& a,
+                                             std::type_identity_t<VectorView<const T>> b,
+                                             std::type_identity_t<VectorView<T>> x,
+                                             const KrylovOptions& options = {});
+template <Scalar T>
+[[nodiscard]] STARLING_API KrylovResult bicg(const View<const T>& a,
+                                             std::type_identity_t<VectorView<const T>> b,
+                                             std::type_identity_t<VectorView<T>> x,
+                                             const KrylovOptions& options = {});
+template <Scalar T>
+[[nodiscard]] KrylovResult bicg(const View<T>& a, std::type_identity_t<VectorView<const T>> b,
+                                std::type_identity_t<VectorView<T>> x,
+                                const KrylovOptions& options = {}) {
+  return bicg(View<const T>(a), b, x, options);
 }
 
 }  // namespace starling

@@ -20,15 +20,19 @@ enum class Method : std::int64_t {
   mixed,  ///< LU in single precision, refined to double.
   cg,
   bicgstab,
+  bicg,
 };
 
-/// As the command spells them: "auto", "lu", "lu-nopivot" and so on.
+/// As the command spells them: "auto", "lu", "lu-nopivot" and so on. A value past the last is
+/// "unknown".
 STARLING_API const char* to_string(Method method) noexcept;
 STARLING_API const char* to_string(Preconditioner preconditioner) noexcept;
+/// Whether it is a Krylov method.
+STARLING_API bool is_iteration(Method method) noexcept;
 
 struct SolveProgress {
   Method method;
-  // For CG and BiCGSTAB, which take one column of B after the other.
+  // For an iteration, which takes one column of B after the other.
   Index column = 0;
   Index iterations = 0;
   double relative_residual = 1;

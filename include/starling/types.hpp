@@ -50,7 +50,7 @@ enum class Status : std::int64_t {
   stagnated,              ///< Rounding keeps the true residual above the tolerance.
   not_positive_definite,  ///< Cholesky met a pivot, or CG a pᴴAp, that is not positive.
   not_finite,             ///< The data held, or the iteration made, a NaN or an infinity.
-  breakdown,              ///< BiCGSTAB cannot take a step, even after a restart.
+  breakdown,              ///< An iteration cannot take a step, even after a restart.
   cancelled,              ///< The progress callback returned false.
   inaccurate,             ///< X may be far from the solution, or misses the caller's tolerance.
   zero_pivot,             ///< `solve` met one without pivoting, though A need not be singular.

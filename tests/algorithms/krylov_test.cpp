@@ -1,4 +1,4 @@
-#include "algorithms/krylov.hpp"
+#include "algorithms/krylov/methods.hpp"
 
 #include "api/call.hpp"
 #include "tests/sparse.hpp"

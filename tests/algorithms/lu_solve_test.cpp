@@ -1,6 +1,6 @@
-#include "algorithms/lu_solve.hpp"
+#include "algorithms/dense/lu_solve.hpp"
 
-#include "api/row_order.hpp"
+#include "api/dense/row_order.hpp"
 #include "tests/codelets/on_worker.hpp"
 
 namespace starling::tests {

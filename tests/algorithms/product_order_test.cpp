@@ -1,4 +1,4 @@
-#include "algorithms/product_order.hpp"
+#include "algorithms/dense/product_order.hpp"
 
 #include <gtest/gtest.h>
 

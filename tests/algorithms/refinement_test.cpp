@@ -1,4 +1,4 @@
-#include "algorithms/refinement.hpp"
+#include "algorithms/dense/refinement.hpp"
 
 #include "tests/dense.hpp"
 

@@ -1,4 +1,4 @@
-#include "algorithms/spmm.hpp"
+#include "algorithms/sparse/spmm.hpp"
 
 #include "api/call.hpp"
 #include "tests/spmm_cases.hpp"

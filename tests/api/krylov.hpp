@@ -1,21 +1,28 @@
-// Calls either Krylov solver in a scenario.
+// Calls each Krylov solver in a scenario.
 #pragma once
 
 #include "tests/api/placed_sparse.hpp"
 
 namespace starling::tests {
 
-enum class Solver { cg, bicgstab };
+enum class Solver { cg, bicgstab, bicg };
 
 inline constexpr std::array all_preconditioners{Preconditioner::none, Preconditioner::jacobi,
                                                 Preconditioner::chebyshev};
 
 template <class Body>
-void for_each_solver(Body body) {
-  for (const Solver solver : {Solver::cg, Solver::bicgstab}) {
-    SCOPED_TRACE(solver == Solver::cg ? "cg" : "bicgstab");
+void for_each_solver(Body body, Solver last = Solver::bicg) {
+  for (const Solver solver : {Solver::cg, Solver::bicgstab, Solver::bicg}) {
+    if (solver > last) break;
+    SCOPED_TRACE((std::array{"cg", "bicgstab", "bicg"}.at(static_cast<int>(solver))));
     body(solver);
   }
+}
+
+/// Those that take a preconditioner of the caller's, and whose sums on a GPU have a fixed order.
+template <class Body>
+void for_each_transpose_free_solver(Body body) {
+  for_each_solver(body, Solver::bicgstab);
 }
 
 /// Of the kind that the solver is for.
@@ -38,6 +45,7 @@ class KrylovTest : public ScenarioTest {
     options.placement = placement();
     const PlacedDense placed_b(b, memory());
     const PlacedDense placed_x(x, memory());
+    if (solver == Solver::bicg) return bicg(a, placed_b.view, placed_x.view, options);
     return solver == Solver::cg ? cg(a, placed_b.view, placed_x.view, options)
                                 : bicgstab(a, placed_b.view, placed_x.view, options);
   }

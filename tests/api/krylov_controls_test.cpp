@@ -92,7 +92,7 @@ TEST_P(KrylovControls, TheCallersExactPreconditionerSolvesInOneIteration) {
     if (row < 69) add(row + 1, -1);
   });
   Dense<double> b(70, 1, random_);
-  for_each_solver([&](Solver solver) {
+  for_each_transpose_free_solver([&](Solver solver) {
     for (const Index tile : {0, 30}) {
       Dense<double> x(70, 1);
       int calls = 0;
@@ -133,7 +133,7 @@ TEST_P(KrylovControls, TheCallersGpuPreconditioner) {
                               static_cast<cudaStream_t>(stream)),
               cudaSuccess);
   };
-  for_each_solver([&](Solver solver) {
+  for_each_transpose_free_solver([&](Solver solver) {
     Sparse<double> a = mesh_for(solver, 8);
     Dense<double> b(64, 1, random_);
     for (const Index tile : {0, 30}) {

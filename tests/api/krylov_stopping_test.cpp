@@ -36,7 +36,7 @@ TEST_P(KrylovStopping, SoDoTheyNotUnderTheCallersPreconditioner) {
     }
   };
   Sparse<double> on_host = problem.a;
-  for_each_solver([&](Solver solver) {
+  for_each_transpose_free_solver([&](Solver solver) {
     Dense<double> x(problem.x.rows, 1);
     EXPECT_EQ(
         solve(solver, problem.a, problem.b, x, {.precondition = by_diagonal, .context = &on_host})

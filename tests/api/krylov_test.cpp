@@ -201,9 +201,55 @@ TEST_P(Krylov, ChebyshevTakesFarFewerIterationsThanJacobi) {
   });
 }
 
+TEST_P(Krylov, BicgTakesCgsStepsOnAHermitianMatrix) {
+  using T = std::complex<double>;
+  const Dense<T> a = positive_definite<T>(60, random_);
+  Dense<T> b(60, 1, random_);
+  for (const Preconditioner preconditioner : all_preconditioners) {
+    const KrylovOptions few{.max_iterations = 2, .preconditioner = preconditioner, .tile = 17};
+    Dense<T> by_cg(60, 1);
+    Dense<T> by_bicg(60, 1);
+    EXPECT_EQ(solve(Solver::cg, a, b, by_cg, few).iterations, 2);
+    EXPECT_EQ(solve(Solver::bicg, a, b, by_bicg, few).iterations, 2);
+    EXPECT_TRUE(is_near(by_bicg, by_cg, 100));
+  }
+}
+
+// That holds only if the shadow follows the true adjoints of A and of the preconditioner.
+TEST_P(Krylov, BicgEndsWithinAsManyIterationsAsThereAreRows) {
+  using T = std::complex<double>;
+  constexpr Index n = 7;
+  for (int trial = 0; trial < 12; ++trial) {
+    Dense<T> a(n, n, random_);
+    for (Index i = 0; i < n; ++i) a(i, i) = T{3, static_cast<double>(i) - 3};
+    const Dense<T> expected(n, 1, random_);
+    Dense<T> b = product(a, expected);
+    Dense<T> x(n, 1);
+    const KrylovOptions options{.tolerance = 1e-10,
+                                .preconditioner = all_preconditioners.at(trial % 3),
+                                .tile = trial % 2 * 3};
+    const KrylovResult result =
+        trial < 6 ? solve(Solver::bicg, a, b, x, options)
+                  : solve_placed(Solver::bicg, PlacedDense(a, memory()).view, b, x, options);
+    EXPECT_EQ(result.status, Status::success) << trial;
+    EXPECT_LE(result.iterations, n) << trial;
+    EXPECT_TRUE(is_near(x, expected, 1e7)) << trial;
+  }
+}
+
+TEST_P(Krylov, BicgRefusesAPreconditionerWithoutAnAdjoint) {
+  Sparse<double> a = mesh_for(Solver::bicg, 4);
+  Dense<double> b(16, 1, random_);
+  Dense<double> x(16, 1);
+  const HostPreconditioner<double> identity = [](const double* r, double* z, Index n,
+                                                 void* /*context*/) { std::copy_n(r, n, z); };
+  expect_refusal("options.precondition gives no adjoint",
+                 [&] { return solve(Solver::bicg, a, b, x, {.precondition = identity}); });
+}
+
 TEST_P(Krylov, TheSameCallGivesTheSameBits) {
   if (placement() == Placement::automatic) GTEST_SKIP() << "the models may move the solve";
-  for_each_solver([&](Solver solver) {
+  for_each_transpose_free_solver([&](Solver solver) {
     Sparse<double> a = mesh_for(solver, 16);
     Dense<double> b(256, 1, random_);
     Dense<double> first(256, 1);

@@ -40,7 +40,8 @@ class SolveTest : public ScenarioTest {
   /// All that apply to such a matrix.
   template <class T>
   static std::vector<Method> methods_for(bool is_hermitian) {
-    std::vector methods{Method::automatic, Method::lu_without_pivoting, Method::bicgstab};
+    std::vector methods{Method::automatic, Method::lu_without_pivoting, Method::bicgstab,
+                        Method::bicg};
     if (DoubleScalar<T>) methods.push_back(Method::mixed);
     if (is_hermitian) methods.insert(methods.end(), {Method::cholesky, Method::cg});
     return methods;

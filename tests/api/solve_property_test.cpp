@@ -16,8 +16,6 @@ int trials_or(int usual) {
   return wish != nullptr ? std::stoi(wish) : usual;
 }
 
-bool is_direct(Method method) { return method != Method::cg && method != Method::bicgstab; }
-
 TEST_P(SolveProperty, ASuccessHasASmallErrorHoweverTheSystemIsScaled) {
   for_each_scalar([&]<class T>(T) {
     for (int trial = 0; trial < trials_or(12); ++trial) {
@@ -32,7 +30,7 @@ TEST_P(SolveProperty, ASuccessHasASmallErrorHoweverTheSystemIsScaled) {
       for (const Method method : methods_for<T>(is_hermitian)) {
         for (const Preconditioner preconditioner :
              {Preconditioner::jacobi, Preconditioner::none, Preconditioner::chebyshev}) {
-          if (is_direct(method) && preconditioner != Preconditioner::jacobi) continue;
+          if (!is_iteration(method) && preconditioner != Preconditioner::jacobi) continue;
           SCOPED_TRACE(testing::Message()
                        << "trial " << trial << ", n = " << n << ", " << to_string(method) << ", "
                        << to_string(preconditioner));
@@ -42,12 +40,14 @@ TEST_P(SolveProperty, ASuccessHasASmallErrorHoweverTheSystemIsScaled) {
                                                    .method = method,
                                                    .max_iterations = 100,
                                                    .preconditioner = preconditioner});
-          if (is_direct(method) || preconditioner == Preconditioner::jacobi) {
+          if (!is_iteration(method) || preconditioner == Preconditioner::jacobi) {
             EXPECT_EQ(result.status, Status::success) << result.failure;
           }
           if (result.status != Status::success) continue;
           const double direct = 200 * epsilon<T>;
-          EXPECT_LT(system.error_of(x), is_direct(method) ? direct : is_single<T> ? 1e-3 : 1e-6);
+          EXPECT_LT(system.error_of(x), !is_iteration(method) ? direct
+                                        : is_single<T>        ? 1e-3
+                                                              : 1e-6);
           EXPECT_THAT(result.warnings,
                       testing::Not(testing::Contains(testing::HasSubstr("singular"))));
         }
@@ -101,7 +101,7 @@ TEST_P(SolveProperty, ASingularSystemIsSolvedOnlyIfItHasASolution) {
         Dense<T> x(n, 1, T{7});
         const SolveResult result =
             solve_either(trial % 3 == 0, a, b, x, {.method = method, .max_iterations = 200});
-        if (is_direct(method) && method != Method::lu_without_pivoting) {
+        if (!is_iteration(method) && method != Method::lu_without_pivoting) {
           EXPECT_EQ(result.status, is_consistent ? Status::success : Status::singular)
               << result.failure;
         }

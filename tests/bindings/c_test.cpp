@@ -155,7 +155,7 @@ TEST(CApiOnHost, SolvesAndMultipliesWithSparseMatrices) {
                                  .context = &calls,
                                  .history = history.data(),
                                  .history_capacity = 1};
-  for (const auto solver : {starling_cg, starling_bicgstab}) {
+  for (const auto solver : {starling_cg, starling_bicgstab, starling_bicg}) {
     x.assign(3, 0);
     starling_result result{};
     EXPECT_EQ(solver(a, b_view, x_view, &result, &options), STARLING_SUCCESS);

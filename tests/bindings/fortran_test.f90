@@ -176,6 +176,9 @@ contains
     values = -values  ! Which CG would refuse.
     call starling_bicgstab(starling_csr_view(3, long_starts, columns, values), b, x)
     call expect(maxval(abs(x + 1)) < 1d-14, "bicgstab")
+    x = 0
+    call starling_bicg(starling_csr_view(3, long_starts, columns, values), b, x)
+    call expect(maxval(abs(x + 1)) < 1d-14, "bicg")
     values = -values
     x = 0
     call starling_cg(reshape([2d0, 0d0, 0d0, 0d0, 1d0, 0d0, 0d0, 0d0, 2d0], [3, 3]), b, x)

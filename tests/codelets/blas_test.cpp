@@ -1,5 +1,5 @@
 // Our private OpenBLAS, on machines and in processes that it was not built for.
-#include "codelets/blas.hpp"
+#include "codelets/support/blas.hpp"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -9,7 +9,7 @@
 #include <set>
 #include <thread>
 
-#include "codelets/openblas_hooks.hpp"
+#include "codelets/support/openblas_hooks.hpp"
 #include "tests/api/new_process.hpp"
 #include "tests/io/files.hpp"
 

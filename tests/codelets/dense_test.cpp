@@ -1,17 +1,18 @@
-#include "codelets/copy.hpp"
-#include "codelets/factor_panel.hpp"
-#include "codelets/gemm.hpp"
-#include "codelets/scale.hpp"
-#include "codelets/substitute.hpp"
-#include "codelets/swap_rows.hpp"
-#include "codelets/update_column.hpp"
+#include "codelets/blas/gemm.hpp"
+#include "codelets/blas/herk.hpp"
+#include "codelets/blas/trsm.hpp"
+#include "codelets/elementwise/copy.hpp"
+#include "codelets/elementwise/scale.hpp"
+#include "codelets/lu/factor_panel.hpp"
+#include "codelets/lu/substitute.hpp"
+#include "codelets/lu/swap_rows.hpp"
+#include "codelets/lu/update_column.hpp"
 #include "tests/codelets/on_worker.hpp"
 
 namespace starling::tests {
 namespace {
 
 using codelets::Pivot;
-using codelets::Triangular;
 
 using DenseCodelet = OnWorker;
 INSTANTIATE_TEST_SUITE_P(, DenseCodelet, workers, worker_name);
@@ -33,8 +34,8 @@ TEST_P(DenseCodelet, GemmScaleAndCopy) {
     const T beta = random_scalar<T>(random_);
     const Dense<T> expected = product(alpha, a, b, beta, c, Operation::adjoint);
     run([&](Graph& graph) {
-      codelets::multiply_add(graph, {}, tile_of(a), tile_of(b), tile_of(c),
-                             {Operation::adjoint, Operation::none, alpha, beta});
+      codelets::gemm(graph, {}, tile_of(a), tile_of(b), tile_of(c),
+                     {Operation::adjoint, Operation::none, alpha, beta});
     });
     EXPECT_TRUE(is_near(c, expected, 20));
     run([&](Graph& graph) { codelets::copy(graph, {}, tile_of(c), tile_of(copy)); });
@@ -77,23 +78,96 @@ TEST_P(DenseCodelet, PanelFactorsAndItsMovesEqualItsExchanges) {
   });
 }
 
+template <class T>
+Dense<T> under(Operation operation, const Dense<T>& a) {
+  if (operation == Operation::none) return a;
+  Dense<T> turned(a.columns, a.rows);
+  for (Index j = 0; j < a.columns; ++j) {
+    for (Index i = 0; i < a.rows; ++i) {
+      turned(j, i) = a(i, j);
+      if constexpr (is_complex<T>) {
+        if (operation == Operation::adjoint) turned(j, i) = std::conj(a(i, j));
+      }
+    }
+  }
+  return turned;
+}
+
+TEST_P(DenseCodelet, TrsmUndoesATriangleInEveryForm) {
+  using codelets::Diagonal;
+  using codelets::Side;
+  for_each_scalar([&]<class T>(T) {
+    for (int form = 0; form < 48; ++form) {
+      const codelets::TriangularForm how{
+          static_cast<Triangle>(form % 2), static_cast<Operation>(form / 2 % 3),
+          static_cast<Diagonal>(form / 6 % 2), static_cast<Side>(form / 12 % 2)};
+      constexpr Index n = 7;
+      Dense<T> stored(n, n, random_);
+      Dense<T> triangle(n, n);
+      for (Index j = 0; j < n; ++j) {
+        stored(j, j) += 3;
+        for (Index i = 0; i < n; ++i) {
+          if (how.triangle == Triangle::lower ? i >= j : i <= j) triangle(i, j) = stored(i, j);
+        }
+        if (how.diagonal == Diagonal::unit) triangle(j, j) = 1;
+      }
+      const Index others = form < 24 ? 1 : 3;
+      const T alpha = form % 5 == 0 ? random_scalar<T>(random_) : T{1};
+      const bool is_left = how.side == Side::left;
+      Dense<T> b(is_left ? n : others, is_left ? others : n, random_);
+      Dense<T> x = b;
+      run([&](Graph& graph) {
+        codelets::trsm(graph, {}, how, alpha, tile_of(stored), tile_of(x));
+      });
+      b.for_each([&](T& entry) { entry *= alpha; });
+      const Dense<T> a = under(how.operation, triangle);
+      EXPECT_TRUE(is_near(is_left ? product(a, x) : product(x, a), b, 200)) << form;
+    }
+  });
+}
+
+TEST_P(DenseCodelet, HerkUpdatesOneTriangle) {
+  for_each_scalar([&]<class T>(T) {
+    for (const Triangle stored : {Triangle::lower, Triangle::upper}) {
+      for (const Operation operation : {Operation::none, Operation::adjoint}) {
+        const Dense<T> a(6, 9, random_);
+        Dense<T> given = under(operation, a);
+        Dense<T> c(6, 6, random_);
+        for (Index i = 0; i < 6; ++i) c(i, i) = std::real(c(i, i));
+        Dense<T> expected = product(T{-0.5}, a, under(Operation::adjoint, a), T{3}, c);
+        for (Index j = 0; j < 6; ++j) {
+          for (Index i = 0; i < 6; ++i) {
+            if (stored == Triangle::lower ? i < j : i > j) expected(i, j) = c(i, j);
+          }
+        }
+        run([&](Graph& graph) {
+          codelets::herk<T>(graph, {}, tile_of(given), tile_of(c), {stored, operation, -0.5, 3});
+        });
+        EXPECT_TRUE(is_near(c, expected, 50));
+      }
+    }
+  });
+}
+
 // With the unit columns that stand for the rest, the triangle times the result is what B was.
 TEST_P(DenseCodelet, SubstitutionUndoesItsTriangle) {
   for_each_scalar([&]<class T>(T) {
-    for (const Triangular triangle : {Triangular::unit_lower, Triangular::upper}) {
-      const Index shift = triangle == Triangular::upper ? 13 : 0;
+    for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+      const Index shift = triangle == Triangle::upper ? 13 : 0;
       Dense<T> a(19, 6, random_);
       Dense<T> whole(19, 19);
       for (Index i = 0; i < 19; ++i) whole(i, i) = 1;
       for (Index j = 0; j < 6; ++j) {
         a(j + shift, j) += 3;
         for (Index i = 0; i < 19; ++i) {
-          if (triangle == Triangular::upper ? i <= j + shift : i > j) whole(i, j + shift) = a(i, j);
+          if (triangle == Triangle::upper ? i <= j + shift : i > j) whole(i, j + shift) = a(i, j);
         }
       }
       const Dense<T> b(19, between(random_, 1, 3), random_);
       Dense<T> x = b;
-      run([&](Graph& graph) { codelets::substitute(graph, {}, triangle, tile_of(a), tile_of(x)); });
+      run([&](Graph& graph) {
+        codelets::substitute(graph, {}, codelets::lu_factor(triangle), tile_of(a), tile_of(x));
+      });
       EXPECT_TRUE(is_near(product(whole, x), b, 50));
     }
   });

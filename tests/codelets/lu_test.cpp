@@ -2,10 +2,10 @@
 #include <numeric>
 #include <set>
 
-#include "codelets/blas.hpp"
-#include "codelets/factor_panel.hpp"
-#include "codelets/swap_rows.hpp"
-#include "codelets/update_column.hpp"
+#include "codelets/lu/factor_panel.hpp"
+#include "codelets/lu/swap_rows.hpp"
+#include "codelets/lu/update_column.hpp"
+#include "codelets/support/blas.hpp"
 #include "tests/codelets/on_worker.hpp"
 
 namespace starling::tests {
@@ -136,6 +136,26 @@ TEST_P(LuCodelet, EveryPanelDividesBySubnormalPivots) {
       expect_exact(factor<codelets::FactorPanel, T>, "panel");
       expect_exact(factor<codelets::FactorUnpivoted, T>, "unpivoted");
       expect_exact(factor<codelets::FactorByLeaves, T>, "leaves");
+    }
+  });
+}
+
+TEST_P(LuCodelet, UnpivotedPanelsTakeEveryShapeAndScale) {
+  for_each_scalar([&]<class T>(T) {
+    constexpr int top = std::numeric_limits<Real<T>>::max_exponent;
+    for (const std::pair<Index, Index> size : {std::pair(300, 100), {33, 33}, {20, 45}, {40, 70}}) {
+      for (const int exponent : {0, top - 32, 32 - top}) {
+        Dense<T> original(size.first, size.second, random_);
+        for (Index i = 0; i < std::min(size.first, size.second); ++i) original(i, i) += 20;
+        const Real<T> scale = std::ldexp(Real<T>{1}, exponent);
+        Dense<T> panel = original;
+        panel.for_each([&](T& entry) { entry *= scale; });
+        const auto pivots = factor<codelets::FactorUnpivoted>(panel);
+        for (Index j = 0; j < panel.columns; ++j) {
+          for (Index i = 0; i <= j && i < panel.rows; ++i) panel(i, j) /= scale;
+        }
+        expect_factors(original, panel, pivots);
+      }
     }
   });
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/call.hpp"
-#include "codelets/sparse_block.hpp"
+#include "codelets/sparse/sparse_block.hpp"
 #include "tests/sparse.hpp"
 
 namespace starling::tests {

@@ -1,18 +1,19 @@
 #include "tests/sparse.hpp"
 
-#include "codelets/inspect_rows.hpp"
-#include "codelets/krylov_scalars.hpp"
-#include "codelets/product_step.hpp"
-#include "codelets/vector_step.hpp"
+#include "codelets/krylov/cg_steps.hpp"
+#include "codelets/krylov/product_step.hpp"
+#include "codelets/krylov/scalar_tasks.hpp"
+#include "codelets/krylov/vector_step.hpp"
+#include "codelets/sparse/inspect_rows.hpp"
 #include "tests/codelets/on_worker.hpp"
 
 namespace starling::tests {
 namespace {
 
+using codelets::CgScalars;
 using codelets::Gate;
 using codelets::KrylovState;
 using codelets::PartialSums;
-using codelets::Stage;
 using codelets::Sums;
 
 using SparseCodelet = OnWorker;
@@ -64,9 +65,9 @@ TEST_P(SparseCodelet, ProductAndItsDotProductOverRowLengths) {
         const auto [w_tile, q_tile] = std::pair(tile_of(w), tile_of(q));
         auto rows = block_of(sparse);
         rows.longest_row = a.columns;
-        codelets::run_product_step<codelets::Project, T>(
-            graph, {}, rows, {}, blocks.tiles(), 0,
-            {{.stage = Stage::cg_curvature},
+        codelets::run_product_step<codelets::CgProjection, T>(
+            graph, {}, {rows, {}, blocks.tiles(), 0},
+            {{.stage = CgScalars::curvature},
              tile_of(state),
              tile_of(sums),
              {codelets::operand(read(w_tile)), write(q_tile)}});
@@ -86,7 +87,7 @@ TEST_P(SparseCodelet, AStepFollowsItsFormulaOnlyWhileItsGateIsOpen) {
     Dense<T> q(n, 1, random_);
     Dense<T> r(n, 1, random_);
     std::vector<KrylovState> state(1);
-    state[0].alpha = {0.5, 0};
+    state[0].own<CgScalars>().alpha = 0.5;
     std::vector<PartialSums> sums(1);
     Dense<T> new_r = r;
     double expected = 0;
@@ -100,7 +101,7 @@ TEST_P(SparseCodelet, AStepFollowsItsFormulaOnlyWhileItsGateIsOpen) {
         const auto [q_tile, r_tile] = std::pair(tile_of(q), tile_of(r));
         codelets::run_step<codelets::CgResidual, T>(
             graph, {}, n,
-            {{Gate::stepping, Stage::cg_residual},
+            {{Gate::stepping, CgScalars::residual},
              tile_of(state),
              tile_of(sums),
              {codelets::operand(read(q_tile)), {}, {}, update(r_tile)}});
@@ -122,15 +123,15 @@ TEST_P(SparseCodelet, ScalarsAddEveryTermOfEveryBlock) {
   std::vector<KrylovState> state(1);
   state[0].settings.iteration_limit = 9;
   state[0].phase = codelets::Phase::iterating;
-  state[0].rho = {2, 0};
+  state[0].own<CgScalars>().rho = 2;
   state[0].test.ceiling = {1e9, 1e9};
   run([&](Graph& graph) {
     const runtime::TiledMatrix<PartialSums> blocks(view(sums, 3, 1), {}, {.rows = 1});
-    codelets::advance_scalars<codelets::PartialSums>(
-        graph, {}, {Gate::iterating, Stage::cg_residual_and_turn}, blocks.tiles(), tile_of(state));
+    codelets::advance_scalars<CgScalars, codelets::PartialSums>(
+        graph, {}, {Gate::iterating, CgScalars::residual_and_turn}, blocks.tiles(), tile_of(state));
   });
   EXPECT_THAT(state[0].rr, testing::FieldsAre(1203, 3609));
-  EXPECT_EQ(state[0].beta.real, 1203);
+  EXPECT_EQ(state[0].own<CgScalars>().beta, 1203);
   EXPECT_EQ(state[0].iterations, 1);
   EXPECT_EQ(state[0].phase, codelets::Phase::iterating);
 }

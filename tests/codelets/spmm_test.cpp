@@ -1,8 +1,8 @@
-#include "codelets/spmm.hpp"
+#include "codelets/sparse/spmm.hpp"
 
 #include <set>
 
-#include "codelets/spmm_locality.hpp"
+#include "codelets/sparse/spmm_locality.hpp"
 #include "tests/codelets/on_worker.hpp"
 #include "tests/spmm_cases.hpp"
 
@@ -216,38 +216,48 @@ codelets::SpmmShape million_rows(Index mean_row, Index longest_row, Index width,
   return {n, n, width, n * mean_row, longest_row, 'd', 8, 2, variant};
 }
 
-/// As if the method with that word in its name had been measured to be fastest.
-SpmmMethod method_if_fastest(std::string_view word, const codelets::SpmmShape& shape) {
-  return codelets::fastest_method(shape, [&](const runtime::Kernel& kernel, const runtime::Cost&) {
-    return kernel.name.find(word) != std::string_view::npos ? 1.0 : 2.0;
-  });
+std::vector<std::string> variants_for(Index longest_row, Index width, bool row_major) {
+  constexpr Index n = 1'000'000;
+  const auto indices = [](Index count) {
+    return planning::use_of_shape<const std::int32_t>(count, 1);
+  };
+  const auto [rows, columns] = row_major ? std::pair(width, n) : std::pair(n, width);
+  std::vector<std::string> names;
+  for (const auto& task : codelets::spmm_variants<double>(
+           {indices(n + 1), indices(5 * n), planning::use_of_shape<const double>(5 * n, 1), 0,
+            longest_row},
+           planning::use_of_shape<const double>(rows, columns),
+           planning::use_of_shape<double>(rows, columns), 1, 0, {.row_major = row_major}, true)) {
+    names.emplace_back(task->kernel().name);
+  }
+  return names;
 }
 
-TEST(SpmmChoice, FollowsTheModelsAmongTheMethodsThatSuit) {
-  const codelets::SpmmShape like = million_rows(5, 7, 16, {});
-  EXPECT_EQ(method_if_fastest("balanced", like), SpmmMethod::balanced);
-  EXPECT_EQ(method_if_fastest("in_place", like), SpmmMethod::in_place);
-  EXPECT_NE(method_if_fastest("cusparse", like), SpmmMethod::cusparse);
-  EXPECT_EQ(method_if_fastest("cusparse", million_rows(5, 7, 1, {})), SpmmMethod::cusparse);
-  EXPECT_EQ(method_if_fastest("cusparse", million_rows(5, 7, 16, {.row_major = true})),
-            SpmmMethod::cusparse);
-  EXPECT_NE(method_if_fastest("in_place", million_rows(5, 9000, 16, {})), SpmmMethod::in_place);
-  EXPECT_NE(method_if_fastest("in_place", million_rows(5, 7, 16, {.row_major = true})),
-            SpmmMethod::in_place);
+TEST(SpmmChoice, OffersTheMethodsThatSuit) {
+  using testing::ElementsAre;
+  EXPECT_THAT(variants_for(7, 16, false),
+              ElementsAre("spmm_balanced_columns_short", "spmm_in_place_columns_short"));
+  EXPECT_THAT(variants_for(7, 1, false),
+              ElementsAre("spmm_balanced_vector_short", "spmm_in_place_vector_short",
+                          "spmm_cusparse_vector_short"));
+  EXPECT_THAT(variants_for(7, 16, true),
+              ElementsAre("spmm_balanced_rows_short", "spmm_cusparse_rows_short"));
+  EXPECT_THAT(variants_for(9000, 16, false), ElementsAre("spmm_balanced_columns_uneven"));
 }
 
 TEST(SpmmChoice, StartsInPlaceOnlyOnLocalColumns) {
-  const auto unmeasured = [](Locality locality) {
-    return codelets::fastest_method(
-        million_rows(16, 20, 32, {.locality = locality}),
-        [](const runtime::Kernel&, const runtime::Cost& cost) { return cost.bytes; });
+  const auto bytes = [](SpmmMethod method, Locality locality) {
+    return codelets::spmm_cost(million_rows(16, 20, 32, {.method = method, .locality = locality}))
+        .bytes;
   };
-  EXPECT_EQ(unmeasured(Locality::local), SpmmMethod::in_place);
-  EXPECT_EQ(unmeasured(Locality::scattered), SpmmMethod::balanced);
+  EXPECT_LT(bytes(SpmmMethod::in_place, Locality::local),
+            bytes(SpmmMethod::balanced, Locality::local));
+  EXPECT_GT(bytes(SpmmMethod::in_place, Locality::scattered),
+            bytes(SpmmMethod::balanced, Locality::scattered));
 }
 
 TEST(SpmmChoice, KeepsAModelForEachClass) {
-  const auto name = [](const codelets::SpmmShape& shape) { return spmm_model(shape).kernel.name; };
+  const auto name = [](const codelets::SpmmShape& shape) { return spmm_model(shape).name; };
   constexpr auto method = SpmmMethod::balanced;
   EXPECT_EQ(name(million_rows(5, 7, 1, {method})), "spmm_balanced_vector_short");
   EXPECT_EQ(name(million_rows(16, 9000, 32, {method, true, {}, Locality::scattered})),

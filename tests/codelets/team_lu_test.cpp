@@ -1,8 +1,8 @@
-#include "codelets/team_lu.hpp"
+#include "codelets/lu/team_lu.hpp"
 
 #include <numeric>
 
-#include "codelets/blas.hpp"
+#include "codelets/support/blas.hpp"
 #include "tests/dense.hpp"
 
 namespace starling::tests {

@@ -74,6 +74,25 @@ TEST(SpreadKrylov, ConvergesAsOneProcessDoes) {
   });
 }
 
+TEST(SpreadKrylov, BicgConvergesAsOneProcessDoes) {
+  using T = std::complex<double>;
+  Random random(7);
+  for (int trial = 0; trial < 6; ++trial) {
+    const Index n = between(random, 1, 120);
+    const Dense<T> whole = unsymmetric<T>(n, random);
+    SpreadSystem<T> system(whole, random, trial / 3, trial % 4 < 2 ? 0 : 25);
+    const KrylovOptions options{.preconditioner = static_cast<Preconditioner>(trial % 3)};
+    const KrylovResult result = bicg(system.a, system.own_b, system.own_x, options);
+    EXPECT_EQ(result.status, Status::success);
+
+    const Sparse<T> alone(whole, random);
+    EXPECT_LE(relative_residual(alone.view(), system.x(), system.b), 1.1e-8);
+    Dense<T> x(n, 1);
+    const KrylovResult expected = bicg(alone.view(), system.b.view(), x.view(), options);
+    EXPECT_LE(std::abs(result.iterations - expected.iterations), 1);
+  }
+}
+
 TEST(SpreadKrylov, SendsOnlyTheHalos) {
   constexpr int side = 300;
   const Sparse<double> whole = mesh<double>(side);

@@ -1,9 +1,9 @@
 # For scripts/test-threads. The layers that these tests reach are compiled again, unoptimized: where
 # ThreadSanitizer cannot see a reference count, it takes the last owner's `delete` for a race.
-set(sources graph_test.cpp quota_test.cpp sites_test.cpp team_test.cpp)
+set(sources graph_test.cpp quota_test.cpp locality_test.cpp team_test.cpp)
 starling_batch(threads_test sources)
 add_executable(threads_test EXCLUDE_FROM_ALL ${sources})
-foreach(layer perfmodels runtime codelets algorithms api)
+foreach(layer ${STARLING_CORE_LAYERS} calibration)
   get_target_property(sources starling_${layer} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
   list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/${layer}/" REGEX "^[^/]")

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "codelets/copy.hpp"
-#include "codelets/scale.hpp"
+#include "codelets/elementwise/copy.hpp"
+#include "codelets/elementwise/scale.hpp"
 #include "tests/codelets/on_worker.hpp"
 
 namespace starling::tests {

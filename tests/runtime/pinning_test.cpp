@@ -1,10 +1,9 @@
-#include "runtime/pinning.hpp"
+#include "runtime/memory/pinning.hpp"
 
 #include <sys/mman.h>
 
 #include <atomic>
 
-#include "api/experiment.hpp"
 #include "tests/products.hpp"
 
 namespace starling::tests {

@@ -1,4 +1,4 @@
-#include "runtime/team.hpp"
+#include "runtime/tasks/team.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+#include <regex>
+#include <set>
 
 #include <algorithm>
 
@@ -153,6 +155,34 @@ class OwnStore : public Command {
   }
 };
 
+/// The names that the codelets give their models, from the sources.
+std::set<std::string> codelet_names() {
+  const std::regex named(
+      R"re((?:Kernel kernel\{\s*|STARLING_STEP\(\w+, |char\* name = )"(\w+)")re");
+  std::set<std::string> names;
+  for (const auto& file : std::filesystem::recursive_directory_iterator(STARLING_CODELETS)) {
+    if (file.path().extension() != ".hpp") continue;
+    const std::string text = contents(file.path());
+    for (std::sregex_iterator match(text.begin(), text.end(), named), end; match != end; ++match)
+      names.insert(match->str(1));
+  }
+  return names;
+}
+
+void expect_every_codelet_in(const json& models) {
+  std::set<std::string> missing = codelet_names();
+  ASSERT_GT(missing.size(), 40);
+  // Only the caller has the first two, and the last runs only among several ranks.
+  for (const char* name : {"callers_gemm", "callers_preconditioner", "fold_sums"})
+    missing.erase(name);
+  if (system_info().cuda_workers == 0) {
+    for (const char* name : {"factor_leaves", "factor_on_team", "sample_locality"})
+      missing.erase(name);
+  }
+  for (const json& model : models) missing.erase(model.at("name").get<std::string>().substr(2));
+  EXPECT_THAT(missing, testing::IsEmpty()) << "add a workload to calibration/workloads.cpp";
+}
+
 TEST_F(OwnStore, CalibratesAndCarriesTheModelsToAnotherHome) {
   EXPECT_THAT(run_command(scratch, "models", home() + " STARPU_NCUDA=0").output,
               HasSubstr("only priors"));
@@ -169,6 +199,7 @@ TEST_F(OwnStore, CalibratesAndCarriesTheModelsToAnotherHome) {
     const auto gemm = std::find_if(models.begin(), models.end(), [](const json& model) {
       return model.at("name") == "d_gemm" && model.at("worker") == "cpu";
     });
+    expect_every_codelet_in(models);
     ASSERT_TRUE(gemm != models.end()) << name;
     EXPECT_GT(gemm->at("flops_per_second"), 0) << name;
   }

@@ -324,7 +324,7 @@ TEST_F(Solve, ShowsProgressOnlyOnATerminal) {
   EXPECT_EQ(succeed("solve chain --method cg 2>" + terminal.name()).at("status"), "success");
   const std::string shown = terminal.shown();
   EXPECT_THAT(shown,
-              testing::ContainsRegex("^\r\\[[# ]+\\] +[0-9]+% CG iteration [0-9]+, residual"));
+              testing::ContainsRegex("^\r\\[[# ]+\\] +[0-9]+% cg iteration [0-9]+, residual"));
   EXPECT_THAT(shown, testing::EndsWith("\r\033[K"));
   EXPECT_THAT(shown, testing::Not(HasSubstr("\n")));
 }

@@ -1,7 +1,7 @@
 // Exits with 0 if LAPACKE factors min(i, j), whose Cholesky factor is all ones.
 #include <cstdio>
 
-#include "codelets/blas.hpp"
+#include "codelets/support/blas.hpp"
 
 int main() {
   namespace sl = starling;

@@ -1,0 +1,94 @@
+#include "algorithms/dense/cholesky.hpp"
+
+#include "codelets/blas/gemm.hpp"
+#include "codelets/blas/herk.hpp"
+#include "codelets/blas/trsm.hpp"
+
+namespace starling::algorithms {
+namespace {
+
+using codelets::Side;
+
+/// A(j, j) −= L(j, k)·L(j, k)ᴴ.
+template <Scalar T>
+void update_diagonal(Graph& graph, const Hints& hints, const Hermitian<T>& a, Index j, Index k) {
+  const Operation operation = a.is_lower() ? Operation::none : Operation::adjoint;
+  codelets::herk(graph, hints, a(j, k), a(j, j), {a.stored, operation, -1, 1});
+}
+
+/// A(i, j) −= L(i, k)·L(j, k)ᴴ.
+template <Scalar T>
+void subtract_product(Graph& graph, const Hints& hints, const Hermitian<T>& a, Index i, Index j,
+                      Index k) {
+  if (a.is_lower()) {
+    codelets::gemm(graph, hints, a(i, k), a(j, k), a(i, j),
+                   {.op_b = Operation::adjoint, .alpha = -1});
+  } else {
+    codelets::gemm(graph, hints, a(j, k), a(i, k), a(i, j),
+                   {.op_a = Operation::adjoint, .alpha = -1});
+  }
+}
+
+}  // namespace
+
+// Left-looking, so a GPU needs the columns one after the other, and is done with them in that
+// order.
+template <Scalar T>
+CholeskyInfo cholesky(Graph& graph, const Hermitian<T>& a, Result result) {
+  const codelets::TriangularForm by_adjoint{.triangle = a.stored,
+                                            .operation = Operation::adjoint,
+                                            .side = a.is_lower() ? Side::right : Side::left};
+  std::vector<Tile<CholeskyInfo>> infos;
+  for (Index j = 0; j < a.order(); ++j) {
+    const int priority = narrow(a.order() - j);
+    const Hints diagonal{.priority = priority + 1, .lane = Lane::urgent, .locality_group = j};
+    for (Index k = 0; k < j; ++k) update_diagonal(graph, diagonal, a, j, k);
+    infos.push_back(graph.scratch<CholeskyInfo>());
+    codelets::factor_diagonal(graph, diagonal, a.stored, a(j, j), infos.back());
+    deliver(graph, std::array{a(j, j)}, result);
+
+    for (Index i = j + 1; i < a.order(); ++i) {
+      const Hints below{.priority = priority, .locality_group = i};
+      for (Index k = 0; k < j; ++k) subtract_product(graph, below, a, i, j, k);
+      codelets::trsm(graph, below, by_adjoint, T{1}, a(j, j), a(i, j));
+      deliver(graph, std::array{a(i, j)}, result);
+    }
+  }
+  CholeskyInfo whole;
+  for (Index j = 0; j < a.order() && whole.info == 0; ++j) {
+    const CholeskyInfo part = graph.value_of(infos[j]);
+    whole.not_finite |= part.not_finite;
+    if (part.info != 0) whole.info = narrow(a.tiles.row_cuts()[j].first + part.info);
+  }
+  return whole;
+}
+
+template <Scalar T>
+void cholesky_solve(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& b) {
+  const Operation forward = l.is_lower() ? Operation::none : Operation::adjoint;
+  const Operation backward = l.is_lower() ? Operation::adjoint : Operation::none;
+  for (Index j = 0; j < b.column_cuts().count(); ++j) {
+    for (Index k = 0; k < l.order(); ++k) {
+      codelets::trsm(graph, {}, {l.stored, forward}, T{1}, l(k, k), b.tile(k, j));
+      for (Index i = k + 1; i < l.order(); ++i) {
+        codelets::gemm(graph, {}, l(i, k), b.tile(k, j), b.tile(i, j),
+                       {.op_a = forward, .alpha = -1});
+      }
+    }
+    for (Index k = l.order() - 1; k >= 0; --k) {
+      codelets::trsm(graph, {}, {l.stored, backward}, T{1}, l(k, k), b.tile(k, j));
+      graph.send_home(b.tile(k, j));
+      for (Index i = k - 1; i >= 0; --i) {
+        codelets::gemm(graph, {}, l(k, i), b.tile(k, j), b.tile(i, j),
+                       {.op_a = backward, .alpha = -1});
+      }
+    }
+  }
+}
+
+#define INSTANTIATE(T)                        \
+  template decltype(cholesky<T>) cholesky<T>; \
+  template decltype(cholesky_solve<T>) cholesky_solve<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::algorithms

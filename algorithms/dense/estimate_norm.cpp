@@ -1,0 +1,75 @@
+#include "algorithms/dense/estimate_norm.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <random>
+#include <vector>
+
+#include "runtime/basics.hpp"
+
+namespace starling::algorithms {
+namespace {
+
+template <Scalar T>
+T sign_of(T value) {
+  const Real<T> size = std::abs(value);
+  return size > 0 ? value / size : T{1};
+}
+
+}  // namespace
+
+template <Scalar T>
+double estimate_one_norm(Index n, const std::function<void(Operation, std::span<T>)>& apply,
+                         double harmless) {
+  std::vector<T> x(n, static_cast<Real<T>>(1 / real_of(n)));
+  if (harmless > 0) {            // No pattern in M hides its size from uneven entries.
+    std::minstd_rand random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): one M gets one estimate
+    for (T& entry : x) entry *= std::uniform_real_distribution<Real<T>>(0.5, 1)(random);
+  }
+  bool finite = true;
+  const auto norm_after = [&](Operation operation) {
+    apply(operation, x);
+    double sum = 0;
+    for (const T& entry : x) sum += std::abs(entry);
+    finite = finite && std::isfinite(sum);
+    return sum;
+  };
+
+  // ‖M·x‖₁ is convex, so it is largest at a unit vector. Its gradient, Mᴴ·sign(M·x), names the next
+  // one to try.
+  double estimate = norm_after(Operation::none);
+  std::vector<T> signs;
+  Index vertex = -1;
+  constexpr int most_vertices = 4;
+  for (int tried = 0; tried < most_vertices && finite && n > 1; ++tried) {
+    std::transform(x.begin(), x.end(), x.begin(), sign_of<T>);
+    if (x == signs) break;
+    signs = x;
+    norm_after(Operation::adjoint);
+    const auto steepest =
+        std::max_element(x.begin(), x.end(), [](T a, T b) { return std::abs(a) < std::abs(b); });
+    if (vertex >= 0 && std::abs(x[vertex]) == std::abs(*steepest)) break;
+    vertex = steepest - x.begin();
+    std::fill(x.begin(), x.end(), T{0});
+    x[vertex] = 1;
+    const double column = norm_after(Operation::none);
+    if (finite && std::max(column, estimate) < harmless) return std::max(column, estimate);
+    if (column <= estimate) break;
+    estimate = column;
+  }
+
+  // Entries that alternate and grow slowly catch the matrices on which the ascent stalls.
+  if (finite && n > 1) {
+    for (Index i = 0; i < n; ++i) {
+      x[i] = static_cast<Real<T>>((i % 2 == 0 ? 1 : -1) * (1 + real_of(i) / real_of(n - 1)));
+    }
+    estimate = std::max(estimate, norm_after(Operation::none) / (1.5 * real_of(n)));
+  }
+  return finite ? estimate : std::numeric_limits<double>::infinity();
+}
+
+#define INSTANTIATE(T) template decltype(estimate_one_norm<T>) estimate_one_norm<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::algorithms

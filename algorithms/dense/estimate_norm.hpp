@@ -1,0 +1,19 @@
+// Hager's estimate of a matrix's one-norm from its action on a few vectors, with Higham's stopping
+// tests and extra vector.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include <starling/types.hpp>
+
+namespace starling::algorithms {
+
+/// `apply` overwrites x with M·x or Mᴴ·x, as its operation says, at most 11 times. The result is at
+/// most ‖M‖₁, and seldom under a third of it; or infinity, if any product was not finite. An
+/// estimate that is under `harmless` after three products is not improved on.
+template <Scalar T>
+double estimate_one_norm(Index n, const std::function<void(Operation, std::span<T>)>& apply,
+                         double harmless = 0);
+
+}  // namespace starling::algorithms

@@ -1,0 +1,286 @@
+#include "algorithms/krylov/frame.hpp"
+
+#include "codelets/krylov/frame_steps.hpp"
+
+namespace starling::algorithms {
+
+using codelets::FrameScalars;
+using codelets::KrylovState;
+using codelets::Phase;
+
+namespace {
+
+template <class U>
+std::span<const U> part_of(const std::vector<U>& all, Range range) {
+  return std::span(all).subspan(range.first, range.size);
+}
+
+}  // namespace
+
+template <Scalar T>
+KrylovFrame<T>::KrylovFrame(Graph& graph, const KrylovJob<T>& job)
+    : graph_(graph),
+      job_(job),
+      state_(job.a.template new_tile<KrylovState>(graph, job.a.cuts.count() - 1)) {
+  for (const Range group : job.a.groups) {
+    for (Index i = group.first; i < group.end(); ++i) {
+      sums_.push_back(job.a.template new_tile<codelets::PartialSums>(graph, i));
+    }
+    if (job.a.groups.size() == 1) break;
+    ranks_sums_.push_back(job.a.template new_tile<codelets::Sums>(graph, group.first));
+  }
+}
+
+template <Scalar T>
+KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
+  KrylovState state = run_round(recurrence, nullptr);
+  if (job_.options.history != nullptr) *job_.options.history = {state.relative(state.first_rr)};
+  report(state, 0);
+  state = run_to_end(recurrence, state, 0);
+  if (is_in_doubt(recurrence, state)) state = let_settle(recurrence, state);
+  const bool has_lost = state.status != Status::success && state.rr.plain > state.first_rr;
+  if (has_lost && !recurrence.probe_symmetry) {
+    submit_together([&] { step<codelets::Assign>({}, {in(first_guess_), out(job_.x)}); });
+    state.rr.plain = state.first_rr;
+  }
+  deliver(graph_, job_.x, Result::goes_home);
+  return {state.status, state.iterations, state.relative(state.rr.plain)};
+}
+
+template <Scalar T>
+KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState state,
+                                       Index iterations_before) {
+  for (;;) {
+    if (recurrence.probe_symmetry && is_time_to_probe(state, iterations_before)) {
+      submit_together(recurrence.probe_symmetry);
+      state = graph_.value_of(state_);
+    }
+    if (state.phase == Phase::done) return state;
+    const codelets::KrylovScalars before = state;
+    state = run_round(recurrence, &before);
+    report(state, iterations_before = before.iterations);
+  }
+}
+
+// A residual that falls steadily gains its last two digits in under half of the iterations. One
+// that creeps belongs to a matrix so ill-conditioned that x may still be far off. So does one
+// that needs more iterations than there are rows, unless the method makes the error fall too. A
+// tolerance that the caller has set asks about the residual alone.
+template <Scalar T>
+bool KrylovFrame<T>::is_in_doubt(const Recurrence& recurrence, const KrylovState& state) const {
+  constexpr Index few = 30;
+  const bool has_crept = state.iterations > 2 * state.near_since;
+  const bool has_wandered = !recurrence.probe_symmetry && state.iterations > job_.a.cuts.extent();
+  return state.status == Status::success && job_.options.tolerance == 0 &&
+         job_.options.absolute_tolerance == 0 && state.iterations > few &&
+         (has_crept || has_wandered);
+}
+
+// Goes on for two more digits or as many iterations again, until that leaves x about where it was.
+template <Scalar T>
+KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState state) {
+  constexpr int most_tries = 3;
+  constexpr double settled = std::is_same_v<Real<T>, float> ? 1e-2 : 1e-4;
+  const Blocks<T> earlier = new_vector();
+  const codelets::SquaredNorms acceptable = state.test.acceptable;
+  for (int tries = 0; tries < most_tries && state.iterations < job_.options.max_iterations;
+       ++tries) {
+    const codelets::SquaredNorms passed = state.rr;
+    submit_together([&] { step<codelets::Assign>({}, {in(job_.x), out(earlier)}); });
+    state.test.tighten(passed);
+    state.settings.iteration_limit = std::min(2 * state.iterations, job_.options.max_iterations);
+    state.status = Status::success;
+    state.phase = Phase::checking;
+    state.claimed = false;
+    graph_.set_value(state_, state);
+    run_to_end(recurrence, state, state.iterations);
+    submit_together([&] {
+      step<codelets::Change>({.stage = FrameScalars::change}, {in(job_.x), in(earlier)});
+    });
+    state = graph_.value_of(state_);
+    if (state.status == Status::cancelled) break;
+
+    // An unsymmetric iteration that has only lost ground says nothing against the earlier x.
+    const bool is_idle = tries == 0 && !recurrence.probe_symmetry && !state.rr.within(passed);
+    const bool has_settled = is_idle || state.probe.size <= settled * state.probe.scaled;
+    const bool may_go_on = state.status == Status::success || state.status == Status::not_converged;
+    state.status = has_settled ? Status::success : Status::inaccurate;
+    if (has_settled && !state.rr.within(passed)) {
+      submit_together([&] { step<codelets::Assign>({}, {in(earlier), out(job_.x)}); });
+      state.rr = passed;
+    }
+    if (has_settled || !may_go_on || !state.rr.within(acceptable)) break;
+  }
+  return state;
+}
+
+template <Scalar T>
+void KrylovFrame<T>::submit_together(const std::function<void()>& steps) {
+  job_.fused_iterations > 0 ? graph_.fuse(on(0), {}, steps) : steps();
+}
+
+// After a failure, and whenever the iterations have doubled without a new least residual.
+template <Scalar T>
+bool KrylovFrame<T>::is_time_to_probe(const KrylovState& state, Index iterations_before) {
+  if (state.phase == Phase::done) {
+    return state.iterations > 0 &&
+           (state.status == Status::not_converged || state.status == Status::not_positive_definite);
+  }
+  constexpr Index patience = 64;
+  for (Index i = iterations_before + 1; i <= state.iterations; ++i) {
+    const double rr = state.recent_rr[i % KrylovState::remembered];
+    if (rr < least_rr_) next_probe_ = std::max(next_probe_, 2 * i + patience);
+    least_rr_ = std::min(least_rr_, rr);
+  }
+  if (state.phase != Phase::iterating || state.iterations < next_probe_) return false;
+  next_probe_ = 2 * state.iterations;
+  return true;
+}
+
+// All that is submitted between two looks at the scalars. `before` is null the first time.
+template <Scalar T>
+KrylovState KrylovFrame<T>::run_round(const Recurrence& recurrence,
+                                      const codelets::KrylovScalars* before) {
+  const bool fused = job_.fused_iterations > 0;
+  const Phase phase = before != nullptr ? before->phase : Phase::starting;
+  const Index done = before != nullptr ? before->iterations : 0;
+  const Index batch = phase == Phase::checking ? 0 : batch_after(done);
+  const auto steps = [&] {
+    if (before == nullptr) {
+      begin(recurrence);
+      recurrence.set_up();
+    }
+    if (phase == Phase::starting) recurrence.restart();
+    if (fused) {
+      graph_.fuse({}, {.most = batch, .may_stop = true}, recurrence.iteration);
+    } else {
+      for (Index i = 0; i < batch; ++i) recurrence.iteration();
+    }
+    if (fused || phase == Phase::checking) check_true_residual();
+  };
+  submit_together(steps);
+
+  const KrylovState state = graph_.value_of(state_);
+  // A fused task has stopped soon after its last iteration, so a long one was mostly work.
+  constexpr Index mostly_work = 16;
+  if (fused) graph_.wait();
+  graph_.settle_timings(state.iterations - done >= (fused ? mostly_work : batch));
+  return state;
+}
+
+template <Scalar T>
+Index KrylovFrame<T>::batch_after(Index iterations) const {
+  // A look at the scalars stalls the workers, and tasks past the end cost their scheduling.
+  constexpr Index as_tasks = 6;
+  if (job_.fused_iterations == 0) return as_tasks;
+  const Index most = std::min(job_.fused_iterations, KrylovState::remembered);
+  constexpr Index first_report = 8;
+  return job_.options.progress != nullptr ? std::min(std::max(iterations / 2, first_report), most)
+                                          : most;
+}
+
+template <Scalar T>
+void KrylovFrame<T>::begin(const Recurrence& recurrence) {
+  using namespace codelets;
+  using Limits = std::numeric_limits<Real<T>>;
+  const KrylovOptions& options = job_.options;
+  const RowSurvey& survey = job_.a.survey;
+  // Large rows may be most of b's scaled norm too, and then hide a factor in the error. CG makes up
+  // for that, since it makes the error small and not just the residual.
+  const double scaled_share = u.empty() || recurrence.probe_symmetry ? 1 : 0.2;
+  Hints first = on(job_.a.cuts.count() - 1);
+  first.locality_group =
+      -1;  // So that the blocks are dealt out in the order in which they were prepared.
+  reset_scalars(graph_, first,
+                {{options.tolerance, options.absolute_tolerance, default_tolerance<T>,
+                  Limits::epsilon(), scaled_share},
+                 options.max_iterations,
+                 options.first_guess,
+                 !u.empty(),
+                 Limits::max_exponent - 2,
+                 survey.shift,
+                 survey.middle_exponent() + survey.shift},
+                state_);
+
+  // The diagonal gives the scale of a row and a column only where the method relies on it anyway.
+  const bool trusts_diagonal =
+      recurrence.probe_symmetry || options.preconditioner != starling::Preconditioner::none;
+  const Operand<T> w = u.empty() ? Operand<T>{} : in(job_.a.inverse_sizes);
+  const Operand<T> d = u.empty() || !trusts_diagonal ? Operand<T>{} : in(job_.a.inverse_diagonal);
+  step<LargestEntry>({.stage = FrameScalars::largest_entry}, {in(job_.b), w});
+  step<RightSide>({.stage = FrameScalars::right_side}, {in(job_.b), w, d, out(r)});
+  if (!u.empty()) step<Weigh>({}, {w, d, out(u)});
+  if (!options.first_guess) return step<Assign>({}, {{}, out(job_.x)});
+
+  check_true_residual();
+  step<Assign>({Gate::zeroing}, {{}, in_out(job_.x)});
+  step<Residual>({Gate::zeroing, FrameScalars::true_residual}, {in(job_.b), {}, in(u), in_out(r)});
+  first_guess_ = new_vector(!recurrence.probe_symmetry);
+  if (!first_guess_.empty()) step<Assign>({}, {in(job_.x), out(first_guess_)});
+}
+
+template <Scalar T>
+void KrylovFrame<T>::check_true_residual() {
+  using namespace codelets;
+  step<ScaleSolution>({Gate::checking}, {in(job_.x), in_out(r)});
+  product<KeepProduct>({Gate::checking}, *a, r, {out(q)});
+  step<Residual>({Gate::checking, FrameScalars::true_residual},
+                 {in(job_.b), in(q), in(u), in_out(r)});
+}
+
+template <Scalar T>
+void KrylovFrame<T>::report(KrylovState& state, Index iterations_before) {
+  const KrylovOptions& options = job_.options;
+  for (Index i = iterations_before + 1; options.history != nullptr && i <= state.iterations; ++i) {
+    options.history->push_back(state.relative(state.recent_rr[i % KrylovState::remembered]));
+  }
+  if (options.progress == nullptr || state.iterations == iterations_before) return;
+  const bool goes_on =
+      options.progress(state.iterations, state.relative(state.rr.plain), options.context);
+  if (goes_on || state.phase == Phase::done || state.status != Status::success) return;
+  state.stop(Status::cancelled);
+  graph_.set_value(state_, state);
+}
+
+template <Scalar T>
+bool KrylovFrame<T>::for_each_block(StepControl control, Operands operands, const Submit& submit) {
+  const Index blocks = job_.a.cuts.count();
+  const bool has_sums = control.stage != 0;
+  control.concludes = has_sums && blocks == 1;
+  for (Index i = 0; i < blocks; ++i) {
+    control.first_row = job_.a.cuts[i].first;
+    codelets::StepCall<T> call{control, state_, sums_[i]};
+    call.vectors.reserve(operands.size());
+    for (const Operand<T>& operand : operands) {
+      call.vectors.push_back(update(operand.blocks.empty() ? Tile<T>{} : operand.blocks[i]));
+      call.vectors.back().access.mode = operand.mode;
+    }
+    submit(i, call);
+  }
+  for (Index rank = 0; has_sums && rank < std::ssize(ranks_sums_); ++rank) {
+    const Range group = job_.a.groups[rank];
+    codelets::fold_sums(graph_, on(group.end() - 1), control, part_of(sums_, group), state_,
+                        ranks_sums_[rank]);
+  }
+  return has_sums && blocks > 1;
+}
+
+template <Scalar T>
+void KrylovFrame<T>::call_callers_preconditioner(Gate gate, const Blocks<T>& from,
+                                                 const Blocks<T>& to) {
+  if (job_.fence) {
+    // Reading the scalars sends them to all ranks, so the tasks below need no message.
+    if (!graph_.value_of(state_).allows(gate)) return;
+    job_.fence();
+  }
+  for (const Range group : job_.a.groups) {
+    codelets::precondition<T>(graph_, on(group.first), job_.routines, gate, state_,
+                              part_of(from, group), part_of(to, group));
+  }
+  if (job_.fence) graph_.ledger()->wait_for_tasks(0);
+}
+
+#define INSTANTIATE(T) template class KrylovFrame<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::algorithms

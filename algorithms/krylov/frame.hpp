@@ -1,0 +1,135 @@
+// What the Krylov solvers share: steps on whole vectors, and the loop around a recurrence.
+#pragma once
+
+#include "algorithms/krylov/methods.hpp"
+#include "algorithms/krylov/operator.hpp"
+#include "codelets/krylov/scalar_tasks.hpp"
+#include "codelets/krylov/vector_step.hpp"
+
+namespace starling::algorithms {
+
+using codelets::Gate;
+using codelets::StepControl;
+
+/// A vector as a step uses it. One with no blocks is left out.
+template <Scalar T>
+struct Operand {
+  std::span<const Tile<T>> blocks;
+  runtime::Mode mode = runtime::Mode::read;
+};
+
+template <Scalar T>
+Operand<T> in(const Blocks<T>& vector) {
+  return {vector};
+}
+/// The old contents are lost even if the step's gate is shut.
+template <Scalar T>
+Operand<T> out(const Blocks<T>& vector) {
+  return {vector, runtime::Mode::write};
+}
+template <Scalar T>
+Operand<T> in_out(const Blocks<T>& vector) {
+  return {vector, runtime::Mode::update};
+}
+
+/// Each part only submits steps, whose gates decide whether they act.
+struct Recurrence {
+  std::function<void()> set_up;     ///< Once.
+  std::function<void()> restart;    ///< From the true residual in r.
+  std::function<void()> iteration;  ///< Updates x and r.
+  /// Only for a method that needs a Hermitian matrix. Its error falls in every iteration, even
+  /// where its residual rises, so its last iterate is its best.
+  std::function<void()> probe_symmetry;
+};
+
+template <Scalar T>
+class KrylovFrame {
+  Graph& graph_;
+  const KrylovJob<T>& job_;
+
+ public:
+  using Operands = std::initializer_list<Operand<T>>;
+
+  KrylovFrame(Graph& graph, const KrylovJob<T>& job);
+
+  /// Iterates until the true residual ends the solve.
+  KrylovResult solve(const Recurrence& recurrence);
+
+  /// The operands come in the order of the step's members.
+  template <template <class> class Step>
+  void step(const StepControl& control, Operands operands) {
+    run<typename Step<T>::Scalars>(
+        control, operands, [&](Index i, const codelets::StepCall<T>& call) {
+          codelets::run_step<Step>(graph_, on(i), job_.a.cuts[i].size, call);
+        });
+  }
+
+  /// matrix·v, and the step that uses it.
+  template <template <class> class Step>
+  void product(const StepControl& control, Operator<T>& matrix, const Blocks<T>& v,
+               Operands operands) {
+    const std::vector<codelets::RowsOfProduct<T>> rows = matrix.times(v);
+    run<typename Step<T>::Scalars>(
+        control, operands, [&](Index i, const codelets::StepCall<T>& call) {
+          codelets::run_product_step<Step, T>(graph_, on(i), rows[i], call);
+        });
+  }
+
+  void call_callers_preconditioner(Gate gate, const Blocks<T>& from, const Blocks<T>& to);
+
+  /// With no blocks unless it is `needed`.
+  [[nodiscard]] Blocks<T> new_vector(bool needed = true) const {
+    return needed ? job_.a.new_vector(graph_) : Blocks<T>{};
+  }
+
+  const std::unique_ptr<Operator<T>> a = matrix_operator(job_.a);
+  const Blocks<T> r = new_vector();
+  /// For products. Nothing in it lasts from one iteration to the next.
+  const Blocks<T> q = new_vector();
+  /// The weights of the scaled norm.
+  const Blocks<T> u = new_vector(job_.a.survey.needs_weights());
+
+ private:
+  using Submit = std::function<void(Index, const codelets::StepCall<T>&)>;
+
+  template <class Scalars>
+  void run(StepControl control, Operands operands, const Submit& submit) {
+    if (control.stage != 0) control.role = Scalars::role_of(control.stage);
+    if (!for_each_block(control, operands, submit)) return;
+    const Hints last = on(job_.a.cuts.count() - 1);
+    if (ranks_sums_.empty()) {
+      codelets::advance_scalars<Scalars, codelets::PartialSums>(graph_, last, control, sums_,
+                                                                state_);
+    } else {
+      codelets::advance_scalars<Scalars, codelets::Sums>(graph_, last, control, ranks_sums_,
+                                                         state_);
+    }
+  }
+  /// Returns whether sums are left to be added up.
+  bool for_each_block(StepControl control, Operands operands, const Submit& submit);
+  [[nodiscard]] Hints on(Index i) const { return job_.a.step_hints(i); }
+
+  void begin(const Recurrence& recurrence);
+  /// As one task, if the job's iterations are fused.
+  void submit_together(const std::function<void()>& steps);
+  void check_true_residual();
+  [[nodiscard]] Index batch_after(Index iterations) const;
+  codelets::KrylovState run_round(const Recurrence& recurrence,
+                                  const codelets::KrylovScalars* before);
+  codelets::KrylovState run_to_end(const Recurrence& recurrence, codelets::KrylovState state,
+                                   Index iterations_before);
+  [[nodiscard]] bool is_in_doubt(const Recurrence& recurrence,
+                                 const codelets::KrylovState& state) const;
+  codelets::KrylovState let_settle(const Recurrence& recurrence, codelets::KrylovState state);
+  void report(codelets::KrylovState& state, Index iterations_before);
+  [[nodiscard]] bool is_time_to_probe(const codelets::KrylovState& state, Index iterations_before);
+
+  Blocks<T> first_guess_;  // A copy, to go back to.
+  double least_rr_ = std::numeric_limits<double>::infinity();
+  Index next_probe_ = 0;
+  Tile<codelets::KrylovState> state_;
+  std::vector<Tile<codelets::PartialSums>> sums_;
+  std::vector<Tile<codelets::Sums>> ranks_sums_;
+};
+
+}  // namespace starling::algorithms

@@ -1,0 +1,57 @@
+// Iterative solvers over row blocks.
+#pragma once
+
+#include <starling/krylov.hpp>
+
+#include "algorithms/sparse/row_blocks.hpp"
+#include "codelets/krylov/callers_preconditioner.hpp"
+
+namespace starling::algorithms {
+
+template <Scalar T>
+struct KrylovJob {
+  const RowBlocks<T>& a;
+  const Blocks<T>& b;
+  const Blocks<T>& x;
+  /// With its limit on iterations resolved. Its `preconditioner` is `none` if there are `routines`.
+  KrylovOptions options;
+  codelets::PreconditionerRoutines<T> routines;
+  /// For a system that stays on one worker: the most iterations of one task. With 0, each step of
+  /// each block is a task.
+  Index fused_iterations = 0;
+  /// On several ranks: waits until no message is under way on any of them. The caller's
+  /// preconditioner runs only after that, since it may call MPI.
+  std::function<void()> fence;
+};
+
+/// Of the Chebyshev preconditioner: the products in each use, and in its set-up.
+inline constexpr int chebyshev_products = 4;
+inline constexpr int power_method_products = 12;
+
+/// What plans and checks need to know of a method.
+struct KrylovMethod {
+  std::string_view name;
+  // In an iteration without a preconditioner.
+  double products;  ///< Each goes with one use of a preconditioner.
+  double steps;
+  double vector_passes;
+  double vectors;  ///< That it stores, beside b and x.
+  bool needs_hermitian = false;
+  bool needs_adjoint = false;  ///< Of A and of the preconditioner.
+};
+
+/// Each has a file of its own, and gives its name to public calls and to a `Method`.
+#define STARLING_FOR_EACH_KRYLOV_METHOD(apply) apply(cg) apply(bicgstab) apply(bicg)
+
+/// A solver waits for the iterations, and sends x home.
+#define STARLING_DECLARE(name)             \
+  extern const KrylovMethod name##_method; \
+  template <Scalar T>                      \
+  KrylovResult name(Graph& graph, const KrylovJob<T>& job);
+STARLING_FOR_EACH_KRYLOV_METHOD(STARLING_DECLARE)
+#undef STARLING_DECLARE
+
+template <Scalar T>
+using KrylovSolver = KrylovResult (*)(Graph&, const KrylovJob<T>&);
+
+}  // namespace starling::algorithms

@@ -1,0 +1,67 @@
+// The checks of a solver's or a sparse product's matrix. Of CSR, they read no more than the first
+// and last row starts.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "algorithms/sparse/row_blocks.hpp"
+#include "api/call.hpp"
+
+namespace starling::api {
+
+using algorithms::CsrSource;
+
+template <Scalar T>
+void check_csr(std::string_view call, const CsrView<T>& a) {
+  check_enum({call, "a.base"}, a.base, IndexBase::one);
+  if (std::min(a.rows, a.columns) < 0 ||
+      std::max(a.rows, a.columns) > runtime::TileShape::largest) {
+    Name{call, "a"}.refuse(fmt::format("is {}; each size must be from 0 to {}", shape_of(a).text(),
+                                       runtime::TileShape::largest));
+  }
+}
+
+/// Checks the lengths of the arrays, and that the call's output is none of them.
+template <Scalar T>
+CsrSource<T> locate_csr(Call& call, const CsrView<T>& a, Name output, View<T> written) {
+  const auto locate = [&](std::string_view argument, auto array, Index length) {
+    const auto column = column_of({output.call, argument}, array, length);
+    check_apart(output, written, argument, column);
+    return call.locate(argument, column);
+  };
+  CsrSource<T> source{a, std::string(output.call)};
+  source.starts = std::visit([&](auto starts) { return locate("a.row_start", starts, a.rows + 1); },
+                             a.row_start);
+  const auto base = static_cast<Index>(a.base);
+  const Name starts{output.call, "a.row_start"};
+  if (source.start_of(0) != 0) starts.refuse(fmt::format("must begin with {}", base));
+  source.entries = source.start_of(a.rows);
+  for (const Index length : {a.column_index.size, a.values.size}) {
+    if (source.entries < 0 || (length != VectorView<T>::unknown && length != source.entries)) {
+      starts.refuse(
+          fmt::format("ends row {} (counting from {}) after {} entries, but a.column_index and "
+                      "a.values must have just as many{}",
+                      a.rows - 1 + base, base, source.entries,
+                      length >= 0 ? fmt::format(", and one has {}", length) : ""));
+    }
+  }
+  source.columns = locate("a.column_index", a.column_index, source.entries);
+  source.values = locate("a.values", a.values, source.entries);
+  return source;
+}
+
+inline void check_square(Name name, Shape a) {
+  if (a.rows != a.columns) name.refuse("is not square: " + a.text());
+}
+
+template <Scalar T>
+void check_dense_system(std::string_view call, View<const T> a) {
+  check({call, "a"}, a);
+  check_square({call, "a"}, shape_of(a));
+  if (a.ld > runtime::TileShape::largest) {
+    Name{call, "a.ld"}.refuse(
+        fmt::format("is {}, and must be at most {}", a.ld, runtime::TileShape::largest));
+  }
+}
+
+}  // namespace starling::api

@@ -1,0 +1,148 @@
+#include "api/sparse/csr.hpp"
+#include "api/sparse/krylov_options.hpp"
+#include "api/sparse/prepared_state.hpp"
+#include "planning/krylov_problem.hpp"
+
+namespace starling {
+namespace api {
+namespace {
+
+/// One call of a solver, from its checks to its result.
+template <Scalar T>
+class KrylovCall {
+ public:
+  KrylovCall(const KrylovMethod& method, algorithms::KrylovSolver<T> solver, Shape a,
+             VectorView<const T> b, VectorView<T> x, const KrylovOptions& options)
+      : method_(method), solver_(solver), options_(understood(method.name, options)) {
+    check_square(name("a"), a);
+    routines_ = resolve_krylov_options<T>(method, options_, a.rows);
+    b_ = column_of(name("b"), b, a.rows);
+    x_ = column_of(name("x"), x, a.rows);
+    check_apart(name("x"), x_, "b", b_);
+  }
+
+  KrylovResult solve(const CsrView<T>& a) {
+    return solve_by([&](Call& call) { return locate_csr(call, a, name("x"), x_); });
+  }
+
+  KrylovResult solve(View<const T> a) {
+    check_apart(name("x"), x_, "a", a);
+    return solve_by([&](Call& call) { return algorithms::DenseSource<T>{a, call.locate("a", a)}; });
+  }
+
+  KrylovResult solve(const PreparedState<T>& a) {
+    a.check_apart(name("x"), x_);
+    if (!a.blocks) return solve_nothing();
+    Call call(method_.name, options_);
+    runtime::Graph graph = call.graph(a.policy_for(call, locate_vectors(call, {})));
+    // The plan was for another iteration, whose time is in proportion to its traffic.
+    const double share = krylov_problem<T>(method_, a.facts, options_).pass.bytes /
+                         krylov_problem<T>(algorithms::bicgstab_method, a.facts, {}).pass.bytes;
+    KrylovResult result = iterate(graph, *a.blocks, a.plan.fused, share * a.plan.seconds_per_pass);
+    result.report = call.finish(graph);
+    return result;
+  }
+
+ private:
+  template <class Locate>
+  KrylovResult solve_by(Locate locate_matrix) {
+    if (x_.rows == 0) return solve_nothing();
+    Call call(method_.name, options_);
+    const auto source = locate_matrix(call);
+    SparseProblem problem = krylov_problem<T>(method_, facts_of(source), options_);
+    problem.residence = locate_vectors(call, problem.residence);
+    SparsePlan plan = plan_sparse(call.planner(), problem);
+
+    runtime::Graph graph = call.graph(plan.policy);
+    algorithms::RowBlocks<T> blocks(graph, source, plan.layout, true);
+    blocks.shift_into_range(graph, blocks.survey);
+    KrylovResult result = iterate(graph, blocks, plan.fused, plan.seconds_per_pass);
+    plan.estimate.seconds +=
+        (real_of(result.iterations) + extra_krylov_passes - problem.passes) * plan.seconds_per_pass;
+    const bool is_typical = options_.tile == 0 && !routines_.any() && !problem.matrix.is_dense;
+    result.report = call.finish(graph, is_typical ? plan.estimate : perfmodels::Estimate{});
+    return result;
+  }
+
+  KrylovResult iterate(runtime::Graph& graph, const algorithms::RowBlocks<T>& a, bool fused,
+                       double seconds_per_pass) {
+    check_entries(method_, a, options_);
+    // Long enough to hide a task's overhead, and short enough to let other calls have their turn.
+    constexpr double task_seconds = 0.05;
+    const auto in_a_task =
+        static_cast<Index>(std::clamp(task_seconds / seconds_per_pass, 8.0, 1e6));
+    const runtime::TiledMatrix<T> b(b_, b_at_, a.layout.tiles());
+    const runtime::TiledMatrix<T> x(x_, x_at_, a.layout.tiles());
+    return solver_(graph, {a, b.tiles(), x.tiles(), options_, routines_, fused ? in_a_task : 0});
+  }
+
+  [[nodiscard]] KrylovResult solve_nothing() const {
+    if (options_.history != nullptr) *options_.history = {0};
+    return {};
+  }
+
+  Residence locate_vectors(Call& call, Residence matrix) {
+    b_at_ = call.locate("b", b_);
+    x_at_ = call.locate("x", x_);
+    return matrix.with(b_at_.kind).with(x_at_.kind);
+  }
+
+  [[nodiscard]] Name name(std::string_view argument) const { return {method_.name, argument}; }
+
+  const KrylovMethod& method_;
+  algorithms::KrylovSolver<T> solver_;
+  KrylovOptions options_;
+  codelets::PreconditionerRoutines<T> routines_;
+  View<const T> b_;
+  View<T> x_;
+  runtime::Location b_at_;
+  runtime::Location x_at_;
+};
+
+template <Scalar T>
+const CsrView<T>& checked(const KrylovMethod& method, const CsrView<T>& a) {
+  check_csr(method.name, a);
+  return a;
+}
+
+template <Scalar T>
+const View<const T>& checked(const KrylovMethod& method, const View<const T>& a) {
+  check_dense_system(method.name, a);
+  return a;
+}
+
+template <Scalar T>
+const PreparedState<T>& checked(const KrylovMethod& method, const PreparedMatrix<T>& a) {
+  return Internals::state({method.name, "a"}, a);
+}
+
+template <Scalar T, class A>
+KrylovResult solve_by_krylov(const KrylovMethod& method, algorithms::KrylovSolver<T> solver,
+                             const A& a, VectorView<const T> b, VectorView<T> x,
+                             const KrylovOptions& options) {
+  const auto& matrix = checked(method, a);
+  return KrylovCall<T>(method, solver, shape_of(a), b, x, options).solve(matrix);
+}
+
+}  // namespace
+
+template <class T>
+using ConstView = View<const T>;
+
+}  // namespace api
+
+#define FOR_MATRIX(solver, Matrix)                                                              \
+  template <Scalar T>                                                                           \
+  KrylovResult solver(const Matrix<T>& a, std::type_identity_t<VectorView<const T>> b,          \
+                      std::type_identity_t<VectorView<T>> x, const KrylovOptions& options) {    \
+    return api::solve_by_krylov<T>(algorithms::solver##_method, algorithms::solver<T>, a, b, x, \
+                                   options);                                                    \
+  }                                                                                             \
+  STARLING_INSTANTIATE_KRYLOV(solver, Matrix)
+#define DEFINE(solver) \
+  FOR_MATRIX(solver, CsrView) FOR_MATRIX(solver, api::ConstView) FOR_MATRIX(solver, PreparedMatrix)
+STARLING_FOR_EACH_KRYLOV_METHOD(DEFINE)
+#undef DEFINE
+#undef FOR_MATRIX
+
+}  // namespace starling

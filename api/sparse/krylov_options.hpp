@@ -1,0 +1,84 @@
+// The checks and the defaults of a Krylov solver's options.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "api/call.hpp"
+#include "codelets/krylov/callers_preconditioner.hpp"
+#include "planning/krylov_problem.hpp"
+
+#define STARLING_KRYLOV_IN(T, solver, Matrix)                                           \
+  template KrylovResult solver<T>(const Matrix<T>&, VectorView<const T>, VectorView<T>, \
+                                  const KrylovOptions&);
+#define STARLING_INSTANTIATE_KRYLOV(solver, Matrix)       \
+  STARLING_KRYLOV_IN(float, solver, Matrix)               \
+  STARLING_KRYLOV_IN(double, solver, Matrix)              \
+  STARLING_KRYLOV_IN(std::complex<float>, solver, Matrix) \
+  STARLING_KRYLOV_IN(std::complex<double>, solver, Matrix)
+
+namespace starling::api {
+
+using algorithms::KrylovMethod;
+
+template <class Settings>
+void check_tolerances(std::string_view call, const Settings& options) {
+  for (const auto& [argument, value] :
+       {std::pair("options.tolerance", options.tolerance),
+        std::pair("options.absolute_tolerance", options.absolute_tolerance)}) {
+    if (!std::isfinite(value) || value < 0) {
+      Name{call, argument}.refuse(fmt::format("is {}, and must be finite and not negative", value));
+    }
+  }
+}
+
+template <class Routine, class Variant>
+Routine routine_of(Name name, const Variant& given) {
+  if (given.index() == 0) return nullptr;
+  if (!std::holds_alternative<Routine>(given)) name.refuse("is for another scalar type than A's");
+  return std::get<Routine>(given);
+}
+
+/// Checks the options, and fills in the limit on iterations for a system of order n. Returns their
+/// routines.
+template <Scalar T>
+codelets::PreconditionerRoutines<T> resolve_krylov_options(const KrylovMethod& method,
+                                                           KrylovOptions& options, Index n) {
+  const std::string_view call = method.name;
+  const auto name = [&](std::string_view argument) { return Name{call, argument}; };
+  check_enum(name("options.preconditioner"), options.preconditioner, Preconditioner::chebyshev);
+  check_tolerances(call, options);
+  if (options.max_iterations < 0) options.max_iterations = std::max<Index>(10 * n, 1000);
+
+  const Name on_gpu = name("options.precondition_on_gpu");
+  const codelets::PreconditionerRoutines<T> routines{
+      routine_of<HostPreconditioner<T>>(name("options.precondition"), options.precondition),
+      routine_of<GpuPreconditioner<T>>(on_gpu, options.precondition_on_gpu), options.context};
+  if (routines.any() && method.needs_adjoint) {
+    (routines.on_host != nullptr ? name("options.precondition") : on_gpu)
+        .refuse("gives no adjoint of the preconditioner, which this method needs; use bicgstab");
+  }
+  if (routines.any()) options.preconditioner = Preconditioner::none;
+  if (routines.on_gpu == nullptr || routines.on_host != nullptr) return routines;
+  if (options.placement == Placement::cpu || current_engine()->gpu_count() == 0) {
+    on_gpu.refuse("needs a GPU, and this call has none; give options.precondition too");
+  }
+  options.placement = Placement::gpu;
+  return routines;
+}
+
+/// Refuses a matrix whose entries rule out the method or the preconditioner.
+template <Scalar T>
+void check_entries(const KrylovMethod& method, const algorithms::RowBlocks<T>& a,
+                   const KrylovOptions& options) {
+  if (options.preconditioner != Preconditioner::none) a.require_diagonal();
+  if (method.needs_hermitian && a.survey.has_lower != a.survey.has_upper) {
+    Name{method.name, "a"}.refuse(
+        fmt::format("has only zeros {} its diagonal; store both triangles of a symmetric matrix, "
+                    "or use bicgstab",
+                    a.survey.has_lower ? "above" : "below"));
+  }
+}
+
+}  // namespace starling::api

@@ -1,0 +1,124 @@
+// ?gemm_ and cblas_?gemm.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "bindings/lapack/finite.hpp"
+#include "bindings/lapack/routine.hpp"
+
+namespace starling::lapack {
+
+template <class T>
+starling_scalar as_scalar(T value) {
+  return starling_scalar{std::real(value), std::imag(value)};
+}
+
+template <class T>
+struct Gemm {
+  static constexpr const char* name = "gemm";
+
+  char op_a, op_b;
+  int m, n, k;
+  T alpha;
+  const T* a;
+  int lda;
+  const T* b;
+  int ldb;
+  T beta;
+  T* c;
+  int ldc;
+
+  static void run(const char* op_a, const char* op_b, const int* m, const int* n, const int* k,
+                  const T* alpha, const T* a, const int* lda, const T* b, const int* ldb,
+                  const T* beta, T* c, const int* ldc) {
+    Gemm{*op_a, *op_b, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc}.run();
+  }
+
+  static bool is_plain(char op) { return op == 'N' || op == 'n'; }
+
+  [[nodiscard]] int bad_argument() const {
+    return first_bad({{1, is_operation(op_a)},
+                      {2, is_operation(op_b)},
+                      {3, m >= 0},
+                      {4, n >= 0},
+                      {5, k >= 0},
+                      {8, lda >= std::max(1, is_plain(op_a) ? m : k)},
+                      {10, ldb >= std::max(1, is_plain(op_b) ? k : n)},
+                      {13, ldc >= std::max(1, m)}});
+  }
+
+  /// OpenBLAS can conjugate without transposing, and lets a matrix with no rows have an ld of 0.
+  [[nodiscard]] bool is_extension() const {
+    const auto conjugates = [](char op) { return op == 'R' || op == 'r'; };
+    return conjugates(op_a) || conjugates(op_b) ||
+           (std::min({m, n, k}) == 0 && std::min({lda, ldb, ldc}) == 0);
+  }
+
+  /// C's old values are gone, so the product alone goes to scratch, for the columns at fault.
+  void repeat_for_flags(const Routine& routine) const {
+    constexpr int widest = 64;
+    const T zero = 0;
+    std::vector<T> scratch(Index{m} * widest);
+    for (Index j = 0; j < n; j += widest) {
+      const auto width = static_cast<int>(std::min<Index>(widest, n - j));
+      if (all_finite<T>({c + j * ldc, m, width, ldc})) continue;
+      routine.pass(&op_a, &op_b, &m, &width, &k, &alpha, a, &lda,
+                   b + j * (is_plain(op_b) ? ldb : 1), &ldb, &zero, scratch.data(), &m);
+    }
+  }
+
+  void run() const {
+    Routine& routine = routine_of<Gemm, T>();
+    if (const int position = bad_argument()) {
+      if (!is_extension() || !routine.has_underlying()) return routine.refuse(position);
+      Routine::skip();
+      return routine.pass(&op_a, &op_b, &m, &n, &k, &alpha, a, &lda, b, &ldb, &beta, c, &ldc);
+    }
+    if (m == 0 || n == 0) return Routine::skip();
+    const auto stored = [&](char op, const T* data, int rows, int columns, int ld) {
+      if (!is_plain(op)) std::swap(rows, columns);
+      return starling_view(routine.type, data, rows, columns, ld);
+    };
+    const auto offload = [&](const Library& starling) {
+      const starling_options options = offload_options();
+      const starling_status status = starling.gemm(
+          op_a, op_b, as_scalar(alpha), stored(op_a, a, m, k, lda), stored(op_b, b, k, n, ldb),
+          as_scalar(beta), stored('N', c, m, n, ldc), &options);
+      if (status < 0) return beta == T{0} ? STARLING_BAD_ARGUMENT : status;  // No input is lost.
+      // An overflow or an invalid operation raises its flag on a worker, or on a GPU not at all.
+      // Callers such as NumPy read their own thread's flags, so the underlying routine repeats it.
+      if (!routine.has_underlying() || all_finite<T>({c, m, n, ldc})) return status;
+      if (beta == T{0}) return STARLING_BAD_ARGUMENT;
+      repeat_for_flags(routine);
+      return status;
+    };
+    routine.run({STARLING_ROUTINE_GEMM, routine.type, m, n, k}, offload, &op_a, &op_b, &m, &n, &k,
+                &alpha, a, &lda, b, &ldb, &beta, c, &ldc);
+  }
+
+  /// C by rows is Cᵀ by columns, and Cᵀ = op(B)ᵀ·op(A)ᵀ.
+  void run_for_cblas(const char* symbol, int layout) const {
+    constexpr int by_rows = 101;
+    constexpr int by_columns = 102;
+    const Gemm call = layout == by_columns ? *this : Gemm{op_b, op_a, n,   m,    k, alpha, b,
+                                                          ldb,  a,    lda, beta, c, ldc};
+    const int bad_enum = first_bad({{1, layout == by_rows || layout == by_columns},
+                                    {2, is_operation(op_a)},
+                                    {3, is_operation(op_b)}});
+    if (bad_enum == 0 && call.bad_argument() == 0) return call.run();
+    const InCblas in_cblas(layout == by_rows);
+    if (bad_enum == 0 || (bad_enum > 1 && is_extension())) return call.run();
+    Routine::skip();
+    report_bad_cblas_argument(symbol, bad_enum);
+  }
+};
+
+inline char letter_for(int cblas_operation) {
+  constexpr int first = 111;
+  return cblas_operation >= first && cblas_operation < first + 4 ? "NTCR"[cblas_operation - first]
+                                                                 : '?';
+}
+
+}  // namespace starling::lapack

@@ -1,0 +1,3 @@
+starling_layer(calibration
+  SOURCES calibrate.cpp tuning.cpp workloads.cpp
+  USES perfmodels runtime codelets algorithms planning api LIBRARIES fmt::fmt)

@@ -1,0 +1,197 @@
+#include "calibration/workloads.hpp"
+
+#include <algorithm>
+#include <random>
+
+#include <starling/starling.hpp>
+
+#include "api/solve/methods.hpp"
+
+namespace starling::calibration {
+namespace {
+
+constexpr double too_large = std::numeric_limits<double>::infinity();
+
+template <Scalar T>
+double time_gemm(const Arrays<T>& on, Index n, Index tile) {
+  if (n * n > on.size) return too_large;
+  const View<T> a = view(on.random, n, n);
+  return gemm(1, a, a, 1, view(on.second, n, n), {.tile = tile, .placement = on.placement})
+      .seconds();
+}
+
+/// With a solve, if there are right-hand sides.
+template <Scalar T>
+double time_lu(const Arrays<T>& on, Index rows, Index columns, LuOptions options,
+               Index right_sides = 0) {
+  if (rows * columns > on.size) return too_large;
+  if (options.mode == Mode::hybrid) {
+    if (on.placement == Placement::cpu || system_info().cpu_workers == 0) return too_large;
+  } else {
+    options.placement = on.placement;
+  }
+  std::copy_n(on.random, rows * columns, on.first);
+  const auto factors = lu(view(on.first, rows, columns), options);
+  if (right_sides == 0 || factors.status() != Status::success) return factors.report().seconds();
+  std::copy_n(on.random, rows * right_sides, on.second);
+  return factors.report().seconds() +
+         factors.solve(view(on.second, rows, right_sides), {.placement = on.placement}).seconds();
+}
+
+template <Scalar T>
+double time_cholesky(const Arrays<T>& on, Index n, Index tile) {
+  if (n * n > on.size) return too_large;
+  std::copy_n(on.random, n * n, on.first);
+  for (Index i = 0; i < n; ++i) on.first[i + i * n] = static_cast<Real<T>>(2 * n);
+  return cholesky(Triangle::lower, view(on.first, n, n), {.tile = tile, .placement = on.placement})
+      .report()
+      .seconds();
+}
+
+template <Scalar T>
+double time_solve(const Arrays<T>& on, Index tile) {
+  const Index n = 3 * tile;
+  if (n * n > on.size) return too_large;
+  const Method method = DoubleScalar<T> ? Method::mixed : Method::lu;
+  const View<T> a = view(on.random, n, n);
+  static_cast<void>(bicgstab(
+      a, on.random, on.second,
+      {.max_iterations = 1, .preconditioner = Preconditioner::none, .placement = on.placement}));
+  return solve(a, on.random, on.second, {.tile = tile, .placement = on.placement, .method = method})
+      .report.seconds();
+}
+
+template <Scalar T>
+double time_passes(const Arrays<T>& on, Index n) {
+  if (n * n > on.size) return too_large;
+  const Options options{.tile = n, .placement = on.placement};
+  const double start = now();
+  Matrix<T> a(view(on.random, n, n), options);
+  scale(2, a, options).wait();
+  const double seconds = now() - start;
+  // Not timed: each takes no longer than the above, and together they would end the sweep early.
+  add(1, view(on.random, n, n), 1, a, options);
+  scale_rows(view(on.random, n, 1), a, options);
+  for (const Norm which : {Norm::one, Norm::frobenius, Norm::max})
+    static_cast<void>(norm(which, a, options));
+  return seconds;
+}
+
+// The 7-point stencil of a cube, with its rows wrapped into a line: CG is far from done after the
+// iterations that are timed. `corner` is its first entry.
+template <Scalar T, class Use>
+double with_stencil(const Arrays<T>& on, Index rows, float corner, Use use) {
+  constexpr Index per_row = 7;
+  if (per_row * rows > on.size) return too_large;
+  const auto side = static_cast<Index>(std::cbrt(real_of(rows)));
+  std::vector<std::int32_t> starts{0};
+  std::vector<std::int32_t> columns;
+  columns.reserve(per_row * rows);
+  for (Index row = 0; row < rows; ++row) {
+    for (const Index offset :
+         {-side * side, -side, Index{-1}, Index{0}, Index{1}, side, side * side}) {
+      if (row + offset < 0 || row + offset >= rows) continue;
+      on.first[columns.size()] = offset == 0 ? 6 : -1;
+      columns.push_back(narrow(row + offset));
+    }
+    starts.push_back(narrow(std::ssize(columns)));
+  }
+  on.first[0] = corner;
+  return use(csr(rows, rows, starts, columns, on.first));
+}
+
+template <Scalar T>
+double time_cg(const Arrays<T>& on, Index rows) {
+  return with_stencil(on, rows, 6, [&](const CsrView<T>& a) {
+    return cg(a, on.random, on.second,
+              {.tolerance = 1e-30, .max_iterations = 25, .placement = on.placement})
+        .report.seconds();
+  });
+}
+
+/// Two blocks, rows of different sizes and a preconditioner that is not diagonal reach the steps
+/// that `time_cg` does not.
+template <Scalar T>
+double time_all_iterations(const Arrays<T>& on, Index rows) {
+  return with_stencil(on, rows, 100, [&](const CsrView<T>& a) {
+    const KrylovOptions options{.tolerance = 1e-30,
+                                .max_iterations = 6,
+                                .preconditioner = Preconditioner::chebyshev,
+                                .tile = rows / 2,
+                                .placement = on.placement};
+    double longest = 0;
+    for (Index i = 0; i < std::ssize(api::methods); ++i) {
+      if (!api::methods[i].is_iteration) continue;
+      longest = std::max(longest,
+                         api::iterate_by(static_cast<Method>(i), a, on.random, on.second, options)
+                             .report.seconds());
+    }
+    return longest;
+  });
+}
+
+template <Scalar T>
+double time_spmm(const Arrays<T>& on, Index rows) {
+  return with_stencil(on, rows, 6, [&](const CsrView<T>& a) {
+    return spmm(1, a, view(on.random, rows, 4), 0, view(on.second, rows, 4),
+                {.placement = on.placement})
+        .seconds();
+  });
+}
+
+}  // namespace
+
+template <Scalar T>
+Arrays<T>::Arrays(Index bytes, Placement where, bool is_pinned)
+    : size(bytes / Index{sizeof(T)}),
+      placement(where),
+      pinned(is_pinned ? 3 * size : 0),
+      pageable(is_pinned ? 0 : 3 * size),
+      random(is_pinned ? pinned.data() : pageable.data()),
+      first(random + size),
+      second(first + size) {
+  std::minstd_rand engine(1);
+  std::generate_n(reinterpret_cast<Real<T>*>(random), size * (is_complex<T> ? 2 : 1), [&] {
+    return static_cast<Real<T>>(engine()) / static_cast<Real<T>>(1 << 30) - 1;
+  });
+  std::copy_n(random, size, second);
+}
+
+template <Scalar T>
+std::span<const Workload<T>> workloads() {
+  using enum Teaches;
+  using On = const Arrays<T>&;
+  // LU's matrices of 12 n rows are as tall as the panels of a large matrix are.
+  static constexpr std::array<Workload<T>, 15> table{{
+      {"gemm", codelets, 16, 3, [](On on, Index n) { return time_gemm(on, n, n); }},
+      {"substitute", codelets, 32, 3,
+       [](On on, Index n) { return time_lu(on, n, n, {.tile = n / 4}, n / 4); }},
+      {"factor_panel", codelets, 16, 3,
+       [](On on, Index n) { return time_lu(on, 12 * n, 2 * n, {.tile = n}); }},
+      {"factor_unpivoted", codelets, 16, 1,
+       [](On on, Index n) {
+         return time_lu(on, 12 * n, n, {.tile = n, .pivoting = Pivoting::none});
+       }},
+      {"factor_on_team", codelets, 16, 1,
+       [](On on, Index n) { return time_lu(on, 12 * n, n, {.tile = n, .mode = Mode::hybrid}); }},
+      {"factor_diagonal", codelets, 16, 2,
+       [](On on, Index n) { return time_cholesky(on, 2 * n, n); }},
+      {"scaled_copy", codelets, 32, 1, time_solve<T>},
+      {"copy", codelets, 64, 1, time_passes<T>},
+      {"spmv", codelets, 2000, 0.5, time_cg<T>},
+      {"spmv_chebyshev", codelets, 2000, 0.3, time_all_iterations<T>},
+      {"spmm", codelets, 2000, 0.5, time_spmm<T>},
+      {"gemm", routes, 32, 3, [](On on, Index n) { return time_gemm(on, n, 0); }},
+      {"lu", routes, 32, 3, [](On on, Index n) { return time_lu(on, n, n, {}); }},
+      {"cholesky", routes, 32, 2, [](On on, Index n) { return time_cholesky(on, n, 0); }},
+      {"cg", routes, 2000, 0.5, time_cg<T>},
+  }};
+  return table;
+}
+
+#define INSTANTIATE(T)       \
+  template struct Arrays<T>; \
+  template decltype(workloads<T>) workloads<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::calibration

@@ -1,0 +1,47 @@
+#include "codelets/blas/gemm.hpp"
+
+#include "codelets/blas/callers_gemm.hpp"
+#include "codelets/support/blas.hpp"
+
+#if STARLING_CUDA
+#include "codelets/support/cublas.hpp"
+#endif
+
+namespace starling::codelets {
+
+template <Scalar T>
+Cost Gemm<T>::cost(Index m, Index n, Index k) {
+  const double entries = real_of(k) * (real_of(m) + real_of(n)) + 2 * real_of(m) * real_of(n);
+  return {flops_per_product<T> * real_of(m) * real_of(n) * real_of(k), entries * sizeof(T)};
+}
+
+template <Scalar T>
+Cost Gemm<T>::cost(View<const T> a, View<const T> /*b*/, View<T> c, Scalars scalars) {
+  return cost(c.rows, c.columns, scalars.op_a == Operation::none ? a.columns : a.rows);
+}
+
+template <Scalar T>
+void Gemm<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<const T> b, View<T> c, Scalars scalars) {
+  Blas<T>::gemm(scalars.op_a, scalars.op_b, scalars.alpha, a, b, scalars.beta, c);
+}
+
+#if STARLING_CUDA
+template <Scalar T>
+void Gemm<T>::cuda(Cuda& cuda, View<const T> a, View<const T> b, View<T> c, Scalars scalars) {
+  Cublas<T>::gemm(cuda, scalars.op_a, scalars.op_b, scalars.alpha, a, b, scalars.beta, c);
+}
+#endif
+
+template <Scalar T>
+Variants gemm_variants(Use<const T> a, Use<const T> b, Use<T> c, typename Gemm<T>::Scalars scalars,
+                       const CallersRoutine* routine) {
+  if (routine != nullptr) return variants_of(make_task<CallersGemm<T>>(a, b, c, scalars, *routine));
+  return variants_of(make_task<Gemm<T>>(a, b, c, scalars));
+}
+
+#define INSTANTIATE(T)     \
+  template struct Gemm<T>; \
+  template decltype(gemm_variants<T>) gemm_variants<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::codelets

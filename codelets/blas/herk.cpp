@@ -1,0 +1,30 @@
+#include "codelets/blas/herk.hpp"
+
+#if STARLING_CUDA
+#include "codelets/support/cublas.hpp"
+#endif
+
+namespace starling::codelets {
+
+template <Scalar T>
+Cost Herk<T>::cost(View<const T> a, View<T> c, Scalars /*scalars*/) {
+  return {flops_per_product<T> * real_of(a.rows) * real_of(a.columns) * real_of(c.rows) / 2,
+          bytes_of(a) + bytes_of(c)};
+}
+
+template <Scalar T>
+void Herk<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<T> c, Scalars scalars) {
+  Blas<T>::herk(scalars.stored, scalars.operation, scalars.alpha, a, scalars.beta, c);
+}
+
+#if STARLING_CUDA
+template <Scalar T>
+void Herk<T>::cuda(Cuda& cuda, View<const T> a, View<T> c, Scalars scalars) {
+  Cublas<T>::herk(cuda, scalars.stored, scalars.operation, scalars.alpha, a, scalars.beta, c);
+}
+#endif
+
+#define INSTANTIATE(T) template struct Herk<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::codelets

@@ -1,0 +1,64 @@
+#include "codelets/cholesky/factor_diagonal.hpp"
+#include "codelets/support/cublas.hpp"
+#include "codelets/support/kernel_support.cuh"
+
+namespace starling::codelets {
+namespace {
+
+// Looks for NaNs and infinities, since afterwards one cannot be told from a negative pivot. Also
+// clears the imaginary parts of the diagonal, which LAPACK ignores. A thread block reads a column.
+// Bound by memory.
+template <class D>
+__global__ void prepare_triangle(View<D> a, Triangle stored, std::int32_t* not_finite) {
+  const Index j = blockIdx.x;
+  const Index first = stored == Triangle::lower ? j + 1 : 0;
+  const Index end = stored == Triangle::lower ? a.rows : j;
+  bool is_found = false;
+  if (threadIdx.x == 0) {
+    if constexpr (!std::floating_point<D>) a(j, j).imag = 0;
+    is_found = !isfinite(real_part(a(j, j)));
+  }
+#pragma unroll 8
+  for (Index i = first + threadIdx.x; i < end; i += block_threads) {
+    is_found |= !isfinite(size_of_entry(a(i, j)));
+  }
+  if (is_found) atomicOr(not_finite, 1);
+}
+
+// Lowers cuSOLVER's `info` to the first NaN on the diagonal. One thread block, bound by latency.
+template <class D>
+__global__ void find_unsound_pivot(View<D> a, std::int32_t* info) {
+  __shared__ int first;
+  if (threadIdx.x == 0) first = *info > 0 ? *info - 1 : static_cast<int>(a.rows);
+  __syncthreads();
+  for (Index i = threadIdx.x; i < a.rows; i += block_threads) {
+    if (!(as_complex(a(i, i)).real > 0)) atomicMin(&first, static_cast<int>(i));
+  }
+  __syncthreads();
+  if (threadIdx.x == 0) *info = first < a.rows ? first + 1 : 0;
+}
+
+}  // namespace
+
+template <Scalar T>
+void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Triangle stored) {
+  check(cudaMemsetAsync(info.data, 0, sizeof(CholeskyInfo), cuda.stream()));
+  prepare_triangle<<<narrow(a.columns), block_threads, 0, cuda.stream()>>>(on_device(a), stored,
+                                                                           &info.data->not_finite);
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  check(cusolverDnXpotrf_bufferSize(cuda.solver(), cuda.solver_parameters(), cublas_fill(stored),
+                                    a.rows, cuda_type<T>, a.data, a.ld, cuda_type<T>, &device_bytes,
+                                    &host_bytes));
+  check(cusolverDnXpotrf(
+      cuda.solver(), cuda.solver_parameters(), cublas_fill(stored), a.rows, cuda_type<T>, a.data,
+      a.ld, cuda_type<T>, cuda.workspace<std::byte>(device_bytes), device_bytes,
+      cuda.host().workspace<std::byte>(host_bytes), host_bytes, &info.data->info));
+  find_unsound_pivot<<<1, block_threads, 0, cuda.stream()>>>(on_device(a), &info.data->info);
+  check(cudaGetLastError());
+}
+
+#define INSTANTIATE(T) STARLING_CUDA_BODY(FactorDiagonal<T>)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::codelets

@@ -1,0 +1,43 @@
+// z = M⁻¹·r by the caller's own routine, which gets the whole vectors.
+#pragma once
+
+#include <starling/options.hpp>
+
+#include "codelets/krylov/state.hpp"
+
+namespace starling::codelets {
+
+/// A GPU that has no routine of its own sends the vectors to the host's. A core needs the host's.
+template <Scalar T>
+struct PreconditionerRoutines {
+  HostPreconditioner<T> on_host = nullptr;
+  GpuPreconditioner<T> on_gpu = nullptr;
+  void* context = nullptr;
+
+  [[nodiscard]] bool any() const { return on_host != nullptr || on_gpu != nullptr; }
+};
+
+/// The host cannot see the gate from a GPU's queue, so `on_gpu` is called even if that is shut.
+template <Scalar T>
+struct CallersPreconditioner {
+  static constexpr Kernel kernel{"callers_preconditioner", precision_of<T>};
+
+  static Cost cost(Views<const T> r, Views<T> z, View<const KrylovState> state, Gate gate,
+                   PreconditionerRoutines<T> routines);
+  static void cpu(Cpu& cpu, Views<const T> r, Views<T> z, View<const KrylovState> state, Gate gate,
+                  PreconditionerRoutines<T> routines);
+  static void cuda(Cuda& cuda, Views<const T> r, Views<T> z, View<const KrylovState> state,
+                   Gate gate, PreconditionerRoutines<T> routines);
+};
+
+template <Scalar T>
+void precondition(Submitter& graph, const Hints& hints, const PreconditionerRoutines<T>& routines,
+                  Gate gate, const Tile<KrylovState>& state, std::span<const Tile<T>> r,
+                  std::span<const Tile<T>> z) {
+  std::vector<Use<T>> written;
+  written.reserve(z.size());
+  for (const Tile<T>& block : z) written.push_back(write(block));
+  graph.submit<CallersPreconditioner<T>>(hints, read(r), written, read(state), gate, routines);
+}
+
+}  // namespace starling::codelets

@@ -1,0 +1,96 @@
+// The scalars and steps of the Chebyshev preconditioner. Their two constants are the weights of the
+// residual and of the last change.
+#pragma once
+
+#include "codelets/krylov/step.hpp"
+
+namespace starling::codelets {
+
+/// The power method, for the largest eigenvalue of d·A. Both stages have size = vᴴ|D|v.
+struct ChebyshevScalars {
+  static constexpr Slot slot = Slot::preconditioner;
+  enum Stage { none, power_start, power };
+
+  static constexpr Role role_of(int /*stage*/) { return Role::sums; }
+
+  template <class D>
+  struct Coefficients {
+    STARLING_ANYWHERE Coefficients(KrylovState& state, const StepControl& control)
+        : gain(rounded_to<D>(
+              {control.constants[0] / state.own<ChebyshevScalars>().largest_eigenvalue, 0})),
+          momentum(rounded_to<D>({control.constants[1], 0})),
+          first_row(control.first_row) {}
+    D gain, momentum;
+    Index first_row;
+  };
+
+  double largest_eigenvalue;
+  double size;
+
+  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovState& /*state*/) {
+    if (stage == power_start) {
+      largest_eigenvalue = 1;
+    } else if (const double growth = std::sqrt(sums.size / size);
+               growth > 0 && std::isfinite(growth)) {
+      largest_eigenvalue *= growth;
+    }
+    size = sums.size;
+  }
+};
+
+/// z = gain·d·r, with zᴴ|D|z. Without r, z is a fixed scatter of numbers from −1 to 1.
+template <class D>
+struct ScaleByDiagonal {
+  STARLING_STEP(ChebyshevScalars, "scale_by_diagonal", 4);
+  const D* r;
+  const D* d;
+  D* z;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
+    const double inverse = magnitude(doubled(d[i]));
+    const D value = r != nullptr
+                        ? c.gain * (d[i] * r[i])
+                        : rounded_to<D>({scatter(c.first_row + i) * std::sqrt(inverse), 0});
+    z[i] = value;
+    sums.size += squared_modulus(doubled(value)) / inverse;
+  }
+
+  STARLING_ANYWHERE static double scatter(Index row) {
+    auto bits = static_cast<std::uint64_t>(row + 1) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
+    return static_cast<double>(bits >> 11U) * 0x1p-52 - 1;
+  }
+};
+
+/// For the adjoint's diagonal.
+template <class D>
+struct Conjugate {
+  STARLING_STEP(ChebyshevScalars, "assign", 0);
+  const D* from;
+  D* to;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& /*sums*/) const {
+    to[i] = conjugate(from[i]);
+  }
+};
+
+/// After the product A·z: next = z + momentum·(z − previous) + gain·d·(r − A·z).
+template <class D>
+struct ChebyshevTerm {
+  STARLING_STEP(ChebyshevScalars, "spmv_chebyshev", 7);
+  const D* r;
+  const D* d;
+  const D* z;
+  const D* previous;  ///< Left out if it is 0. It may be `next`.
+  D* next;
+
+  STARLING_ANYWHERE void operator()(Index i, D product, const Known& c, Sums& /*sums*/) const {
+    const D change = previous != nullptr ? z[i] - previous[i] : z[i];
+    next[i] = z[i] + c.momentum * change + c.gain * (d[i] * (r[i] - product));
+  }
+};
+
+#define STARLING_CHEBYSHEV_STEPS(vector, product, T) \
+  vector(ScaleByDiagonal, T) vector(Conjugate, T) product(ChebyshevTerm, T)
+
+}  // namespace starling::codelets

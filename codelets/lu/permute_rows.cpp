@@ -1,0 +1,25 @@
+#include "codelets/lu/permute_rows.hpp"
+
+#include <algorithm>
+
+namespace starling::codelets {
+
+template <Scalar T>
+Cost PermuteRows<T>::cost(View<const std::int32_t> sources, View<T> a) {
+  return {0, bytes_of(sources) + 2 * bytes_of(a), 1};
+}
+
+template <Scalar T>
+void PermuteRows<T>::cpu(Cpu& cpu, View<const std::int32_t> sources, View<T> a) {
+  T* const old = cpu.workspace<T>(a.rows);
+  for (Index j = 0; j < a.columns; ++j) {
+    T* const column = &a(0, j);
+    std::copy_n(column, a.rows, old);
+    for (Index i = 0; i < a.rows; ++i) column[i] = old[sources.data[i]];
+  }
+}
+
+#define INSTANTIATE(T) template struct PermuteRows<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::codelets

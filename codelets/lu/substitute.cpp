@@ -1,0 +1,55 @@
+#include "codelets/lu/substitute.hpp"
+
+#include <algorithm>
+
+#if STARLING_CUDA
+#include "codelets/support/cublas.hpp"
+#endif
+
+namespace starling::codelets {
+namespace {
+
+/// `Library` is `Blas` or `Cublas`, and `worker` what its routines take first.
+template <class Library, Scalar T, class... Worker>
+void substitute_with(View<const T> a, View<T> b, TriangularForm form, Worker&... worker) {
+  const Index order = std::min(a.rows, a.columns);
+  const Index remaining = a.rows - order;
+  const Index diagonal_at = form.triangle == Triangle::upper ? remaining : 0;
+  const Index others_at = form.triangle == Triangle::upper ? 0 : order;
+  const View<const T> others = a.block(others_at, 0, remaining, order);
+  const View<T> solved = b.block(diagonal_at, 0, order, b.columns);
+  const View<T> rest = b.block(others_at, 0, remaining, b.columns);
+  const bool is_turned = form.operation != Operation::none;
+  if (remaining > 0 && is_turned)
+    Library::subtract_product(worker..., form.operation, others, rest, solved);
+  Library::trsm(worker..., form, T{1}, a.block(diagonal_at, 0, order, order), solved);
+  if (remaining > 0 && !is_turned)
+    Library::subtract_product(worker..., form.operation, others, solved, rest);
+}
+
+}  // namespace
+
+template <Scalar T>
+Cost Substitute<T>::cost(View<const T> a, View<T> b, TriangularForm /*form*/) {
+  const double order = real_of(std::min(a.rows, a.columns));
+  // A GPU goes through one vector's steps four times as fast.
+  return {flops_per_product<T> * (real_of(a.rows) - order / 2) * order * real_of(b.columns),
+          bytes_of(a) + 2 * bytes_of(b), b.columns == 1 ? order / 4 : order};
+}
+
+template <Scalar T>
+void Substitute<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<T> b, TriangularForm form) {
+  substitute_with<Blas<T>>(a, b, form);
+}
+
+#if STARLING_CUDA
+template <Scalar T>
+void Substitute<T>::cuda(Cuda& cuda, View<const T> a, View<T> b, TriangularForm form) {
+  substitute_with<Cublas<T>>(a, b, form, cuda);
+}
+#endif
+
+#define INSTANTIATE(T) template struct Substitute<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::codelets

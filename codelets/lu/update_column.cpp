@@ -1,0 +1,50 @@
+#include "codelets/lu/update_column.hpp"
+
+#include "codelets/lu/eliminate.hpp"
+#include "codelets/lu/substitute.hpp"
+#include "codelets/lu/swap_rows.hpp"
+#include "codelets/support/blocks.hpp"
+
+namespace starling::codelets {
+
+template <Scalar T>
+Cost UpdateColumn<T>::cost(View<const T> panel, View<const Pivot> pivots, Views<T> columns) {
+  Cost total = Substitute<T>::cost(panel, side_by_side(columns), lu_factor(Triangle::lower));
+  total.bytes += SwapRows<T>::cost({&pivots, 1}, columns).bytes;
+  return total;
+}
+
+template <Scalar T>
+void UpdateColumn<T>::cpu(Cpu& cpu, View<const T> panel, View<const Pivot> pivots,
+                          Views<T> columns) {
+  for (const View<T>& block : joined(columns)) {
+    SwapRows<T>::cpu(cpu, {&pivots, 1}, {&block, 1});
+    Substitute<T>::cpu(cpu, panel, block, lu_factor(Triangle::lower));
+  }
+}
+
+#if STARLING_CUDA
+template <Scalar T>
+void UpdateColumn<T>::cuda(Cuda& cuda, View<const T> panel, View<const Pivot> pivots,
+                           Views<T> columns) {
+  const std::vector<View<T>> blocks = joined(columns);
+  if (pivots.rows > 0) SwapRows<T>::cuda(cuda, {&pivots, 1}, blocks);
+  eliminate<T>(cuda, panel, blocks);
+}
+#endif
+
+template <Scalar T>
+Variants update_variants(Use<const T> panel, Use<const Pivot> pivots,
+                         const std::vector<Use<T>>& columns, [[maybe_unused]] bool by_halves) {
+  if constexpr (std::same_as<Real<T>, float>) {
+    if (by_halves) return variants_of(make_task<UpdateByHalves<T>>(panel, pivots, columns));
+  }
+  return variants_of(make_task<UpdateColumn<T>>(panel, pivots, columns));
+}
+
+#define INSTANTIATE(T)             \
+  template struct UpdateColumn<T>; \
+  template decltype(update_variants<T>) update_variants<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+}  // namespace starling::codelets

@@ -1,0 +1,128 @@
+#include "codelets/support/blas.hpp"
+
+#include <complex>
+
+#define lapack_complex_float std::complex<float>
+#define lapack_complex_double std::complex<double>
+#include <cblas.h>
+#include <lapacke.h>
+
+#include <sstream>
+
+namespace starling::codelets {
+namespace {
+
+CBLAS_TRANSPOSE cblas_operation(Operation operation) {
+  if (operation == Operation::none) return CblasNoTrans;
+  return operation == Operation::transpose ? CblasTrans : CblasConjTrans;
+}
+
+CBLAS_UPLO cblas_part(Triangle stored) {
+  return stored == Triangle::lower ? CblasLower : CblasUpper;
+}
+
+template <Scalar T>
+auto cblas_scalar(const T& value) {
+  if constexpr (is_complex<T>) {
+    return &value;
+  } else {
+    return value;
+  }
+}
+
+/// y = α·op(A)·x + β·y
+template <Scalar T>
+void call_gemv(Operation operation, T alpha, View<const T> a, const T* x, T beta, T* y) {
+  by_precision<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
+      CblasColMajor, cblas_operation(operation), narrow(a.rows), narrow(a.columns),
+      cblas_scalar(alpha), a.data, narrow(a.ld), x, 1, cblas_scalar(beta), y, 1);
+}
+
+}  // namespace
+
+template <Scalar T>
+void Blas<T>::gemm(Operation op_a, Operation op_b, T alpha, View<const T> a, View<const T> b,
+                   T beta, View<T> c) {
+  const Index depth = op_a == Operation::none ? a.columns : a.rows;
+  constexpr double beyond_the_cache = 1 << 20;
+  if (c.columns == 1 && op_b == Operation::none && bytes_of(a) > beyond_the_cache) {
+    // GEMM would pack A first.
+    if (beta == T{0}) std::fill_n(c.data, c.rows, T{0});
+    return call_gemv(op_a, alpha, a, b.data, beta == T{0} ? T{1} : beta, c.data);
+  }
+  by_precision<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+      CblasColMajor, cblas_operation(op_a), cblas_operation(op_b), narrow(c.rows),
+      narrow(c.columns), narrow(depth), cblas_scalar(alpha), a.data, narrow(a.ld), b.data,
+      narrow(b.ld), cblas_scalar(beta), c.data, narrow(c.ld));
+}
+
+template <Scalar T>
+void Blas<T>::gemv(Operation operation, View<const T> a, const T* x, T* y) {
+  // So that nothing depends on how β = 0 treats a NaN.
+  std::fill_n(y, operation == Operation::none ? a.rows : a.columns, T{0});
+  call_gemv(operation, T{1}, a, x, T{1}, y);
+}
+
+template <Scalar T>
+void Blas<T>::subtract_product(Operation operation, View<const T> a, View<const T> b, View<T> c) {
+  const T minus_one{-1};
+  const T one{1};
+  if (c.columns == 1) {  // GEMM would pack A first.
+    call_gemv(operation, minus_one, a, b.data, one, c.data);
+  } else {
+    gemm(operation, Operation::none, minus_one, a, b, one, c);
+  }
+}
+
+template <Scalar T>
+void Blas<T>::trsm(TriangularForm form, T alpha, View<const T> a, View<T> b) {
+  const CBLAS_TRANSPOSE operation = cblas_operation(simplest<T>(form.operation));
+  const CBLAS_DIAG diagonal = form.diagonal == Diagonal::unit ? CblasUnit : CblasNonUnit;
+  const bool is_left = form.side == Side::left;
+  if (b.columns == 1 && is_left && alpha == T{1}) {  // Reads A once, and does not pack it first.
+    return by_precision<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(
+        CblasColMajor, cblas_part(form.triangle), operation, diagonal, narrow(b.rows), a.data,
+        narrow(a.ld), b.data, 1);
+  }
+  by_precision<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
+      CblasColMajor, is_left ? CblasLeft : CblasRight, cblas_part(form.triangle), operation,
+      diagonal, narrow(b.rows), narrow(b.columns), cblas_scalar(alpha), a.data, narrow(a.ld),
+      b.data, narrow(b.ld));
+}
+
+template <Scalar T>
+void Blas<T>::herk(Triangle stored, Operation operation, Real<T> alpha, View<const T> a,
+                   Real<T> beta, View<T> c) {
+  by_precision<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(
+      CblasColMajor, cblas_part(stored), cblas_operation(simplest<T>(operation)), narrow(c.rows),
+      narrow(operation == Operation::none ? a.columns : a.rows), alpha, a.data, narrow(a.ld), beta,
+      c.data, narrow(c.ld));
+}
+
+template <Scalar T>
+int Blas<T>::potrf(Triangle stored, View<T> a) {
+  return by_precision<T>(LAPACKE_spotrf_work, LAPACKE_dpotrf_work, LAPACKE_cpotrf_work,
+                         LAPACKE_zpotrf_work)(LAPACK_COL_MAJOR,
+                                              stored == Triangle::lower ? 'L' : 'U', narrow(a.rows),
+                                              a.data, narrow(a.ld));
+}
+
+template <Scalar T>
+void Blas<T>::getrf(View<T> a, int* pivots) {
+  const int info = by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work,
+                                   LAPACKE_zgetrf_work)(
+      LAPACK_COL_MAJOR, narrow(a.rows), narrow(a.columns), a.data, narrow(a.ld), pivots);
+  if (info < 0) throw Error("getrf refused its argument " + std::to_string(-info));
+}
+
+#define INSTANTIATE(T) template struct Blas<T>;
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+
+LibraryInfo blas_library() {
+  std::string name;
+  std::string version;
+  std::istringstream(openblas_get_config()) >> name >> version;
+  return {"OpenBLAS", version + ", " + openblas_get_corename() + " kernels"};
+}
+
+}  // namespace starling::codelets

@@ -1,0 +1,39 @@
+// Plans any algorithm on the square tiles of a square matrix, from its loop alone.
+#pragma once
+
+#include "planning/dry_run.hpp"
+
+namespace starling::planning {
+
+struct TiledProblem {
+  Index order;
+  MemoryKind memory;
+  Index tile = 0;  ///< The caller's wish, or 0.
+  // For a solve, which overwrites B.
+  Index right_sides = 0;
+  MemoryKind memory_of_b = MemoryKind::pageable;
+  bool is_kept_on_gpu = false;  ///< A is there as well as in `memory`.
+};
+
+struct TiledAlgorithm {
+  /// As in `CallKind`. Without one, the work is never shared, since nothing would correct a poor
+  /// choice.
+  std::string_view name;
+  char precision;
+  Index element_bytes;
+  DryRun::Loop loop;
+  /// The tile sizes to try, or zeros.
+  std::array<Index, 4> cpu_tiles;
+  std::array<Index, 4> gpu_tiles;
+};
+
+struct TiledPlan : Plan {
+  Index tile;
+  Index width = 0;        ///< Of B's tiles.
+  bool fits_gpu = false;  ///< It runs on a GPU that can hold all the tiles that it uses.
+};
+
+TiledPlan plan_tiled(const Planner& planner, const TiledAlgorithm& algorithm,
+                     const TiledProblem& problem);
+
+}  // namespace starling::planning

@@ -1,0 +1,75 @@
+// The memory of one GPU that tiles and scratch take.
+//
+// Mapping a gibibyte takes a millisecond, and unmapping it another, which no call can afford. So
+// what is freed stays in CUDA memory pools for a moment. The driver takes it from there by itself
+// when any other allocation in the process needs it.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "runtime/basics.hpp"
+#include "runtime/cuda/cuda_check.hpp"
+#include "runtime/cuda/driver_watch.hpp"
+#include "runtime/cuda/gpu_outlook.hpp"
+
+namespace starling::runtime {
+
+/// Thread-safe, in any context.
+class GpuMemory : Immovable {
+ public:
+  /// For the current device, which so many `ranks` share.
+  explicit GpuMemory(Index ranks);
+  ~GpuMemory();
+
+  /// Plans count the bytes of entries, and a tile's copy is padded.
+  static Index capacity_of(Index room) { return room / 8 * 7; }
+
+  /// What we hold, and this rank's share of what is free.
+  [[nodiscard]] Index usable() const;
+  /// Also sets the room for tiles, from what is free now.
+  GpuOutlook look();
+  [[nodiscard]] const char* fault() const noexcept;
+  DriverWatch& driver() { return driver_; }
+
+  /// Null if there is none. Any stream may use it at once.
+  std::byte* allocate(Index bytes) noexcept;
+  /// The same, but throws.
+  std::byte* require(Index bytes);
+  /// No queued work may still use it.
+  void release(std::byte* memory, Index bytes) noexcept;
+  [[nodiscard]] bool has_room_for_tile(Index bytes) const { return in_use_ + bytes <= room_; }
+
+  /// Empties the pools now.
+  void trim() noexcept;
+
+ private:
+  using Pool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
+
+  void make_pools();
+  void trim_when_idle();
+
+  void* context_;
+  Index ranks_;
+  Stream stream_ = make_stream();  // Never has work, so waiting for it is quick.
+  DriverWatch driver_;
+  // A small tile that lives on would keep a whole block of its pool. Null on a device without
+  // pools.
+  Pool small_;
+  Pool large_;
+  // Each keeps a block mapped, from which small allocations come quickly, even on a full GPU.
+  Owned<void*, cudaFree> in_small_pool_;
+  Owned<void*, cudaFree> outside_pools_;
+  std::atomic<Index> in_use_ = 0;
+  std::atomic<Index> room_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  double last_release_ = 0;  // 0 once the pools have been trimmed.
+  bool stopping_ = false;
+  std::thread trimmer_;
+};
+
+}  // namespace starling::runtime

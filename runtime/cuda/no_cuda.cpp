@@ -1,0 +1,49 @@
+// What memory.hpp, gpus.hpp and the engine's GPU functions come to in a build without CUDA.
+#include "runtime/cuda/gpus.hpp"
+#include "runtime/cuda/producer.hpp"
+#include "runtime/engine.hpp"
+#include "runtime/memory/memory.hpp"
+
+namespace starling::runtime {
+namespace {
+
+[[noreturn]] void refuse_gpu() { throw Error("this build of Starling cannot use a GPU"); }
+
+}  // namespace
+
+Location locate(const void* /*address*/) { return {}; }
+
+void wait_for_stream(void* /*stream*/) {}
+
+void wait_for_device(int /*device*/, bool /*driver_is_busy*/) {}
+
+void copy_from_device(const void* /*source*/, void* /*target*/, Index /*bytes*/) { refuse_gpu(); }
+
+// NOLINTBEGIN(readability-convert-member-functions-to-static)
+Outcome Engine::run_on_gpu(const Task& /*task*/) { refuse_gpu(); }
+
+Scratch Engine::allocate_on_gpu(Index /*bytes*/) { refuse_gpu(); }
+
+void Engine::copy_with_gpu(const void* /*source*/, void* /*target*/, Index /*bytes*/) {
+  refuse_gpu();
+}
+
+GpuOutlook Engine::gpu_outlook() const { return {}; }
+
+bool Engine::gpu_has_faulted() const { return false; }
+
+void Engine::release_gpu_memory() {}
+// NOLINTEND(readability-convert-member-functions-to-static)
+
+bool pin(void* /*pages*/, Index /*bytes*/) noexcept { return false; }
+
+void unpin(void* /*pages*/) noexcept {}
+
+GpuSurvey survey_gpus(Index /*wanted*/, const std::vector<int>& /*order*/,
+                      const Partition& /*share*/) {
+  return {.none_why = "Starling was built without CUDA"};
+}
+
+std::vector<LibraryInfo> cuda_libraries() { return {}; }
+
+}  // namespace starling::runtime

@@ -1,0 +1,1 @@
+starling_layer(support SOURCES atomic_file.cpp LIBRARIES fmt::fmt)

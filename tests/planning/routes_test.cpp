@@ -1,0 +1,191 @@
+// The plans of every operation, on machines that this one need not be.
+#include "planning/cholesky_plan.hpp"
+#include "planning/gemm_plan.hpp"
+#include "planning/krylov_problem.hpp"
+#include "planning/lu_plan.hpp"
+#include "planning/lu_solve_plan.hpp"
+#include "tests/dense.hpp"
+#include "tests/planning/machines.hpp"
+
+namespace starling::tests {
+namespace {
+
+using namespace planning;
+using enum MemoryKind;
+using testing::Each;
+using testing::ElementsAre;
+
+template <class T = double>
+GemmPlan gemm_on(const Planner& planner, Index n, MemoryKind kind) {
+  const double bytes = kind == pageable ? 3 * bytes_of(shape<T>(n, n)) : 0;
+  return plan_gemm<T>(planner, {{n, n, n}, kind, kind, kind, true, {}, true, true, false, bytes});
+}
+
+template <class T = double>
+LuPlan lu_on(const Planner& planner, Index n, MemoryKind kind) {
+  return plan_lu<T>(planner, {n, n, kind, true});
+}
+
+SparsePlan cg_on(const Planner& planner, Index rows, MemoryKind kind) {
+  const MatrixFacts a{rows, 7 * rows, 88 * real_of(rows), kind, Residence{}.with(kind)};
+  return plan_sparse(planner, krylov_problem<double>(algorithms::cg_method, a, {}));
+}
+
+/// Of GEMM, LU and Cholesky.
+template <class T = double>
+std::array<Route, 3> dense_routes(const Planner& planner, Index n, MemoryKind kind) {
+  return {gemm_on<T>(planner, n, kind).route, lu_on<T>(planner, n, kind).route,
+          plan_cholesky<T>(planner, {n, kind}).route};
+}
+
+class OnHopper : public testing::TestWithParam<Card> {
+ protected:
+  TestMachine machine_{14, GetParam()};
+};
+INSTANTIATE_TEST_SUITE_P(, OnHopper, testing::Values(h100, h200),
+                         [](const auto& card) { return card.index == 0 ? "H100" : "H200"; });
+
+TEST_P(OnHopper, TinyCallsRunInlineAndNeverAskTheGpu) {
+  EXPECT_THAT(dense_routes(machine_.planner(), 16, pageable), Each(Route::direct));
+  EXPECT_THAT(dense_routes(machine_.planner(), 64, pinned), Each(Route::direct));
+  EXPECT_EQ(cg_on(machine_.planner(), 50, pageable).route, Route::direct);
+  EXPECT_EQ(machine_.looks, 0);
+}
+
+TEST_P(OnHopper, TheGpuGetsAllOfALargeCall) {
+  ASSERT_TRUE(machine_.has_curves);
+  for (const MemoryKind kind : {pageable, pinned}) {
+    EXPECT_THAT(dense_routes(machine_.planner(), 16384, kind),
+                Each(testing::AnyOf(Route::gpu, Route::pinning)));
+    EXPECT_TRUE(lu_on(machine_.planner(), 16384, kind).stays_on_gpu());
+    const SparsePlan cg = cg_on(machine_.planner(), 10'000'000, kind);
+    EXPECT_EQ(cg.layout.gpu_rows, 10'000'000);
+    EXPECT_TRUE(cg.fused);
+  }
+}
+
+TEST_P(OnHopper, DataOnTheGpuStaysThere) {
+  for (const Index n : {16, 256, 1024}) {
+    EXPECT_THAT(dense_routes(machine_.planner(), n, device),
+                ElementsAre(Route::resident, Route::gpu, Route::resident));
+    EXPECT_EQ(cg_on(machine_.planner(), n * n, device).route, Route::resident);
+  }
+}
+
+TEST_P(OnHopper, FactorsTravelOnlyForManyRightHandSides) {
+  constexpr Index n = 4096;
+  const auto solves = [&](Index columns, bool is_kept) {
+    const Planner planner = machine_.planner();
+    return std::array{
+        plan_lu_solve<double>(
+            planner, {{n, pageable, true, is_kept}, {columns, pageable, true}, 512, is_kept})
+            .route,
+        plan_cholesky_solve<double>(planner, {n, pageable, 0, columns, pageable, is_kept}).route};
+  };
+  EXPECT_THAT(solves(n, false), Each(Route::gpu));
+  EXPECT_THAT(solves(1, true), Each(Route::gpu));
+  EXPECT_EQ(
+      plan_lu_solve<double>(machine_.planner(), {{256, pageable, true}, {1, pageable, true}, 256})
+          .route,
+      Route::direct);
+  EXPECT_EQ(plan_cholesky_solve<double>(machine_.planner(), {256, pageable, 0, 1}).route,
+            Route::direct);
+}
+
+TEST_P(OnHopper, AFullGpuLeavesHostArraysToTheCores) {
+  machine_.is_full = true;
+  EXPECT_THAT(dense_routes(machine_.planner(), 8192, pinned), Each(Route::cpu));
+}
+
+TEST_P(OnHopper, WhatAPlanKeepsOnTheGpuFitsThere) {
+  Random random(3);
+  for (int trial = 0; trial < 40; ++trial) {
+    machine_.capacity = Index{1} << between(random, 27, 35);
+    const Index n = between(random, 2000, 60'000);
+    SCOPED_TRACE(testing::Message() << "n = " << n << " in " << machine_.capacity);
+    const Planner planner = machine_.planner(Placement::gpu);
+    const Index room = machine_.capacity / Index{sizeof(double)};
+
+    const GemmPlan gemm = gemm_on(planner, n, pinned);
+    const auto kept = [&](Index tiles, Index side) {
+      return std::min(std::min(tiles, n) * side, n);
+    };
+    EXPECT_LE(kept(gemm.schedule.order.block_rows, gemm.tile.i) *
+                  kept(gemm.schedule.order.block_columns, gemm.tile.j),
+              room);
+    const LuPlan lu = lu_on(planner, n, pinned);
+    EXPECT_LE(n * kept(lu.schedule.resident, lu.width), room);
+    const TiledPlan cholesky = plan_cholesky<double>(planner, {n, pinned});
+    EXPECT_LE(
+        cholesky.fits_gpu ? n * n / 2 : 3 * cholesky.policy.window * cholesky.tile * cholesky.tile,
+        std::max(room, 12 * divide_up(n, 127) * divide_up(n, 127) * 2));
+    const SparsePlan cg = cg_on(planner, 1000 * n, pinned);
+    EXPECT_LE(15 * (cg.fused ? 1000 * n : cg.layout.block_rows), room);
+  }
+}
+
+TEST_P(OnHopper, KeysAreThoseOfUsersStores) {
+  const Planner planner = machine_.planner();
+  EXPECT_EQ(gemm_on(planner, 16384, pinned).estimate.name, "d_gemm/gpu/pinned");
+  EXPECT_EQ(lu_on<float>(planner, 64, pinned).estimate.name, "s_lu/direct/pageable");
+  EXPECT_EQ(cg_on(planner, 1 << 20, device).estimate.name, "d_cg/resident/device");
+  const TiledPlan cholesky =
+      plan_cholesky<double>(machine_.planner(Placement::cpu), {3000, pageable});
+  EXPECT_EQ(cholesky.estimate.name, "d_cholesky/cpu/pageable");
+  EXPECT_DOUBLE_EQ(cholesky.estimate.work, 9e9 + 8 * 9e6);
+}
+
+TEST_P(OnHopper, ARouteThatProvesSlowIsGivenUp) {
+  const auto plan = [&] { return plan_cholesky<double>(machine_.planner(), {700, pageable}); };
+  const TiledPlan first = plan();
+  for (int call = 0; call < 5; ++call)
+    machine_.models().learn(first.estimate, 3.9 * first.estimate.seconds);
+  EXPECT_NE(plan().route, first.route);
+}
+
+TEST(OnASlowCard, TheCoresShareDoublePrecisionAndNotSingle) {
+  TestMachine machine(14, slow_in_double);
+  EXPECT_THAT(dense_routes(machine.planner(), 12'000, pinned), Each(Route::shared));
+  EXPECT_THAT(dense_routes<float>(machine.planner(), 12'000, pinned), Each(Route::gpu));
+}
+
+TEST(OnASlowCard, TheGpuKeepsTheRowsThatItCanHold) {
+  TestMachine machine(14, slow_in_double);
+  constexpr Index rows = 100'000'000;
+  const SparsePlan plan = cg_on(machine.planner(), rows, pageable);
+  EXPECT_EQ(plan.route, Route::shared);
+  EXPECT_THAT(170 * plan.layout.gpu_rows,
+              testing::AllOf(testing::Gt(machine.capacity / 2), testing::Le(machine.capacity)));
+}
+
+TEST(OnTwoGpus, BothGetWorkAndNeitherIsDrivenInline) {
+  TestMachine one(14, h100);
+  TestMachine two(14, h100, 2);
+  EXPECT_EQ(gemm_on(two.planner(), 32768, pinned).schedule.owners, 2);
+  EXPECT_EQ(lu_on(two.planner(), 32768, pinned).schedule.owners, 2);
+  EXPECT_LT(plan_cholesky<double>(two.planner(), {32768, pinned}).estimate.seconds,
+            0.7 * plan_cholesky<double>(one.planner(), {32768, pinned}).estimate.seconds);
+  const SparsePlan cg = cg_on(two.planner(), 200'000'000, pinned);
+  EXPECT_EQ(cg.route, Route::gpus);
+  EXPECT_EQ(cg.layout.block_rows, 100'000'000);
+  EXPECT_THAT(dense_routes(two.planner(), 1024, device), Each(Route::gpu));
+}
+
+TEST(OnCoresAlone, EveryCoreGetsWork) {
+  for (const Index cores : {2, 128}) {
+    TestMachine machine(cores, h100, 0);
+    const Planner planner = machine.planner();
+    constexpr Index n = 16384;
+    EXPECT_THAT(dense_routes(planner, n, pageable), Each(Route::cpu));
+    EXPECT_EQ(gemm_on(planner, n, pageable).schedule.workers, cores);
+    EXPECT_GE(n / lu_on(planner, n, pageable).width, cores);
+    const Index side = n / plan_cholesky<double>(planner, {n, pageable}).tile;
+    EXPECT_GE(side * side / 2, cores);
+    EXPECT_LE(side * side, 2 * runtime::most_handles);
+    EXPECT_GE(50'000'000 / cg_on(planner, 50'000'000, pageable).layout.block_rows, cores / 2);
+    EXPECT_EQ(machine.looks, 0);
+  }
+}
+
+}  // namespace
+}  // namespace starling::tests
