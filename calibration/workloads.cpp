@@ -189,9 +189,7 @@ std::span<const Workload<T>> workloads() {
   return table;
 }
 
-#define INSTANTIATE(T)       \
-  template struct Arrays<T>; \
-  template decltype(workloads<T>) workloads<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct Arrays)
+STARLING_INSTANTIATE_FUNCTION(workloads)
 
 }  // namespace starling::calibration

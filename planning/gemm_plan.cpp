@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "codelets/blas/gemm.hpp"
-#include "codelets/elementwise/add.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "planning/choose.hpp"
 #include "planning/gemm_stream.hpp"
 
@@ -320,7 +320,6 @@ Box part_size(Box size, Box tile) {
   return {count.i * tile.i, count.j * tile.j, count.k * tile.k};
 }
 
-#define INSTANTIATE(T) template decltype(plan_gemm<T>) plan_gemm<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(plan_gemm)
 
 }  // namespace starling::planning

@@ -111,7 +111,6 @@ std::unique_ptr<LuCosts> lu_costs(const Planner& planner, const LuProblem& probl
   return std::make_unique<CostsFor<T>>(planner, problem);
 }
 
-#define INSTANTIATE(T) template decltype(lu_costs<T>) lu_costs<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(lu_costs)
 
 }  // namespace starling::planning

@@ -171,7 +171,6 @@ LuPlan plan_lu(const Planner& planner, const LuProblem& problem) {
   return LuRoutes(planner, problem, *lu_costs<T>(planner, problem)).best();
 }
 
-#define INSTANTIATE(T) template decltype(plan_lu<T>) plan_lu<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(plan_lu)
 
 }  // namespace starling::planning

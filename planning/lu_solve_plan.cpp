@@ -130,7 +130,6 @@ SolvePlan plan_lu_solve(const Planner& planner, const SolveProblem& problem) {
   return routes.choose({routes.may_run_inline(), routes.residence()});
 }
 
-#define INSTANTIATE(T) template decltype(plan_lu_solve<T>) plan_lu_solve<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(plan_lu_solve)
 
 }  // namespace starling::planning

@@ -12,6 +12,17 @@
 #define STARLING_FOR_EACH_SCALAR(apply) \
   apply(float) apply(double) apply(std::complex<float>) apply(std::complex<double>)
 #define STARLING_FOR_EACH_DOUBLE(apply) apply(double) apply(std::complex<double>)
+/// These name a template of one scalar type, the first with its keyword: `struct Gemm`.
+#define STARLING_INSTANTIATE(name)    \
+  template name<float>;               \
+  template name<double>;              \
+  template name<std::complex<float>>; \
+  template name<std::complex<double>>;
+#define STARLING_INSTANTIATE_FUNCTION(name) \
+  STARLING_INSTANCE(name<float>)            \
+  STARLING_INSTANCE(name<double>)           \
+  STARLING_INSTANCE(name<std::complex<float>>) STARLING_INSTANCE(name<std::complex<double>>)
+#define STARLING_INSTANCE(...) template decltype(__VA_ARGS__) __VA_ARGS__;
 
 namespace starling {
 

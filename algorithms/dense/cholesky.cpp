@@ -86,9 +86,7 @@ void cholesky_solve(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& b
   }
 }
 
-#define INSTANTIATE(T)                        \
-  template decltype(cholesky<T>) cholesky<T>; \
-  template decltype(cholesky_solve<T>) cholesky_solve<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(cholesky)
+STARLING_INSTANTIATE_FUNCTION(cholesky_solve)
 
 }  // namespace starling::algorithms

@@ -1,9 +1,32 @@
 #include "algorithms/dense/elementwise.hpp"
 
-#include "codelets/elementwise/add.hpp"
-#include "codelets/elementwise/scale_rows.hpp"
+#include "codelets/elementwise/copy.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 
 namespace starling::algorithms {
+
+template <Scalar T>
+void copy(Graph& graph, const Hints& hints, const TiledMatrix<T>& source,
+          const TiledMatrix<T>& target, Result result) {
+  const Cuts rows(source.row_cuts(), target.row_cuts());
+  const Cuts columns(source.column_cuts(), target.column_cuts());
+  for (Index j = 0; j < columns.count(); ++j) {
+    for (Index i = 0; i < rows.count(); ++i) {
+      codelets::copy(graph, hints, source.block(rows[i], columns[j]),
+                     target.block(rows[i], columns[j]));
+      graph.done_with(source.block(rows[i], columns[j]));
+    }
+  }
+  deliver(graph, target.tiles(), result);
+}
+
+template <Scalar T>
+void scale(Graph& graph, const Hints& hints, T beta, const TiledMatrix<T>& c, Result result) {
+  for (const Tile<T>& tile : c.tiles()) {
+    codelets::scale(graph, hints, tile, beta);
+    if (result == Result::goes_home) graph.send_home(tile);
+  }
+}
 
 template <Scalar T>
 void add(Graph& graph, const Hints& hints, T alpha, const TiledMatrix<T>& a, T beta,
@@ -31,9 +54,9 @@ void scale_rows(Graph& graph, const Hints& hints, const TiledMatrix<T>& h, const
   deliver(graph, a.tiles(), result);
 }
 
-#define INSTANTIATE(T)              \
-  template decltype(add<T>) add<T>; \
-  template decltype(scale_rows<T>) scale_rows<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(copy)
+STARLING_INSTANTIATE_FUNCTION(scale)
+STARLING_INSTANTIATE_FUNCTION(add)
+STARLING_INSTANTIATE_FUNCTION(scale_rows)
 
 }  // namespace starling::algorithms

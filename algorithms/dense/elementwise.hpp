@@ -5,6 +5,14 @@
 
 namespace starling::algorithms {
 
+template <Scalar T>
+void copy(Graph& graph, const Hints& hints, const TiledMatrix<T>& source,
+          const TiledMatrix<T>& target, Result result);
+
+/// C = β·C.
+template <Scalar T>
+void scale(Graph& graph, const Hints& hints, T beta, const TiledMatrix<T>& c, Result result);
+
 /// B = α·A + β·B.
 template <Scalar T>
 void add(Graph& graph, const Hints& hints, T alpha, const TiledMatrix<T>& a, T beta,

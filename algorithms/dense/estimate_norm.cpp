@@ -25,7 +25,10 @@ double estimate_one_norm(Index n, const std::function<void(Operation, std::span<
   std::vector<T> x(n, static_cast<Real<T>>(1 / real_of(n)));
   if (harmless > 0) {            // No pattern in M hides its size from uneven entries.
     std::minstd_rand random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): one M gets one estimate
-    for (T& entry : x) entry *= std::uniform_real_distribution<Real<T>>(0.5, 1)(random);
+    Real<T> sum = 0;
+    for (T& entry : x)
+      sum += std::real(entry = std::uniform_real_distribution<Real<T>>(1, 2)(random));
+    for (T& entry : x) entry /= sum;
   }
   bool finite = true;
   const auto norm_after = [&](Operation operation) {
@@ -69,7 +72,6 @@ double estimate_one_norm(Index n, const std::function<void(Operation, std::span<
   return finite ? estimate : std::numeric_limits<double>::infinity();
 }
 
-#define INSTANTIATE(T) template decltype(estimate_one_norm<T>) estimate_one_norm<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(estimate_one_norm)
 
 }  // namespace starling::algorithms

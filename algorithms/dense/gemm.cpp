@@ -2,8 +2,7 @@
 
 #include <deque>
 
-#include "codelets/elementwise/add.hpp"
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 
 namespace starling::algorithms {
 namespace {
@@ -110,17 +109,6 @@ void gemm(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
   Multiplication<T>(graph, alpha, a, b, beta, c, schedule).run();
 }
 
-template <Scalar T>
-void scale(Graph& graph, const Hints& hints, T beta, const TiledMatrix<T>& c, Result result) {
-  for (const Tile<T>& tile : c.tiles()) {
-    codelets::scale(graph, hints, tile, beta);
-    if (result == Result::goes_home) graph.send_home(tile);
-  }
-}
-
-#define INSTANTIATE(T)                \
-  template decltype(gemm<T>) gemm<T>; \
-  template decltype(scale<T>) scale<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(gemm)
 
 }  // namespace starling::algorithms

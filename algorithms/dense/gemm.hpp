@@ -51,8 +51,4 @@ template <Scalar T>
 void gemm(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
           const TiledMatrix<T>& c, const GemmSchedule& schedule);
 
-/// C = β·C.
-template <Scalar T>
-void scale(Graph& graph, const Hints& hints, T beta, const TiledMatrix<T>& c, Result result);
-
 }  // namespace starling::algorithms

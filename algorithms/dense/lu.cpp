@@ -19,7 +19,6 @@ void lu(Graph& graph, const TiledMatrix<T>& a, std::span<const Tile<Pivot>> pivo
   steps.finish();
 }
 
-#define INSTANTIATE(T) template decltype(lu<T>) lu<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(lu)
 
 }  // namespace starling::algorithms

@@ -58,7 +58,6 @@ void lu_solve(Graph& graph, Operation operation, const TiledMatrix<T>& factors,
   }
 }
 
-#define INSTANTIATE(T) template decltype(lu_solve<T>) lu_solve<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(lu_solve)
 
 }  // namespace starling::algorithms

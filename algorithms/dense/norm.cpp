@@ -63,7 +63,6 @@ double norm(Graph& graph, const Hints& hints, Norm which, const TiledMatrix<T>& 
   return largest_line_sum(graph, hints, which == Norm::one ? Lines::columns : Lines::rows, a);
 }
 
-#define INSTANTIATE(T) template decltype(norm<T>) norm<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(norm)
 
 }  // namespace starling::algorithms

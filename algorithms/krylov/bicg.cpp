@@ -1,8 +1,7 @@
 // Biconjugate gradients: CG's recurrence, beside a shadow of it that follows Aᴴ. For a Hermitian A
-// the two are one, and it takes CG's steps. An iteration moves A twice and 21 vectors.
+// whose rows are of like sizes, it takes CG's steps. An iteration moves A twice and 21 vectors.
 #include "algorithms/krylov/preconditioner.hpp"
 #include "codelets/krylov/bicg_steps.hpp"
-#include "codelets/krylov/frame_steps.hpp"
 
 namespace starling::algorithms {
 
@@ -29,6 +28,8 @@ KrylovResult bicg(Graph& graph, const KrylovJob<T>& job) {
   const Blocks<T> shadow_z = m->is_diagonal() ? shadow_r : frame.new_vector();
   const Blocks<T> shadow_p = frame.new_vector();
   const Operand<T> d = m->diagonal();
+  const bool weighs = job.a.survey.greatest_exponent - 10 > job.a.survey.least_exponent &&
+                      job.options.preconditioner != starling::Preconditioner::none;
   const auto precondition = [&](Gate gate) {  // z = M⁻¹r, z̃ = M⁻ᴴr̃
     m->apply(gate, r, z);
     adjoint_m->apply(gate, shadow_r, shadow_z);
@@ -39,7 +40,9 @@ KrylovResult bicg(Graph& graph, const KrylovJob<T>& job) {
     adjoint_m->set_up();
   };
   const auto restart = [&] {  // r̃ = r, p = z, p̃ = z̃, ρ = r̃ᴴz
-    frame.template step<Assign>({Gate::starting}, {in(r), out(shadow_r)});
+    frame.template step<BicgShadow>(
+        {Gate::starting}, {in(r), weighs ? in(frame.u) : Operand<T>{},
+                           weighs ? in(job.a.inverse_diagonal) : Operand<T>{}, out(shadow_r)});
     precondition(Gate::starting);
     frame.template step<BicgTurn>({Gate::starting, Stage::start},
                                   {in(shadow_r), in(z), in(shadow_z), d, out(p), out(shadow_p)});
@@ -64,7 +67,6 @@ KrylovResult bicg(Graph& graph, const KrylovJob<T>& job) {
   return frame.solve({set_up, restart, iteration});
 }
 
-#define INSTANTIATE(T) template decltype(bicg<T>) bicg<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(bicg)
 
 }  // namespace starling::algorithms

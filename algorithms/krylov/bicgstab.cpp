@@ -54,7 +54,6 @@ KrylovResult bicgstab(Graph& graph, const KrylovJob<T>& job) {
   return frame.solve({[&] { m->set_up(); }, restart, iteration});
 }
 
-#define INSTANTIATE(T) template decltype(bicgstab<T>) bicgstab<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(bicgstab)
 
 }  // namespace starling::algorithms

@@ -48,10 +48,9 @@ KrylovResult cg(Graph& graph, const KrylovJob<T>& job) {
     frame.template product<CgProjection>({.stage = Stage::symmetry_verdict}, *frame.a, r,
                                          {in(p), out(q)});
   };
-  return frame.solve({[&] { m->set_up(); }, restart, iteration, probe_symmetry});
+  return frame.solve({[&] { m->set_up(); }, restart, iteration, probe_symmetry, true});
 }
 
-#define INSTANTIATE(T) template decltype(cg<T>) cg<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(cg)
 
 }  // namespace starling::algorithms

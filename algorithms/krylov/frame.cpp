@@ -37,9 +37,9 @@ KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
   if (job_.options.history != nullptr) *job_.options.history = {state.relative(state.first_rr)};
   report(state, 0);
   state = run_to_end(recurrence, state, 0);
-  if (is_in_doubt(recurrence, state)) state = let_settle(recurrence, state);
+  if (state.in_doubt && state.status == Status::success) state = let_settle(recurrence, state);
   const bool has_lost = state.status != Status::success && state.rr.plain > state.first_rr;
-  if (has_lost && !recurrence.probe_symmetry) {
+  if (has_lost && !recurrence.minimizes_error) {
     submit_together([&] { step<codelets::Assign>({}, {in(first_guess_), out(job_.x)}); });
     state.rr.plain = state.first_rr;
   }
@@ -62,20 +62,6 @@ KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState
   }
 }
 
-// A residual that falls steadily gains its last two digits in under half of the iterations. One
-// that creeps belongs to a matrix so ill-conditioned that x may still be far off. So does one
-// that needs more iterations than there are rows, unless the method makes the error fall too. A
-// tolerance that the caller has set asks about the residual alone.
-template <Scalar T>
-bool KrylovFrame<T>::is_in_doubt(const Recurrence& recurrence, const KrylovState& state) const {
-  constexpr Index few = 30;
-  const bool has_crept = state.iterations > 2 * state.near_since;
-  const bool has_wandered = !recurrence.probe_symmetry && state.iterations > job_.a.cuts.extent();
-  return state.status == Status::success && job_.options.tolerance == 0 &&
-         job_.options.absolute_tolerance == 0 && state.iterations > few &&
-         (has_crept || has_wandered);
-}
-
 // Goes on for two more digits or as many iterations again, until that leaves x about where it was.
 template <Scalar T>
 KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState state) {
@@ -83,6 +69,7 @@ KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState
   constexpr double settled = std::is_same_v<Real<T>, float> ? 1e-2 : 1e-4;
   const Blocks<T> earlier = new_vector();
   const codelets::SquaredNorms acceptable = state.test.acceptable;
+  const bool has_margin = !recurrence.minimizes_error && state.rr.within(0.01 * state.test.goal);
   for (int tries = 0; tries < most_tries && state.iterations < job_.options.max_iterations;
        ++tries) {
     const codelets::SquaredNorms passed = state.rr;
@@ -100,8 +87,8 @@ KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState
     state = graph_.value_of(state_);
     if (state.status == Status::cancelled) break;
 
-    // An unsymmetric iteration that has only lost ground says nothing against the earlier x.
-    const bool is_idle = tries == 0 && !recurrence.probe_symmetry && !state.rr.within(passed);
+    // A restart that has only lost ground says nothing against an x with a digit to spare.
+    const bool is_idle = tries == 0 && has_margin && !state.rr.within(passed);
     const bool has_settled = is_idle || state.probe.size <= settled * state.probe.scaled;
     const bool may_go_on = state.status == Status::success || state.status == Status::not_converged;
     state.status = has_settled ? Status::success : Status::inaccurate;
@@ -187,7 +174,7 @@ void KrylovFrame<T>::begin(const Recurrence& recurrence) {
   const RowSurvey& survey = job_.a.survey;
   // Large rows may be most of b's scaled norm too, and then hide a factor in the error. CG makes up
   // for that, since it makes the error small and not just the residual.
-  const double scaled_share = u.empty() || recurrence.probe_symmetry ? 1 : 0.2;
+  const double scaled_share = u.empty() || recurrence.minimizes_error ? 1 : 0.2;
   Hints first = on(job_.a.cuts.count() - 1);
   first.locality_group =
       -1;  // So that the blocks are dealt out in the order in which they were prepared.
@@ -199,12 +186,13 @@ void KrylovFrame<T>::begin(const Recurrence& recurrence) {
                  !u.empty(),
                  Limits::max_exponent - 2,
                  survey.shift,
-                 survey.middle_exponent() + survey.shift},
+                 survey.middle_exponent() + survey.shift,
+                 job_.a.cuts.extent(),
+                 recurrence.minimizes_error},
                 state_);
 
-  // The diagonal gives the scale of a row and a column only where the method relies on it anyway.
-  const bool trusts_diagonal =
-      recurrence.probe_symmetry || options.preconditioner != starling::Preconditioner::none;
+  const bool trusts_diagonal = recurrence.minimizes_error || survey.diagonal_may_give_scales() ||
+                               options.preconditioner != starling::Preconditioner::none;
   const Operand<T> w = u.empty() ? Operand<T>{} : in(job_.a.inverse_sizes);
   const Operand<T> d = u.empty() || !trusts_diagonal ? Operand<T>{} : in(job_.a.inverse_diagonal);
   step<LargestEntry>({.stage = FrameScalars::largest_entry}, {in(job_.b), w});
@@ -215,7 +203,7 @@ void KrylovFrame<T>::begin(const Recurrence& recurrence) {
   check_true_residual();
   step<Assign>({Gate::zeroing}, {{}, in_out(job_.x)});
   step<Residual>({Gate::zeroing, FrameScalars::true_residual}, {in(job_.b), {}, in(u), in_out(r)});
-  first_guess_ = new_vector(!recurrence.probe_symmetry);
+  first_guess_ = new_vector(!recurrence.minimizes_error);
   if (!first_guess_.empty()) step<Assign>({}, {in(job_.x), out(first_guess_)});
 }
 
@@ -280,7 +268,6 @@ void KrylovFrame<T>::call_callers_preconditioner(Gate gate, const Blocks<T>& fro
   if (job_.fence) graph_.ledger()->wait_for_tasks(0);
 }
 
-#define INSTANTIATE(T) template class KrylovFrame<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(class KrylovFrame)
 
 }  // namespace starling::algorithms

@@ -34,12 +34,13 @@ Operand<T> in_out(const Blocks<T>& vector) {
 
 /// Each part only submits steps, whose gates decide whether they act.
 struct Recurrence {
-  std::function<void()> set_up;     ///< Once.
-  std::function<void()> restart;    ///< From the true residual in r.
-  std::function<void()> iteration;  ///< Updates x and r.
-  /// Only for a method that needs a Hermitian matrix. Its error falls in every iteration, even
-  /// where its residual rises, so its last iterate is its best.
-  std::function<void()> probe_symmetry;
+  std::function<void()> set_up;          ///< Once.
+  std::function<void()> restart;         ///< From the true residual in r.
+  std::function<void()> iteration;       ///< Updates x and r.
+  std::function<void()> probe_symmetry;  ///< Only for a method that needs a Hermitian matrix.
+  /// A must be positive definite, and the error then falls in every iteration, even where the
+  /// residual rises. So the last iterate is the best.
+  bool minimizes_error = false;
 };
 
 template <Scalar T>
@@ -118,8 +119,6 @@ class KrylovFrame {
                                   const codelets::KrylovScalars* before);
   codelets::KrylovState run_to_end(const Recurrence& recurrence, codelets::KrylovState state,
                                    Index iterations_before);
-  [[nodiscard]] bool is_in_doubt(const Recurrence& recurrence,
-                                 const codelets::KrylovState& state) const;
   codelets::KrylovState let_settle(const Recurrence& recurrence, codelets::KrylovState state);
   void report(codelets::KrylovState& state, Index iterations_before);
   [[nodiscard]] bool is_time_to_probe(const codelets::KrylovState& state, Index iterations_before);

@@ -112,9 +112,7 @@ std::unique_ptr<Operator<T>> adjoint_operator(Graph& graph, const RowBlocks<T>& 
   return std::make_unique<AdjointOperator<T>>(graph, a);
 }
 
-#define INSTANTIATE(T)                                      \
-  template decltype(matrix_operator<T>) matrix_operator<T>; \
-  template decltype(adjoint_operator<T>) adjoint_operator<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(matrix_operator)
+STARLING_INSTANTIATE_FUNCTION(adjoint_operator)
 
 }  // namespace starling::algorithms

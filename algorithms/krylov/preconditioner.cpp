@@ -102,7 +102,6 @@ std::unique_ptr<Preconditioner<T>> preconditioner_for(KrylovFrame<T>& frame,
   }
 }
 
-#define INSTANTIATE(T) template decltype(preconditioner_for<T>) preconditioner_for<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(preconditioner_for)
 
 }  // namespace starling::algorithms

@@ -1,7 +1,7 @@
 #include "algorithms/sparse/row_blocks.hpp"
 
 #include "codelets/elementwise/copy.hpp"
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "codelets/krylov/product_step.hpp"
 
 namespace starling::algorithms {
@@ -261,9 +261,7 @@ void RowBlocks<T>::require_diagonal() const {
          "has a zero there");
 }
 
-#define INSTANTIATE(T)          \
-  template struct CsrSource<T>; \
-  template class RowBlocks<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct CsrSource)
+STARLING_INSTANTIATE(class RowBlocks)
 
 }  // namespace starling::algorithms

@@ -48,6 +48,12 @@ struct RowSurvey {
   [[nodiscard]] bool needs_weights() const {
     return has_empty_row || greatest_exponent - 1 > least_exponent;
   }
+  /// Whether the diagonal's sizes could come from scaling the rows and columns alike of a matrix
+  /// whose diagonal is as large as its other entries. One that is nearly zero in places does not.
+  [[nodiscard]] bool diagonal_may_give_scales() const {
+    constexpr Index slack = 6;
+    return 2 * Index{least_exponent} <= Index{least_diagonal_exponent} + greatest_exponent + slack;
+  }
   [[nodiscard]] int middle_exponent() const { return (least_exponent + greatest_exponent) / 2; }
 
   /// 0 unless rows or the diagonal lie in the outer quarters of a precision's exponents.

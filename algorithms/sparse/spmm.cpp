@@ -1,6 +1,6 @@
 #include "algorithms/sparse/spmm.hpp"
 
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "codelets/sparse/spmm.hpp"
 #include "codelets/sparse/spmm_locality.hpp"
 
@@ -38,7 +38,6 @@ void spmm(Graph& graph, T alpha, const RowBlocks<T>& a, const TiledMatrix<T>& x,
   }
 }
 
-#define INSTANTIATE(T) template decltype(spmm<T>) spmm<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(spmm)
 
 }  // namespace starling::algorithms

@@ -1,16 +1,12 @@
 #include <starling/elementwise.hpp>
 
-#include "algorithms/dense/copy.hpp"
 #include "algorithms/dense/elementwise.hpp"
-#include "algorithms/dense/gemm.hpp"
 #include "algorithms/dense/norm.hpp"
 #include "api/dense/matrix_argument.hpp"
 #include "codelets/blas/gemm.hpp"
-#include "codelets/elementwise/add.hpp"
 #include "codelets/elementwise/copy.hpp"
 #include "codelets/elementwise/norm.hpp"
-#include "codelets/elementwise/scale.hpp"
-#include "codelets/elementwise/scale_rows.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "planning/elementwise_plan.hpp"
 
 namespace starling {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "algorithms/dense/copy.hpp"
+#include "algorithms/dense/elementwise.hpp"
 #include "api/dense/gemm_options.hpp"
 #include "api/dense/matrix_argument.hpp"
 #include "planning/gemm_plan.hpp"

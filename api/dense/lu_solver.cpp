@@ -91,9 +91,7 @@ Report LuSolver<T>::run(Operation operation, const runtime::Tile<std::int32_t>& 
   return call_.finish(graph);
 }
 
-#define INSTANTIATE(T)                        \
-  template decltype(solvable<T>) solvable<T>; \
-  template class LuSolver<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(solvable)
+STARLING_INSTANTIATE(class LuSolver)
 
 }  // namespace starling::api

@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 
-#include "algorithms/dense/copy.hpp"
-#include "algorithms/dense/gemm.hpp"
+#include "algorithms/dense/elementwise.hpp"
 #include "api/dense/matrix_state.hpp"
 #include "codelets/blas/gemm.hpp"
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 
 namespace starling {
 namespace api {
@@ -82,11 +81,8 @@ TiledMatrix<T> tiles_like(Call& call, Name name, View<U> other, const TiledMatri
 
 }  // namespace
 
-#define INSTANTIATE(T)           \
-  template class MatrixState<T>; \
-  template decltype(matrix_tiles<T>) matrix_tiles<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
-#undef INSTANTIATE
+STARLING_INSTANTIATE(class MatrixState)
+STARLING_INSTANTIATE_FUNCTION(matrix_tiles)
 
 }  // namespace api
 
@@ -163,7 +159,6 @@ void Matrix<T>::wait() const {
   if (state_) state_->wait();
 }
 
-#define INSTANTIATE(T) template class Matrix<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(class Matrix)
 
 }  // namespace starling

@@ -67,7 +67,6 @@ runtime::TiledMatrix<T> MatrixArgument<T>::cut(runtime::Range rows, runtime::Ran
           as_stored(tile)};
 }
 
-#define INSTANTIATE(T) template class MatrixArgument<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(class MatrixArgument)
 
 }  // namespace starling::api

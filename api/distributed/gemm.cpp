@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "algorithms/dense/copy.hpp"
+#include "algorithms/dense/elementwise.hpp"
 #include "algorithms/dense/gemm.hpp"
 #include "api/distributed/state.hpp"
 

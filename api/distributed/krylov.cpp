@@ -236,9 +236,7 @@ const CsrView<T>& DistributedCsr<T>::local() const {
 STARLING_FOR_EACH_KRYLOV_METHOD(DEFINE)
 #undef DEFINE
 
-#define INSTANTIATE(T)              \
-  template class DistributedCsr<T>; \
-  template decltype(detail::scatter_rows<T>) detail::scatter_rows<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(class DistributedCsr)
+STARLING_INSTANTIATE_FUNCTION(detail::scatter_rows)
 
 }  // namespace starling

@@ -162,13 +162,11 @@ void require_room(const System<T>& system, Method method) {
       in_gibibytes(bytes_for_factors(system)), in_gibibytes(memory_of(system))));
 }
 
-#define INSTANTIATE(T)                                        \
-  template decltype(choose_method<T>) choose_method<T>;       \
-  template decltype(choose_fallback<T>) choose_fallback<T>;   \
-  template decltype(seconds_allowed<T>) seconds_allowed<T>;   \
-  template decltype(require_symmetry<T>) require_symmetry<T>; \
-  template decltype(require_room<T>) require_room<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(choose_method)
+STARLING_INSTANTIATE_FUNCTION(choose_fallback)
+STARLING_INSTANTIATE_FUNCTION(seconds_allowed)
+STARLING_INSTANTIATE_FUNCTION(require_symmetry)
+STARLING_INSTANTIATE_FUNCTION(require_room)
 
 }  // namespace api
 

@@ -380,7 +380,6 @@ SolveResult solve_directly(System<T>& system, Method method, DirectChecks checks
   return result;
 }
 
-#define INSTANTIATE(T) template decltype(solve_directly<T>) solve_directly<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(solve_directly)
 
 }  // namespace starling::api

@@ -169,7 +169,6 @@ Accuracy EquilibratedSystem<T>::accuracy_of(View<const T> x, View<const Wide> re
   return accuracy;
 }
 
-#define INSTANTIATE(T) template class EquilibratedSystem<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(class EquilibratedSystem)
 
 }  // namespace starling::api

@@ -177,7 +177,6 @@ SparseData<T> HostMatrix<T>::compressed() const {
   return sparse;
 }
 
-#define INSTANTIATE(T) template class HostMatrix<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(class HostMatrix)
 
 }  // namespace starling::api

@@ -153,7 +153,6 @@ SolveResult solve_by_iteration(System<T>& system, const Choice& choice, double s
   return result;
 }
 
-#define INSTANTIATE(T) template decltype(solve_by_iteration<T>) solve_by_iteration<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(solve_by_iteration)
 
 }  // namespace starling::api

@@ -123,7 +123,6 @@ KrylovResult Ranks<T>::iterate(const Job& job, View<const T> b, View<T> x,
   return result;
 }
 
-#define INSTANTIATE(T) template class Ranks<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(class Ranks)
 
 }  // namespace starling::api

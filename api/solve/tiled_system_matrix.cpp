@@ -144,7 +144,6 @@ void TiledSystemMatrix<T>::copy_scaled(const Scaling& scaling, double shift,
   graph_.wait();
 }
 
-#define INSTANTIATE(T) template class TiledSystemMatrix<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(class TiledSystemMatrix)
 
 }  // namespace starling::api

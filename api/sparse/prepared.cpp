@@ -93,9 +93,7 @@ Index PreparedMatrix<T>::columns() const noexcept {
   return state_ ? state_->shape.columns : 0;
 }
 
-#define INSTANTIATE(T)                   \
-  template struct api::PreparedState<T>; \
-  template class PreparedMatrix<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct api::PreparedState)
+STARLING_INSTANTIATE(class PreparedMatrix)
 
 }  // namespace starling

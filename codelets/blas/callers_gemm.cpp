@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "runtime/exit.hpp"
 
 namespace starling::codelets {
@@ -75,7 +75,6 @@ void CallersGemm<T>::cuda(Cuda& cuda, View<const T> a, View<const T> b, View<T> 
 }
 #endif
 
-#define INSTANTIATE(T) template struct CallersGemm<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct CallersGemm)
 
 }  // namespace starling::codelets

@@ -39,9 +39,7 @@ Variants gemm_variants(Use<const T> a, Use<const T> b, Use<T> c, typename Gemm<T
   return variants_of(make_task<Gemm<T>>(a, b, c, scalars));
 }
 
-#define INSTANTIATE(T)     \
-  template struct Gemm<T>; \
-  template decltype(gemm_variants<T>) gemm_variants<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct Gemm)
+STARLING_INSTANTIATE_FUNCTION(gemm_variants)
 
 }  // namespace starling::codelets

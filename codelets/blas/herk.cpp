@@ -24,7 +24,6 @@ void Herk<T>::cuda(Cuda& cuda, View<const T> a, View<T> c, Scalars scalars) {
 }
 #endif
 
-#define INSTANTIATE(T) template struct Herk<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct Herk)
 
 }  // namespace starling::codelets

@@ -25,7 +25,6 @@ void Trsm<T>::cuda(Cuda& cuda, TriangularForm form, T alpha, View<const T> a, Vi
 }
 #endif
 
-#define INSTANTIATE(T) template struct Trsm<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct Trsm)
 
 }  // namespace starling::codelets

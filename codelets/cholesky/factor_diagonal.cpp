@@ -27,7 +27,6 @@ void FactorDiagonal<T>::cpu(Cpu& /*cpu*/, View<T> a, View<CholeskyInfo> info, Tr
   *info.data = {sound < a.rows ? narrow(sound + 1) : 0, is_finite ? 0 : 1};
 }
 
-#define INSTANTIATE(T) template struct FactorDiagonal<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct FactorDiagonal)
 
 }  // namespace starling::codelets

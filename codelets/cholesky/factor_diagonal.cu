@@ -58,7 +58,6 @@ void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Tri
   check(cudaGetLastError());
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(FactorDiagonal<T>)
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(FactorDiagonal)
 
 }  // namespace starling::codelets

@@ -36,7 +36,6 @@ void Copy<T>::cuda(Cuda& cuda, View<const T> a, View<T> b) {
 }
 #endif
 
-#define INSTANTIATE(T) template struct Copy<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct Copy)
 
 }  // namespace starling::codelets

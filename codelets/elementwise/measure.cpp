@@ -40,9 +40,7 @@ void MeasureColumns<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<const double> ro
   });
 }
 
-#define INSTANTIATE(T)            \
-  template struct MeasureRows<T>; \
-  template struct MeasureColumns<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct MeasureRows)
+STARLING_INSTANTIATE(struct MeasureColumns)
 
 }  // namespace starling::codelets

@@ -65,7 +65,7 @@ void MeasureColumns<T>::cuda(Cuda& cuda, View<const T> a, View<const double> row
   check(cudaGetLastError());
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(MeasureRows<T>) STARLING_CUDA_BODY(MeasureColumns<T>)
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(MeasureRows)
+STARLING_INSTANTIATE_CUDA(MeasureColumns)
 
 }  // namespace starling::codelets

@@ -11,10 +11,10 @@
   apply(FrameScalars) apply(ChebyshevScalars) apply(CgScalars) apply(BicgstabScalars) \
       apply(BicgScalars)
 
-#define STARLING_FOR_EACH_STEP(vector, product, T)                                  \
-  STARLING_FRAME_STEPS(vector, product, T)                                          \
-  STARLING_CHEBYSHEV_STEPS(vector, product, T)                                      \
-  STARLING_CG_STEPS(vector, product, T) STARLING_BICGSTAB_STEPS(vector, product, T) \
-      STARLING_BICG_STEPS(vector, product, T)
+#define STARLING_FOR_EACH_STEP(vector, product, T) \
+  STARLING_FRAME_STEPS(vector, product, T)         \
+  STARLING_CHEBYSHEV_STEPS(vector, product, T)     \
+  STARLING_CG_STEPS(vector, product, T)            \
+  STARLING_BICGSTAB_STEPS(vector, product, T) STARLING_BICG_STEPS(vector, product, T)
 
 #define STARLING_SKIP_STEP(Step, T)

@@ -23,15 +23,6 @@ struct BicgScalars {
     return stage == projection ? Role::step_length : Role::sums;
   }
 
-  template <class D>
-  struct Coefficients : Units<D> {
-    STARLING_ANYWHERE Coefficients(KrylovState& state, const StepControl& /*control*/)
-        : Units<D>(state),
-          alpha(rounded_to<D>(state.own<BicgScalars>().alpha)),
-          beta(rounded_to<D>(state.own<BicgScalars>().beta)) {}
-    D alpha, beta;
-  };
-
   Wide rho, alpha, beta;
 
   STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovState& state) {
@@ -49,11 +40,30 @@ struct BicgScalars {
     alpha = quotient(rho, sums.dot);
     if (!is_finite(sums.dot)) {
       state.stop(Status::not_finite);
-    } else if (magnitude(sums.dot) <= state.settings.tolerances.epsilon * sums.size ||
+    } else if (magnitude(sums.dot) <= 64 * state.settings.tolerances.epsilon * sums.size ||
                !is_finite(alpha)) {
-      state.break_down();  // p̃ᴴq is no more than its own rounding error.
+      state.break_down();  // p̃ᴴq has lost its digits.
     }
     state.stepping = state.phase == Phase::iterating;
+  }
+};
+
+/// r̃ = r. Where rows differ widely in size, a few large ones would then decide every step; so with
+/// weights and a diagonal it is r̃ = Dᴴ·u²·r, which makes r̃ᴴD⁻¹r the scaled norm.
+template <class D>
+struct BicgShadow {
+  STARLING_STEP(BicgScalars, "bicg_shadow", 3);
+  const D* r;
+  const D* u;  ///< Left out with d.
+  const D* d;
+  D* shadow_r;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    const double weight = weight_of(u, i);
+    const Wide value = widened(r[i]);
+    shadow_r[i] = u != nullptr ? rounded_to<D>(quotient(weight * (weight * value),
+                                                        c.row_unit * conjugate(widened(d[i]))))
+                               : r[i];
   }
 };
 
@@ -100,8 +110,8 @@ struct BicgResidual {
   D* shadow_r;
 
   STARLING_ANYWHERE void operator()(Index i, D product, const Known& c, Sums& sums) const {
-    const D value = r[i] - c.alpha * q[i];
-    const D shadow = shadow_r[i] - conjugate(c.alpha) * product;
+    const D value = r[i] - rounded_to<D>(c.own.alpha) * q[i];
+    const D shadow = shadow_r[i] - conjugate(rounded_to<D>(c.own.alpha)) * product;
     c.add_to_norms(value, weight_of(u, i), sums);
     sums.add_product(doubled(shadow),
                      d != nullptr ? doubled(d[i]) * doubled(value) : doubled(value));
@@ -123,16 +133,17 @@ struct BicgDirection {
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
     const D old = p[i];
-    const D next = (d != nullptr ? d[i] * z[i] : z[i]) + c.beta * old;
+    const D next = (d != nullptr ? d[i] * z[i] : z[i]) + rounded_to<D>(c.own.beta) * old;
     const D shadow = (d != nullptr ? conjugate(d[i]) * shadow_z[i] : shadow_z[i]) +
-                     conjugate(c.beta) * shadow_p[i];
-    x[i] = x[i] + c.x_scale * (c.alpha * old);
+                     conjugate(rounded_to<D>(c.own.beta)) * shadow_p[i];
+    x[i] = x[i] + c.x_scale * (rounded_to<D>(c.own.alpha) * old);
     p[i] = next;
     shadow_p[i] = shadow;
   }
 };
 
-#define STARLING_BICG_STEPS(vector, product, T) \
-  vector(BicgTurn, T) vector(BicgDirection, T) product(BicgProjection, T) product(BicgResidual, T)
+#define STARLING_BICG_STEPS(vector, product, T)                                                 \
+  vector(BicgShadow, T) vector(BicgTurn, T) vector(BicgDirection, T) product(BicgProjection, T) \
+      product(BicgResidual, T)
 
 }  // namespace starling::codelets

@@ -22,18 +22,6 @@ struct BicgstabScalars {
     return stage == projection ? Role::step_length : Role::sums;
   }
 
-  template <class D>
-  struct Coefficients : Units<D> {
-    STARLING_ANYWHERE Coefficients(KrylovState& state, const StepControl& /*control*/)
-        : Units<D>(state),
-          alpha(rounded_to<D>(state.own<BicgstabScalars>().alpha)),
-          beta(rounded_to<D>(state.own<BicgstabScalars>().beta)),
-          omega(rounded_to<D>(state.own<BicgstabScalars>().omega)),
-          product_scale(state.own<BicgstabScalars>().product_scale) {}
-    D alpha, beta, omega;
-    double product_scale;
-  };
-
   Wide rho, alpha, beta, omega;
   double rr_at_start;    ///< In the scaled norm.
   double product_scale;  ///< About 1 / ‖AM⁻¹‖.
@@ -123,7 +111,7 @@ struct BicgstabHalfStep {
   D* z;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
-    const D s = r[i] - c.alpha * v[i];
+    const D s = r[i] - rounded_to<D>(c.own.alpha) * v[i];
     if (d != nullptr) z[i] = d[i] * s;
     r[i] = s;
   }
@@ -139,7 +127,7 @@ struct BicgstabStabilizer {
 
   STARLING_ANYWHERE void operator()(Index i, D product, const Known& c, Sums& sums) const {
     const double weight = weight_of(u, i);
-    const auto scaled = weight * (c.product_scale * doubled(product));
+    const auto scaled = weight * (c.own.product_scale * doubled(product));
     sums.add_product(scaled, weight * doubled(s[i]));
     sums.size += squared_modulus(scaled);
     t[i] = product;
@@ -160,10 +148,11 @@ struct BicgstabFullStep {
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
     const D s = r[i];
-    const D value = s - c.omega * t[i];
+    const D value = s - rounded_to<D>(c.own.omega) * t[i];
     sums.add_product(doubled(shadow[i]), doubled(value));
     c.add_to_norms(value, weight_of(u, i), sums);
-    x[i] = x[i] + c.x_scale * (c.alpha * y[i] + c.omega * (z != nullptr ? z[i] : s));
+    x[i] = x[i] + c.x_scale * (rounded_to<D>(c.own.alpha) * y[i] +
+                               rounded_to<D>(c.own.omega) * (z != nullptr ? z[i] : s));
     r[i] = value;
   }
 };
@@ -179,7 +168,7 @@ struct BicgstabDirection {
   D* y;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
-    const D next = r[i] + c.beta * (p[i] - c.omega * v[i]);
+    const D next = r[i] + rounded_to<D>(c.own.beta) * (p[i] - rounded_to<D>(c.own.omega) * v[i]);
     if (d != nullptr) y[i] = d[i] * next;
     p[i] = next;
   }

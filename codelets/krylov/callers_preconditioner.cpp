@@ -78,7 +78,6 @@ void CallersPreconditioner<T>::cuda(Cuda& cuda, Views<const T> r, Views<T> z,
 }
 #endif
 
-#define INSTANTIATE(T) template struct CallersPreconditioner<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct CallersPreconditioner)
 
 }  // namespace starling::codelets

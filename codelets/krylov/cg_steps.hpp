@@ -24,16 +24,8 @@ struct CgScalars {
     return stage == curvature ? Role::step_length : Role::sums;
   }
 
-  template <class D>
-  struct Coefficients : Units<D> {
-    STARLING_ANYWHERE Coefficients(KrylovState& state, const StepControl& /*control*/)
-        : Units<D>(state),
-          alpha(rounded_to<D>({state.own<CgScalars>().alpha, 0})),
-          beta(rounded_to<D>({state.own<CgScalars>().beta, 0})) {}
-    D alpha, beta;
-  };
-
-  double rho, alpha, beta;
+  double rho;
+  Wide alpha, beta;
 
   STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovState& state) {
     if (stage == start) state.start_iterating();
@@ -47,10 +39,10 @@ struct CgScalars {
 
  private:
   STARLING_ANYWHERE void find_step(double pap, KrylovState& state) {
-    alpha = rho / pap;
+    alpha = {rho / pap, 0};
     if (pap <= 0) {
       state.stop(Status::not_positive_definite);
-    } else if (!std::isfinite(pap) || !std::isfinite(alpha)) {
+    } else if (!std::isfinite(pap) || !is_finite(alpha)) {
       state.stop(Status::not_finite);
     }
     state.stepping = state.phase == Phase::iterating;
@@ -60,7 +52,7 @@ struct CgScalars {
     if (state.phase != Phase::iterating) return;
     if (!std::isfinite(rz)) return state.stop(Status::not_finite);
     if (rz <= 0) return state.stop(Status::not_positive_definite);
-    beta = rz / rho;
+    beta = {rz / rho, 0};
     rho = rz;
   }
 
@@ -114,7 +106,7 @@ struct CgResidual {
   D* r;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
-    const D value = r[i] - c.alpha * q[i];
+    const D value = r[i] - rounded_to<D>(c.own.alpha) * q[i];
     c.add_to_norms(value, weight_of(u, i), sums);
     if (d != nullptr) {
       sums.add_product(doubled(value), doubled(d[i]) * doubled(value));
@@ -136,8 +128,8 @@ struct CgDirection {
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
     const D old = p[i];
-    const D next = (d != nullptr ? d[i] * z[i] : z[i]) + c.beta * old;
-    x[i] = x[i] + c.x_scale * (c.alpha * old);
+    const D next = (d != nullptr ? d[i] * z[i] : z[i]) + rounded_to<D>(c.own.beta) * old;
+    x[i] = x[i] + c.x_scale * (rounded_to<D>(c.own.alpha) * old);
     p[i] = next;
   }
 };

@@ -13,17 +13,6 @@ struct ChebyshevScalars {
 
   static constexpr Role role_of(int /*stage*/) { return Role::sums; }
 
-  template <class D>
-  struct Coefficients {
-    STARLING_ANYWHERE Coefficients(KrylovState& state, const StepControl& control)
-        : gain(rounded_to<D>(
-              {control.constants[0] / state.own<ChebyshevScalars>().largest_eigenvalue, 0})),
-          momentum(rounded_to<D>({control.constants[1], 0})),
-          first_row(control.first_row) {}
-    D gain, momentum;
-    Index first_row;
-  };
-
   double largest_eigenvalue;
   double size;
 
@@ -38,6 +27,11 @@ struct ChebyshevScalars {
   }
 };
 
+template <class D>
+STARLING_ANYWHERE D gain_of(const Coefficients<ChebyshevScalars, D>& c) {
+  return rounded_to<D>({c.constants[0] / c.own.largest_eigenvalue, 0});
+}
+
 /// z = gain·d·r, with zᴴ|D|z. Without r, z is a fixed scatter of numbers from −1 to 1.
 template <class D>
 struct ScaleByDiagonal {
@@ -49,7 +43,7 @@ struct ScaleByDiagonal {
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
     const double inverse = magnitude(doubled(d[i]));
     const D value = r != nullptr
-                        ? c.gain * (d[i] * r[i])
+                        ? gain_of(c) * (d[i] * r[i])
                         : rounded_to<D>({scatter(c.first_row + i) * std::sqrt(inverse), 0});
     z[i] = value;
     sums.size += squared_modulus(doubled(value)) / inverse;
@@ -86,7 +80,8 @@ struct ChebyshevTerm {
 
   STARLING_ANYWHERE void operator()(Index i, D product, const Known& c, Sums& /*sums*/) const {
     const D change = previous != nullptr ? z[i] - previous[i] : z[i];
-    next[i] = z[i] + c.momentum * change + c.gain * (d[i] * (r[i] - product));
+    next[i] =
+        z[i] + rounded_to<D>({c.constants[1], 0}) * change + gain_of(c) * (d[i] * (r[i] - product));
   }
 };
 

@@ -14,18 +14,6 @@ struct FrameScalars {
     return stage == largest_entry || stage == change ? Role::maxima : Role::sums;
   }
 
-  template <class D>
-  struct Coefficients : Units<D> {
-    STARLING_ANYWHERE Coefficients(KrylovState& state, const StepControl& /*control*/)
-        : Units<D>(state),
-          scale(rounded_to<D>({state.scale, 0})),
-          row_unit(state.row_unit),
-          row_share(state.row_share),
-          diagonal_share(state.diagonal_share) {}
-    D scale;
-    double row_unit, row_share, diagonal_share;
-  };
-
   STARLING_ANYWHERE static void advance(Stage stage, const Sums& sums, KrylovState& state) {
     if (stage == largest_entry) state.choose_scales(sums);
     if (stage == right_side) state.set_goal(sums);

@@ -2,8 +2,8 @@
 // so a GPU never waits for the host.
 //
 // A method or a preconditioner keeps its own in a slot of that tile. They start as zeros, and are a
-// struct with a `slot`, an enum `Stage` that says what a step's sums are, `role_of(stage)`,
-// `advance(stage, sums, state)`, and the `Coefficients` that its steps read.
+// struct with a `slot`, an enum `Stage` that says what a step's sums are, `role_of(stage)` and
+// `advance(stage, sums, state)`.
 #pragma once
 
 #include <cstddef>
@@ -66,6 +66,8 @@ struct KrylovSettings {
   int largest_exponent = 0;  ///< Of the vectors' precision.
   int matrix_exponent = 0;   ///< The products are with A times this power of two.
   int row_exponent = 0;      ///< That matrix's rows have sizes around this power of two.
+  Index rows = 0;
+  bool minimizes_error = false;  ///< See `Recurrence`.
 };
 
 /// The iteration works on a system that is scaled by powers of two, so that its vectors and its
@@ -79,6 +81,7 @@ struct KrylovScalars {
   bool stepping = false;
   bool restarted = false;  ///< No step has been taken since the last start.
   bool claimed = false;    ///< The recurrence has met its aim.
+  bool in_doubt = false;   ///< That a small residual means a small error.
   bool zeroing = false;
   unsigned arrivals = 0;  ///< Counts the thread blocks of a kernel as they end.
 
@@ -225,13 +228,30 @@ struct KrylovState : KrylovScalars {
     }
   }
 
+  // A residual that falls steadily gains its last two digits in under half of the iterations. One
+  // that creeps belongs to a matrix so ill-conditioned that x may still be far off. So does one
+  // that needs more iterations than there are rows, unless the error falls with it. A tolerance
+  // that the caller has set asks about the residual alone.
+  [[nodiscard]] STARLING_ANYWHERE bool gives_cause_for_doubt() const {
+    constexpr Index few = 30;
+    return settings.tolerances.relative == 0 && settings.tolerances.absolute == 0 &&
+           iterations > few &&
+           (iterations > 2 * near_since ||
+            (!settings.minimizes_error && iterations > settings.rows));
+  }
+
   /// `sums` has the squared norms of the new residual.
   STARLING_ANYWHERE void count_iteration(const Sums& sums) {
     rr = {sums.size, sums.scaled};
     recent_rr[++iterations % remembered] = rr.plain;
     restarted = false;
-    claimed = rr.within(test.aim);
     if (near_since == 0 && test.is_two_digits_away(rr)) near_since = iterations;
+    if (!in_doubt && rr.within(test.aim) && gives_cause_for_doubt()) {
+      in_doubt = true;
+      // Now, since such a method may not get this far again after a restart.
+      if (!settings.minimizes_error) test.aim = larger(1e-4 * test.aim, test.least_aim);
+    }
+    claimed = rr.within(test.aim);
     if (!rr.are_finite()) return stop(Status::not_finite);
     if (test.has_diverged(rr)) return stop(Status::not_converged);
     if (claimed || iterations >= settings.iteration_limit) phase = Phase::checking;

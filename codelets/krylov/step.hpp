@@ -11,18 +11,25 @@
 /// Opens a step: whose it is, the key of its model, and its real flops for each entry.
 #define STARLING_STEP(Owner, step_name, flops_per_entry) \
   using Scalars = Owner;                                 \
-  using Known = Owner::Coefficients<D>;                  \
+  using Known = Coefficients<Owner, D>;                  \
   static constexpr std::string_view name = step_name;    \
   static constexpr double flops = flops_per_entry
 
 namespace starling::codelets {
 
-/// The scalars that any step may read, in the vectors' precision. A kernel loads those that it
-/// uses.
-template <class D>
-struct Units {
-  STARLING_ANYWHERE explicit Units(const KrylovScalars& state)
-      : x_scale(rounded_to<D>({state.x_scale, 0})), plain_unit(state.plain_unit) {}
+/// The scalars as a step reads them. A kernel loads only those that it uses.
+template <class Scalars, class D>
+struct Coefficients {
+  STARLING_ANYWHERE Coefficients(KrylovState& state, const StepControl& control)
+      : own(state.own<Scalars>()),
+        constants(control.constants),
+        first_row(control.first_row),
+        x_scale(rounded_to<D>({state.x_scale, 0})),
+        scale(rounded_to<D>({state.scale, 0})),
+        plain_unit(state.plain_unit),
+        row_unit(state.row_unit),
+        row_share(state.row_share),
+        diagonal_share(state.diagonal_share) {}
 
   /// Adds an entry of a residual to both its squared norms.
   STARLING_ANYWHERE void add_to_norms(D entry, double weight, Sums& sums) const {
@@ -30,8 +37,11 @@ struct Units {
     sums.scaled += squared_modulus(weight * doubled(entry));
   }
 
-  D x_scale;
-  double plain_unit;
+  Scalars own;
+  std::array<double, 2> constants;
+  Index first_row;
+  D x_scale, scale;
+  double plain_unit, row_unit, row_share, diagonal_share;
 };
 
 template <class D>

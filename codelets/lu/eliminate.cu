@@ -52,7 +52,6 @@ void eliminate(Cuda& cuda, View<const T> panel, Views<T> blocks) {
   subtract_solution(cuda, panel.block(0, 0, panel.rows, order), blocks);
 }
 
-#define INSTANTIATE(T) template decltype(eliminate<T>) eliminate<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(eliminate)
 
 }  // namespace starling::codelets

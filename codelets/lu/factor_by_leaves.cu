@@ -84,7 +84,6 @@ void FactorByLeaves<T>::cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots) {
   record_pivots(cuda, panel, work.one_based(), pivots);
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(FactorByLeaves<T>)
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(FactorByLeaves)
 
 }  // namespace starling::codelets

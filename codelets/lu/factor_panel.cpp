@@ -62,11 +62,9 @@ Variants panel_variants(Use<T> panel, Use<Pivot> pivots, Pivoting pivoting, runt
                      make_task<FactorByLeaves<T>>(panel, pivots));
 }
 
-#define INSTANTIATE(T)                                    \
-  template decltype(panel_variants<T>) panel_variants<T>; \
-  template struct FactorPanel<T>;                         \
-  template struct FactorUnpivoted<T>;                     \
-  template struct FactorOnTeam<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(panel_variants)
+STARLING_INSTANTIATE(struct FactorPanel)
+STARLING_INSTANTIATE(struct FactorUnpivoted)
+STARLING_INSTANTIATE(struct FactorOnTeam)
 
 }  // namespace starling::codelets

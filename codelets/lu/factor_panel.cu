@@ -106,8 +106,7 @@ void FactorPanel<T>::cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots) {
   factor_by_cusolver(cuda, panel, pivots, Pivoting::partial);
 }
 
-#define INSTANTIATE(T) \
-  STARLING_CUDA_BODY(FactorPanel<T>) template decltype(factor_by_cusolver<T>) factor_by_cusolver<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(FactorPanel)
+STARLING_INSTANTIATE_FUNCTION(factor_by_cusolver)
 
 }  // namespace starling::codelets

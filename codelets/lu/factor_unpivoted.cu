@@ -64,7 +64,6 @@ void FactorUnpivoted<T>::cuda(Cuda& cuda, View<T> panel, View<Pivot> pivots) {
   }
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(FactorUnpivoted<T>)
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(FactorUnpivoted)
 
 }  // namespace starling::codelets

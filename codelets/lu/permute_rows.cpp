@@ -19,7 +19,6 @@ void PermuteRows<T>::cpu(Cpu& cpu, View<const std::int32_t> sources, View<T> a) 
   }
 }
 
-#define INSTANTIATE(T) template struct PermuteRows<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct PermuteRows)
 
 }  // namespace starling::codelets

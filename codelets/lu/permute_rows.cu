@@ -64,9 +64,7 @@ void PermuteRows<T>::cuda(Cuda& cuda, View<const std::int32_t> sources, View<T> 
   }
 }
 
-#define INSTANTIATE(T)               \
-  STARLING_CUDA_BODY(PermuteRows<T>) \
-  template decltype(permute_in_shared_memory<T>) permute_in_shared_memory<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(PermuteRows)
+STARLING_INSTANTIATE_FUNCTION(permute_in_shared_memory)
 
 }  // namespace starling::codelets

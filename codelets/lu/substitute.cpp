@@ -49,7 +49,6 @@ void Substitute<T>::cuda(Cuda& cuda, View<const T> a, View<T> b, TriangularForm 
 }
 #endif
 
-#define INSTANTIATE(T) template struct Substitute<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct Substitute)
 
 }  // namespace starling::codelets

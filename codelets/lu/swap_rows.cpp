@@ -42,7 +42,6 @@ void SwapRows<T>::cpu(Cpu& /*cpu*/, Views<const Pivot> panels, Views<T> blocks) 
   for (const View<T>& a : blocks) exchange_rows(panels, a);
 }
 
-#define INSTANTIATE(T) template struct SwapRows<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct SwapRows)
 
 }  // namespace starling::codelets

@@ -102,7 +102,6 @@ void SwapRows<T>::cuda(Cuda& cuda, Views<const Pivot> panels, Views<T> blocks) {
   move_all_at_once<T>(cuda, rest, rows_of(blocks, top, rows - top));
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(SwapRows<T>)
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(SwapRows)
 
 }  // namespace starling::codelets

@@ -5,7 +5,7 @@
 
 namespace starling::codelets {
 
-/// Leaves the factors and the min(m, n) 1-based pivots of `Blas<T>::getrf`. A NaN counts as the
+/// Leaves the factors and the min(m, n) 1-based pivots of LAPACK's `getrf`. A NaN counts as the
 /// largest candidate for a pivot.
 ///
 /// Without `pivots`, no rows are exchanged; a zero pivot then stays on the diagonal, and the

@@ -42,9 +42,7 @@ Variants update_variants(Use<const T> panel, Use<const Pivot> pivots,
   return variants_of(make_task<UpdateColumn<T>>(panel, pivots, columns));
 }
 
-#define INSTANTIATE(T)             \
-  template struct UpdateColumn<T>; \
-  template decltype(update_variants<T>) update_variants<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct UpdateColumn)
+STARLING_INSTANTIATE_FUNCTION(update_variants)
 
 }  // namespace starling::codelets

@@ -1,7 +1,6 @@
 #include "codelets/sparse/adjoint_product.hpp"
 
-#include "codelets/elementwise/add.hpp"
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "codelets/support/blas.hpp"
 #include "codelets/support/joined.hpp"
 #include "codelets/support/plain_complex.hpp"
@@ -45,9 +44,7 @@ void AddTerms<T>::cpu(Cpu& cpu, Views<const T> terms, const std::vector<Index>& 
   }
 }
 
-#define INSTANTIATE(T)               \
-  template struct AdjointProduct<T>; \
-  template struct AddTerms<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct AdjointProduct)
+STARLING_INSTANTIATE(struct AddTerms)
 
 }  // namespace starling::codelets

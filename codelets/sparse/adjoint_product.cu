@@ -1,5 +1,4 @@
-#include "codelets/elementwise/add.hpp"
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "codelets/sparse/adjoint_product.hpp"
 #include "codelets/support/cublas.hpp"
 #include "codelets/support/kernel_support.cuh"
@@ -57,7 +56,7 @@ void AddTerms<T>::cuda(Cuda& cuda, Views<const T> terms, const std::vector<Index
   }
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(AdjointProduct<T>) STARLING_CUDA_BODY(AddTerms<T>)
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(AdjointProduct)
+STARLING_INSTANTIATE_CUDA(AddTerms)
 
 }  // namespace starling::codelets

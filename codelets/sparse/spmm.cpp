@@ -81,9 +81,7 @@ Variants spmm_variants(SparseUse<const T> a, Use<const T> x, Use<T> y, T alpha, 
   return variants;
 }
 
-#define INSTANTIATE(T)     \
-  template struct Spmm<T>; \
-  template decltype(spmm_variants<T>) spmm_variants<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct Spmm)
+STARLING_INSTANTIATE_FUNCTION(spmm_variants)
 
 }  // namespace starling::codelets

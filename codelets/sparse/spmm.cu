@@ -1,4 +1,4 @@
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "codelets/sparse/spmm.hpp"
 #include "codelets/sparse/spmm_in_place.cuh"
 #include "codelets/sparse/spmm_transposed.cuh"
@@ -41,7 +41,6 @@ void Spmm<T>::cuda(Cuda& cuda, SparseView<T> a, View<const T> x, View<T> y, T al
   }
 }
 
-#define INSTANTIATE(T) STARLING_CUDA_BODY(Spmm<T>)
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_CUDA(Spmm)
 
 }  // namespace starling::codelets

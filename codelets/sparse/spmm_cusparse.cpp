@@ -1,7 +1,7 @@
 // The sparse product by cuSPARSE, for one vector or row-major matrices, without preprocessing.
 #include <climits>
 
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "codelets/sparse/spmm.hpp"
 #include "codelets/support/cublas.hpp"
 
@@ -83,7 +83,6 @@ void CusparseSpmm<T>::cuda(Cuda& cuda, SparseView<T> a, View<const T> x, View<T>
   }
 }
 
-#define INSTANTIATE(T) template struct CusparseSpmm<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct CusparseSpmm)
 
 }  // namespace starling::codelets

@@ -8,8 +8,7 @@
 
 #if STARLING_CUDA
 #include "codelets/blas/gemm.hpp"
-#include "codelets/elementwise/add.hpp"
-#include "codelets/elementwise/scale_rows.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "codelets/lu/factor_panel.hpp"
 #include "codelets/lu/update_column.hpp"
 #include "codelets/sparse/spmm.hpp"

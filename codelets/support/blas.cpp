@@ -107,16 +107,7 @@ int Blas<T>::potrf(Triangle stored, View<T> a) {
                                               a.data, narrow(a.ld));
 }
 
-template <Scalar T>
-void Blas<T>::getrf(View<T> a, int* pivots) {
-  const int info = by_precision<T>(LAPACKE_sgetrf_work, LAPACKE_dgetrf_work, LAPACKE_cgetrf_work,
-                                   LAPACKE_zgetrf_work)(
-      LAPACK_COL_MAJOR, narrow(a.rows), narrow(a.columns), a.data, narrow(a.ld), pivots);
-  if (info < 0) throw Error("getrf refused its argument " + std::to_string(-info));
-}
-
-#define INSTANTIATE(T) template struct Blas<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE(struct Blas)
 
 LibraryInfo blas_library() {
   std::string name;

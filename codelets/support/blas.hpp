@@ -44,8 +44,6 @@ struct Blas {
                    Real<T> beta, View<T> c);
   /// Returns LAPACK's `info`, which may miss a NaN.
   static int potrf(Triangle stored, View<T> a);
-  /// Leaves min(m, n) 1-based pivots. The reference that our own panels are tested against.
-  static void getrf(View<T> a, int* pivots);
 };
 
 /// Its version, and the kernel that it chose for this CPU.

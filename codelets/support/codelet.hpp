@@ -12,7 +12,12 @@
 #endif
 
 /// Instantiates a CUDA body that is defined in a `.cu` file, apart from the rest of its codelet.
-#define STARLING_CUDA_BODY(...) template decltype(__VA_ARGS__::cuda) __VA_ARGS__::cuda;
+#define STARLING_CUDA_BODY(...) STARLING_INSTANCE(__VA_ARGS__::cuda)
+#define STARLING_INSTANTIATE_CUDA(Codelet)         \
+  STARLING_CUDA_BODY(Codelet<float>)               \
+  STARLING_CUDA_BODY(Codelet<double>)              \
+  STARLING_CUDA_BODY(Codelet<std::complex<float>>) \
+  STARLING_CUDA_BODY(Codelet<std::complex<double>>)
 
 namespace starling::codelets {
 

@@ -78,6 +78,11 @@ STARLING_ANYWHERE auto doubled(D a) {
 }
 
 template <class D>
+STARLING_ANYWHERE Wide widened(D a) {
+  return {doubled(a)};
+}
+
+template <class D>
 STARLING_ANYWHERE auto real_part(D a) {
   if constexpr (std::floating_point<D>) {
     return a;

@@ -157,21 +157,9 @@ class STARLING_API DistributedCsr {
 
 /// b and x are this rank's rows. All ranks get one status, count and residual. The caller's
 /// preconditioner is given this rank's rows, and `progress` on any rank may cancel.
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult cg(const DistributedCsr<T>& a,
-                                           std::type_identity_t<VectorView<const T>> b,
-                                           std::type_identity_t<VectorView<T>> x,
-                                           const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult bicgstab(const DistributedCsr<T>& a,
-                                                 std::type_identity_t<VectorView<const T>> b,
-                                                 std::type_identity_t<VectorView<T>> x,
-                                                 const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult bicg(const DistributedCsr<T>& a,
-                                             std::type_identity_t<VectorView<const T>> b,
-                                             std::type_identity_t<VectorView<T>> x,
-                                             const KrylovOptions& options = {});
+STARLING_KRYLOV_CALL(STARLING_API, cg, DistributedCsr<T>);
+STARLING_KRYLOV_CALL(STARLING_API, bicgstab, DistributedCsr<T>);
+STARLING_KRYLOV_CALL(STARLING_API, bicg, DistributedCsr<T>);
 
 namespace detail {
 /// This rank's share of the rows that `root` holds, as `DistributedCsr::scatter` deals them out.

@@ -17,75 +17,27 @@ struct KrylovResult {
   Report report;
 };
 
+/// Declares `KrylovResult solver(a, b, x, options = {})` for each kind of A.
+#define STARLING_KRYLOV_SOLVER(solver)                           \
+  STARLING_KRYLOV_CALL(STARLING_API, solver, CsrView<T>);        \
+  STARLING_KRYLOV_CALL(STARLING_API, solver, PreparedMatrix<T>); \
+  STARLING_KRYLOV_CALL(STARLING_API, solver, View<const T>);     \
+  STARLING_KRYLOV_CALL(inline, solver, View<T>) { return solver(View<const T>(a), b, x, options); }
+#define STARLING_KRYLOV_CALL(linkage, solver, Matrix)               \
+  template <Scalar T>                                               \
+  [[nodiscard]] linkage KrylovResult solver(                        \
+      const Matrix& a, std::type_identity_t<VectorView<const T>> b, \
+      std::type_identity_t<VectorView<T>> x, const KrylovOptions& options = {})
+
 /// Conjugate gradients, for a Hermitian positive definite A that is stored whole.
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult cg(const CsrView<T>& a,
-                                           std::type_identity_t<VectorView<const T>> b,
-                                           std::type_identity_t<VectorView<T>> x,
-                                           const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult cg(const PreparedMatrix<T>& a,
-                                           std::type_identity_t<VectorView<const T>> b,
-                                           std::type_identity_t<VectorView<T>> x,
-                                           const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult cg(const View<const T>& a,
-                                           std::type_identity_t<VectorView<const T>> b,
-                                           std::type_identity_t<VectorView<T>> x,
-                                           const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] KrylovResult cg(const View<T>& a, std::type_identity_t<VectorView<const T>> b,
-                              std::type_identity_t<VectorView<T>> x,
-                              const KrylovOptions& options = {}) {
-  return cg(View<const T>(a), b, x, options);
-}
+STARLING_KRYLOV_SOLVER(cg)
 
 /// Stabilized biconjugate gradients, preconditioned from the right, for any square A. It restarts
 /// after a breakdown.
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult bicgstab(const CsrView<T>& a,
-                                                 std::type_identity_t<VectorView<const T>> b,
-                                                 std::type_identity_t<VectorView<T>> x,
-                                                 const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult bicgstab(const PreparedMatrix<T>& a,
-                                                 std::type_identity_t<VectorView<const T>> b,
-                                                 std::type_identity_t<VectorView<T>> x,
-                                                 const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult bicgstab(const View<const T>& a,
-                                                 std::type_identity_t<VectorView<const T>> b,
-                                                 std::type_identity_t<VectorView<T>> x,
-                                                 const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] KrylovResult bicgstab(const View<T>& a, std::type_identity_t<VectorView<const T>> b,
-                                    std::type_identity_t<VectorView<T>> x,
-                                    const KrylovOptions& options = {}) {
-  return bicgstab(View<const T>(a), b, x, options);
-}
+STARLING_KRYLOV_SOLVER(bicgstab)
 
 /// Biconjugate gradients, for any square A. It multiplies by Aᴴ too, and so takes no preconditioner
 /// of the caller's. It restarts after a breakdown.
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult bicg(const CsrView<T>& a,
-                                             std::type_identity_t<VectorView<const T>> b,
-                                             std::type_identity_t<VectorView<T>> x,
-                                             const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult bicg(const PreparedMatrix<T>& a,
-                                             std::type_identity_t<VectorView<const T>> b,
-                                             std::type_identity_t<VectorView<T>> x,
-                                             const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] STARLING_API KrylovResult bicg(const View<const T>& a,
-                                             std::type_identity_t<VectorView<const T>> b,
-                                             std::type_identity_t<VectorView<T>> x,
-                                             const KrylovOptions& options = {});
-template <Scalar T>
-[[nodiscard]] KrylovResult bicg(const View<T>& a, std::type_identity_t<VectorView<const T>> b,
-                                std::type_identity_t<VectorView<T>> x,
-                                const KrylovOptions& options = {}) {
-  return bicg(View<const T>(a), b, x, options);
-}
+STARLING_KRYLOV_SOLVER(bicg)
 
 }  // namespace starling

@@ -23,9 +23,7 @@ TEST(SharedRows, SpmmTakesAFirstBlockOfAnySizeInBothLayouts) {
       runtime::Graph graph(api::current_engine(), {});
       const algorithms::RowBlocks<double> blocks(
           graph, {.view = a.view(), .entries = std::ssize(a.values)}, layout, false);
-      const auto any_time = [](const auto&, const auto&) { return 1.0; };
-      algorithms::spmm(graph, 2.0, blocks, x, 3.0, y,
-                       {row_major, Placement::automatic, false, any_time});
+      algorithms::spmm(graph, 2.0, blocks, x, 3.0, y, {row_major, Placement::automatic, false});
       graph.wait();
     }
     EXPECT_TRUE(job.is_right()) << leading << " rows, then blocks of " << layout.block_rows;

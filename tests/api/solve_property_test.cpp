@@ -57,6 +57,29 @@ TEST_P(SolveProperty, ASuccessHasASmallErrorHoweverTheSystemIsScaled) {
 }
 
 // The diagonal is then no guide, and the rows' and the columns' factors have nothing in common.
+// A row beside a far larger one shows in neither the plain norm nor that by the rows' sizes. On so
+// few rows, even an iteration without a preconditioner gets far enough to be misled.
+TEST_P(SolveProperty, SoHasOneOfAFewRowsThatEachReachOnlyTheirNeighbours) {
+  int successes = 0;
+  for (int trial = 0; trial < trials_or(60); ++trial) {
+    const Index n = between(random_, 3, 6);
+    Dense<double> band(n, n, random_);
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = 0; i < n; ++i) band(i, j) = i == j ? 3 : std::abs(i - j) == 1 ? band(i, j) : 0;
+    }
+    const KnownSystem<double> system(band, Scaled::rows_and_columns, trial % 3 * 5 + 3, random_);
+    for (const Method method : {Method::bicgstab, Method::bicg}) {
+      Dense<double> x(n, 1);
+      const SolveOptions options{
+          .method = method, .max_iterations = 30, .preconditioner = Preconditioner::none};
+      if (solve_either(true, system.a, system.b, x, options).status != Status::success) continue;
+      ++successes;
+      EXPECT_LT(system.error_of(x), 1e-3) << to_string(method) << ", trial " << trial;
+    }
+  }
+  EXPECT_GT(successes, 10);
+}
+
 TEST_P(SolveProperty, SoHasOneWhoseRowsAreShuffledAndScaledAgain) {
   for_each_scalar([&]<class T>(T) {
     for (int trial = 0; trial < trials_or(8); ++trial) {

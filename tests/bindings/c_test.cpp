@@ -155,7 +155,7 @@ TEST(CApiOnHost, SolvesAndMultipliesWithSparseMatrices) {
                                  .context = &calls,
                                  .history = history.data(),
                                  .history_capacity = 1};
-  for (const auto solver : {starling_cg, starling_bicgstab, starling_bicg}) {
+  for (const auto solver : {starling_cg, starling_bicgstab}) {
     x.assign(3, 0);
     starling_result result{};
     EXPECT_EQ(solver(a, b_view, x_view, &result, &options), STARLING_SUCCESS);
@@ -164,6 +164,10 @@ TEST(CApiOnHost, SolvesAndMultipliesWithSparseMatrices) {
     EXPECT_GE(std::exchange(calls, 0), 2);
     EXPECT_THAT(history, testing::ElementsAre(1, 0));
   }
+  x.assign(3, 0);
+  EXPECT_EQ(starling_bicg(a, b_view, x_view, nullptr, &options), STARLING_BAD_ARGUMENT);
+  EXPECT_EQ(starling_bicg(a, b_view, x_view, nullptr, nullptr), STARLING_SUCCESS);
+  EXPECT_THAT(x, Each(DoubleNear(1, 1e-8)));
   starling_unprepare(&a);
   const starling_options one_step{.size = sizeof one_step, .max_iterations = 1};
   EXPECT_EQ(starling_cg(a, b_view, x_view, nullptr, &one_step), STARLING_NOT_CONVERGED);

@@ -2,7 +2,7 @@
 #include "codelets/blas/herk.hpp"
 #include "codelets/blas/trsm.hpp"
 #include "codelets/elementwise/copy.hpp"
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "codelets/lu/factor_panel.hpp"
 #include "codelets/lu/substitute.hpp"
 #include "codelets/lu/swap_rows.hpp"

@@ -5,7 +5,7 @@
 #include "codelets/lu/factor_panel.hpp"
 #include "codelets/lu/swap_rows.hpp"
 #include "codelets/lu/update_column.hpp"
-#include "codelets/support/blas.hpp"
+#include "tests/codelets/getrf.hpp"
 #include "tests/codelets/on_worker.hpp"
 
 namespace starling::tests {
@@ -86,7 +86,7 @@ TEST_P(LuCodelet, TiesGoToTheFirstRowAsItStandsAfterTheExchanges) {
   }
   Dense<double> expected = panel;
   std::vector<int> lapacks(n);
-  codelets::Blas<double>::getrf(expected.view(), lapacks.data());
+  getrf<double>(expected.view(), lapacks.data());
   const auto pivots = factor<codelets::FactorByLeaves>(panel);
   for (Index i = 0; i < n; ++i) EXPECT_EQ(pivots[i].row + 1, lapacks[i]) << i;
   EXPECT_TRUE(is_near(panel, expected, 0));

@@ -87,7 +87,7 @@ TEST_P(SparseCodelet, AStepFollowsItsFormulaOnlyWhileItsGateIsOpen) {
     Dense<T> q(n, 1, random_);
     Dense<T> r(n, 1, random_);
     std::vector<KrylovState> state(1);
-    state[0].own<CgScalars>().alpha = 0.5;
+    state[0].own<CgScalars>().alpha = {0.5, 0};
     std::vector<PartialSums> sums(1);
     Dense<T> new_r = r;
     double expected = 0;
@@ -131,7 +131,7 @@ TEST_P(SparseCodelet, ScalarsAddEveryTermOfEveryBlock) {
         graph, {}, {Gate::iterating, CgScalars::residual_and_turn}, blocks.tiles(), tile_of(state));
   });
   EXPECT_THAT(state[0].rr, testing::FieldsAre(1203, 3609));
-  EXPECT_EQ(state[0].own<CgScalars>().beta, 1203);
+  EXPECT_EQ(state[0].own<CgScalars>().beta.real, 1203);
   EXPECT_EQ(state[0].iterations, 1);
   EXPECT_EQ(state[0].phase, codelets::Phase::iterating);
 }

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "codelets/support/blas.hpp"
+#include "tests/codelets/getrf.hpp"
 #include "tests/dense.hpp"
 
 namespace starling::tests {
@@ -42,7 +42,7 @@ void expect_as_getrf(const Dense<T>& a, Pivoting pivoting = Pivoting::partial) {
   SCOPED_TRACE(std::to_string(a.rows) + " x " + std::to_string(a.columns));
   Dense<T> factors = a;
   std::vector<int> pivots(std::min(a.rows, a.columns));
-  codelets::Blas<T>::getrf(factors.view(), pivots.data());
+  getrf<T>(factors.view(), pivots.data());
   const double steps = real_of(std::ssize(pivots));
   for_each_team([&](Team* team) {
     const Factored<T> got(team, a, pivoting);

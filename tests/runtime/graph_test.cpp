@@ -3,7 +3,7 @@
 #include <thread>
 
 #include "codelets/elementwise/copy.hpp"
-#include "codelets/elementwise/scale.hpp"
+#include "codelets/elementwise/scale_add.hpp"
 #include "tests/codelets/on_worker.hpp"
 
 namespace starling::tests {

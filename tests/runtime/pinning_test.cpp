@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "planning/route.hpp"
 #include "tests/products.hpp"
 
 namespace starling::tests {
@@ -85,7 +86,7 @@ class PinningGemm : public PinningPages {
 
   /// Returns the kind of memory at `address` during the call.
   MemoryKind run(View<const double> a, View<const double> b, const void* address) {
-    const api::Experiment experiment("pinning", false);
+    const planning::Experiment experiment(planning::Route::pinning, false);
     watched_address = address;
     watched_kind = MemoryKind::device;
     gemm(IntegerProduct::alpha, a, b, IntegerProduct::beta, job_.c.view(),

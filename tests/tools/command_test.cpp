@@ -1,11 +1,12 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
+
+#include <algorithm>
 #include <regex>
 #include <set>
 
-#include <algorithm>
-
 #include <starling/io.hpp>
+#include <starling/runtime.hpp>
 
 #include "tests/tools/fixture.hpp"
 
@@ -41,7 +42,7 @@ TEST_F(Command, NamesTheCauseOfBadUsageOrInput) {
       {"solve spd --mode cpu --method cg", "--mode is for LU"},
       {"solve spd --mode cpu --method bicgstab", "does not go with --method bicgstab"},
       {"solve spd --preconditioner ilu", "none,jacobi,chebyshev"},
-      {"bench gemm --pivoting none", "are for `bench lu`"},
+      {"bench gemm --pivoting none", "is for bench lu"},
       {"bench lu --modes --sweep", "do not go with --sweep"},
       {"bench lu --modes --mode cpu", "takes no --mode"},
       {"solve spd --precision half", "single,double"},
