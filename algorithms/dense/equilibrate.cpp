@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 namespace starling::algorithms {
 namespace {
@@ -9,6 +11,11 @@ namespace {
 bool lie_within(double factor, std::span<const double> sizes) {
   const auto [least, most] = std::ranges::minmax(sizes);
   return most / factor <= least;
+}
+
+double largest_product(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0, std::ranges::max,
+                            std::multiplies{});
 }
 
 /// Halves the exponent of `scale_for`.
@@ -76,10 +83,15 @@ Scaling symmetric_scaling(std::span<const double> diagonal) {
 
 // Scaling the rows first undoes any scaling of the rows, but not one of a sparse matrix's columns:
 // each row then goes by its largest neighbour.
-std::vector<Scaling> equilibrate(Measurable& a, std::span<const double> rows) {
+std::vector<Scaling> equilibrate(Measurable& a, const Sizes& row_sizes) {
+  const std::vector<double>& rows = row_sizes.largest;
   Scaling by_rows{scales_for(rows), {}};
-  const std::vector<double> columns = a.column_sizes(by_rows).largest;
+  const auto [columns, column_sums] = a.column_sizes(by_rows);
   by_rows.columns = scales_for(columns);
+  by_rows.one_norm = largest_product(column_sums, by_rows.columns);
+  const double widest_row = largest_product(row_sizes.sums, by_rows.rows);
+  if (lie_within(1, by_rows.columns) && std::isfinite(widest_row))
+    by_rows.infinity_norm = widest_row * by_rows.columns[0];
   constexpr double harmless = 1000;
   if (lie_within(harmless, rows) && lie_within(harmless, columns)) return {by_rows};
 

@@ -18,6 +18,9 @@ struct Sizes {
 struct Scaling {
   std::vector<double> rows;
   std::vector<double> columns;
+  /// Of the scaled matrix, where they came for nothing.
+  std::optional<double> one_norm;
+  std::optional<double> infinity_norm;
 };
 
 /// Each of these is one pass over the matrix.
@@ -37,9 +40,8 @@ std::vector<double> scales_for(std::span<const double> sizes);
 /// The same scales for rows and columns, from the sizes of the diagonal's entries.
 Scaling symmetric_scaling(std::span<const double> diagonal);
 
-/// One or two scalings to try, the more promising first. `rows` are the rows' largest entries,
-/// which must be finite.
-std::vector<Scaling> equilibrate(Measurable& a, std::span<const double> rows);
+/// One or two scalings to try, the more promising first. The rows' largest entries must be finite.
+std::vector<Scaling> equilibrate(Measurable& a, const Sizes& row_sizes);
 
 /// The scaling that is best for a solution with entries of these sizes, by Skeel's theorem.
 Scaling scaling_for_solution(Measurable& a, std::span<const double> sizes);

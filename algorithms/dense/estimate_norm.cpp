@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <random>
 #include <vector>
 
 #include "runtime/basics.hpp"
@@ -20,16 +19,8 @@ T sign_of(T value) {
 }  // namespace
 
 template <Scalar T>
-double estimate_one_norm(Index n, const std::function<void(Operation, std::span<T>)>& apply,
-                         double harmless) {
+double estimate_one_norm(Index n, const std::function<void(Operation, std::span<T>)>& apply) {
   std::vector<T> x(n, static_cast<Real<T>>(1 / real_of(n)));
-  if (harmless > 0) {            // No pattern in M hides its size from uneven entries.
-    std::minstd_rand random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): one M gets one estimate
-    Real<T> sum = 0;
-    for (T& entry : x)
-      sum += std::real(entry = std::uniform_real_distribution<Real<T>>(1, 2)(random));
-    for (T& entry : x) entry /= sum;
-  }
   bool finite = true;
   const auto norm_after = [&](Operation operation) {
     apply(operation, x);
@@ -57,7 +48,6 @@ double estimate_one_norm(Index n, const std::function<void(Operation, std::span<
     std::fill(x.begin(), x.end(), T{0});
     x[vertex] = 1;
     const double column = norm_after(Operation::none);
-    if (finite && std::max(column, estimate) < harmless) return std::max(column, estimate);
     if (column <= estimate) break;
     estimate = column;
   }

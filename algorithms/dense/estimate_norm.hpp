@@ -10,10 +10,8 @@
 namespace starling::algorithms {
 
 /// `apply` overwrites x with M·x or Mᴴ·x, as its operation says, at most 11 times. The result is at
-/// most ‖M‖₁, and seldom under a third of it; or infinity, if any product was not finite. An
-/// estimate that is under `harmless` after three products is not improved on.
+/// most ‖M‖₁, and seldom under a third of it; or infinity, if any product was not finite.
 template <Scalar T>
-double estimate_one_norm(Index n, const std::function<void(Operation, std::span<T>)>& apply,
-                         double harmless = 0);
+double estimate_one_norm(Index n, const std::function<void(Operation, std::span<T>)>& apply);
 
 }  // namespace starling::algorithms

@@ -70,8 +70,10 @@ KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState
   const Blocks<T> earlier = new_vector();
   const codelets::SquaredNorms acceptable = state.test.acceptable;
   const bool has_margin = !recurrence.minimizes_error && state.rr.within(0.01 * state.test.goal);
+  if (!has_margin) state.status = Status::inaccurate;
   for (int tries = 0; tries < most_tries && state.iterations < job_.options.max_iterations;
        ++tries) {
+    const bool has_time = job_.options.max_iterations - state.iterations > state.iterations / 2;
     const codelets::SquaredNorms passed = state.rr;
     submit_together([&] { step<codelets::Assign>({}, {in(job_.x), out(earlier)}); });
     state.test.tighten(passed);
@@ -89,7 +91,10 @@ KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState
 
     // A restart that has only lost ground says nothing against an x with a digit to spare.
     const bool is_idle = tries == 0 && has_margin && !state.rr.within(passed);
-    const bool has_settled = is_idle || state.probe.size <= settled * state.probe.scaled;
+    // Nor does one that the limit cut short speak for it.
+    const bool is_telling = has_time || has_margin || state.rr.within(0.01 * passed);
+    const bool has_settled =
+        is_idle || (is_telling && state.probe.size <= settled * state.probe.scaled);
     const bool may_go_on = state.status == Status::success || state.status == Status::not_converged;
     state.status = has_settled ? Status::success : Status::inaccurate;
     if (has_settled && !state.rr.within(passed)) {

@@ -16,9 +16,21 @@ double estimate_reciprocal_condition(Factors<T>& factors, Index n, double one_no
   const auto apply_inverse = [&](Operation operation, std::span<Double<T>> v) {
     factors.solve(operation, view(v.data(), n, 1));
   };
+  // One step of Hager's method first. Its start is uneven, so that no pattern in A hides from it.
+  std::vector<Double<T>> v(n);
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a system always gets one verdict
+  for (auto& entry : v) entry = std::uniform_real_distribution(0.5, 1.0)(random);
+  apply_inverse(Operation::adjoint, v);
+  const auto size = [](Double<T> entry) { return std::abs(entry); };
+  const Index steepest = std::ranges::max_element(v, {}, size) - v.begin();
+  std::ranges::fill(v, 0);
+  v[steepest] = 1;
+  apply_inverse(Operation::none, v);
+  const double quick =
+      1 / one_norm / std::transform_reduce(v.begin(), v.end(), 0.0, std::plus{}, size);
   // So far from singular, a closer estimate would decide nothing.
-  const double harmless = 1e-5 / epsilon / one_norm;
-  return 1 / one_norm / algorithms::estimate_one_norm<Double<T>>(n, apply_inverse, harmless);
+  if (quick > 1e5 * epsilon) return quick;
+  return 1 / one_norm / algorithms::estimate_one_norm<Double<T>>(n, apply_inverse);
 }
 
 /// The relative change in x that rounding the data to `epsilon` is likely to make. The condition

@@ -44,7 +44,7 @@ std::optional<SolveResult> fault_in(const Sizes& sizes, const char* line) {
 Scaling with_ties_broken(Scaling scaling) {
   std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a system always gets one answer
   for (double& scale : scaling.rows) scale = std::ldexp(scale, -static_cast<int>(random() % 3));
-  return scaling;
+  return {scaling.rows, scaling.columns};
 }
 
 template <Scalar T>
@@ -119,7 +119,7 @@ class DirectSolve {
       return deliver(attempt(*factors_by_cholesky<T>(*graph_, n_, plan_.cholesky),
                              algorithms::symmetric_scaling(sizes)));
     }
-    const std::vector<Scaling> scalings = algorithms::equilibrate(a(), rows_.largest);
+    const std::vector<Scaling> scalings = algorithms::equilibrate(a(), rows_);
     is_badly_scaled_ = scalings.size() > 1;
     Fallback fallback = Fallback::none;
     if constexpr (DoubleScalar<T>) {
@@ -215,7 +215,8 @@ class DirectSolve {
     if (bad_pivot != 0) {
       outcome.result.reciprocal_condition = 0;
     } else if (checks_.estimates_condition || accuracy.scaled_residual > default_tolerance<T>) {
-      const double one_norm = std::ranges::max(a().column_sizes(scaling).sums);
+      const double one_norm =
+          scaling.one_norm ? *scaling.one_norm : std::ranges::max(a().column_sizes(scaling).sums);
       const double precision = in_single ? std::numeric_limits<float>::epsilon() : epsilon;
       outcome.result.reciprocal_condition =
           estimate_reciprocal_condition(factors, n_, one_norm, precision);
@@ -252,9 +253,10 @@ class DirectSolve {
     constexpr Index few = 16;
     if (y.columns > few && !in_single) aim = accepted;
     if (is_badly_scaled_) aim = 0;
+    const std::optional<double> known = scaled.scaling().infinity_norm;
     return {scaled.b(),
             y,
-            std::ranges::max(a().row_sizes(scaled.scaling()).sums),
+            known ? *known : std::ranges::max(a().row_sizes(scaled.scaling()).sums),
             [&scaled](View<const Wide> v, View<Wide> product) { scaled.multiply(v, product); },
             [&factors](View<const Wide> r, View<Wide> z) {
               runtime::copy_on_host(runtime::as_bytes(r), runtime::as_bytes(z));

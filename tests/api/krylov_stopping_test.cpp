@@ -71,7 +71,7 @@ TEST_P(KrylovStopping, TheRoundingFloorIsASuccessOnlyUnderTheDefaultTolerance) {
 // A beam's stiffness, whose condition number grows as n⁴. Under a load its floor leaves no digits.
 // Bent at its ends alone, its residual passes long before x is right.
 TEST_P(KrylovStopping, AStiffBeamInSinglePrecisionIsRightOrAFailure) {
-  for (const int n : {12, 120, 600}) {
+  for (const int n : {12, 120, 300, 600}) {
     Dense<float> beam(n, n);
     for (int i = 0; i < n; ++i) {
       for (int j = std::max(i - 2, 0); j < std::min(i + 3, n); ++j) {
@@ -84,10 +84,30 @@ TEST_P(KrylovStopping, AStiffBeamInSinglePrecisionIsRightOrAFailure) {
     EXPECT_EQ(solve(Solver::cg, beam, load, x).status == Status::success, n == 12);
     Dense<float> bend = product(beam, ones);
     for_each_solver([&](Solver solver) {
-      const Status status = solve(solver, beam, bend, x).status;
-      EXPECT_TRUE(status == Status::success || n > 12);
-      EXPECT_TRUE(status != Status::success || is_near(x, ones, 0.02 / epsilon<float>)) << n;
+      const KrylovResult result = solve(solver, beam, bend, x);
+      EXPECT_TRUE(result.status == Status::success || n > 12);
+      if (result.status != Status::success) return;
+      EXPECT_TRUE(is_near(x, ones, 0.02 / epsilon<float>)) << n << ", " << result.iterations;
     });
+  }
+}
+
+// After some hundred iterations the residual is small, and x is still wrong by more than its size.
+TEST_P(KrylovStopping, ALimitThatLeavesNoTimeToConfirmADoubtfulSolutionIsAFailure) {
+  constexpr int n = 200;
+  Sparse<float> beam(n, [](int row, auto add) {
+    for (int j = std::max(row - 2, 0); j < std::min(row + 3, n); ++j)
+      add(j, std::array{6.0F, -4.0F, 1.0F}.at(std::abs(row - j)) * 0.75F);
+  });
+  const Dense<float> ones(n, 1, 1.0F);
+  Dense<float> b(n, 1);
+  b(0, 0) = b(n - 1, 0) = 2.25F;
+  b(1, 0) = b(n - 2, 0) = -0.75F;
+  Dense<float> x(n, 1);
+  const Index needed = solve(Solver::cg, beam, b, x, {.tolerance = 1e-5}).iterations;
+  for (const Index spare : {0, 1, 20}) {
+    const Status status = solve(Solver::cg, beam, b, x, {.max_iterations = needed + spare}).status;
+    EXPECT_TRUE(status != Status::success || is_near(x, ones, 0.02 / epsilon<float>)) << spare;
   }
 }
 

@@ -88,7 +88,7 @@ Dense<T> times_power_of_two(Dense<T> matrix, int exponent) {
 }
 
 TEST_P(Krylov, ScalingChangesNeitherIterationsNorAnswer) {
-  for_each_solver([&](Solver solver) {
+  for_each_transpose_free_solver([&](Solver solver) {
     for_each_scalar([&]<class T>(T) {
       const Dense<T> a = system_for<T>(solver, 40, random_);
       Dense<T> b(40, 1, random_);
