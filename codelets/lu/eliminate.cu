@@ -1,3 +1,5 @@
+// A panel's triangular solve and GEMM on later columns. The solve substitutes, and inverts nothing.
+// Block columns that follow each other in memory become one GEMM; others take two streams in turn.
 #include "codelets/lu/eliminate.hpp"
 #include "codelets/lu/solve_lower.cuh"
 #include "codelets/lu/solve_lower_wide.cuh"

@@ -1,3 +1,7 @@
+// Our own panel with partial pivoting, with cuBLAS between its leaves. A leaf takes a thread block
+// for each 512 rows, so most multiprocessors stay free for the update beside it. It needs no thread
+// block clusters, and so is one path for all cards. A panel with more rows than the card can hold
+// blocks for at once, 67,584 on an H100, goes to cuSOLVER.
 #include "codelets/lu/eliminate.hpp"
 #include "codelets/lu/factor_leaf.cuh"
 #include "codelets/lu/factor_panel.hpp"

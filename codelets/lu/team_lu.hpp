@@ -1,4 +1,5 @@
-// LU of a panel on several cores.
+// LU of a panel on several cores, each with a slab of rows. It is recursive, over OpenBLAS's GEMM.
+// OpenBLAS's own `getrf` is no faster on one core, and overflows on a subnormal pivot.
 #pragma once
 
 #include "runtime/tasks/team.hpp"

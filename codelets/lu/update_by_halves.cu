@@ -1,3 +1,5 @@
+// Two half-precision parts have the accuracy of two TF32 parts, at twice the rate.
+//
 // With x = high + low in half precision, L·U ≈ L_low·U_high + L_high·U_low + L_high·U_high. That is
 // one GEMM of three times the depth, which adds in single precision, the small terms first. A
 // complex product is a real one: C and U as they lie in memory, and each entry of L as a 2 × 2
