@@ -23,13 +23,14 @@ double estimate_reciprocal_condition(Factors<T>& factors, Index n, double one_no
   apply_inverse(Operation::adjoint, v);
   const auto size = [](Double<T> entry) { return std::abs(entry); };
   const Index steepest = std::ranges::max_element(v, {}, size) - v.begin();
+  const bool is_finite = std::isfinite(algorithms::largest_of<Double<T>>(v));
   std::ranges::fill(v, 0);
   v[steepest] = 1;
   apply_inverse(Operation::none, v);
   const double quick =
       1 / one_norm / std::transform_reduce(v.begin(), v.end(), 0.0, std::plus{}, size);
   // So far from singular, a closer estimate would decide nothing.
-  if (quick > 1e5 * epsilon) return quick;
+  if (is_finite && quick > 1e5 * epsilon) return quick;
   return 1 / one_norm / algorithms::estimate_one_norm<Double<T>>(n, apply_inverse);
 }
 

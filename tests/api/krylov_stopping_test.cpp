@@ -94,7 +94,7 @@ TEST_P(KrylovStopping, AStiffBeamInSinglePrecisionIsRightOrAFailure) {
 
 // After some hundred iterations the residual is small, and x is still wrong by more than its size.
 TEST_P(KrylovStopping, ALimitThatLeavesNoTimeToConfirmADoubtfulSolutionIsAFailure) {
-  constexpr int n = 200;
+  static constexpr int n = 200;
   Sparse<float> beam(n, [](int row, auto add) {
     for (int j = std::max(row - 2, 0); j < std::min(row + 3, n); ++j)
       add(j, std::array{6.0F, -4.0F, 1.0F}.at(std::abs(row - j)) * 0.75F);
