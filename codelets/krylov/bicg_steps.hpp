@@ -25,7 +25,7 @@ struct BicgScalars {
 
   Wide rho, alpha, beta;
 
-  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovState& state) {
+  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovScalars& state) {
     if (stage == projection) return find_step(sums, state);
     if (stage == start) state.start_iterating();
     if (role_of(stage) == Role::convergence) state.count_iteration(sums);
@@ -36,7 +36,7 @@ struct BicgScalars {
   }
 
  private:
-  STARLING_ANYWHERE void find_step(const Sums& sums, KrylovState& state) {
+  STARLING_ANYWHERE void find_step(const Sums& sums, KrylovScalars& state) {
     alpha = quotient(rho, sums.dot);
     if (!is_finite(sums.dot)) {
       state.stop(Status::not_finite);

@@ -26,7 +26,7 @@ struct BicgstabScalars {
   double rr_at_start;    ///< In the scaled norm.
   double product_scale;  ///< About 1 / ‖AM⁻¹‖.
 
-  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovState& state) {
+  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovScalars& state) {
     if (stage == projection) return find_step(sums, state);
     if (stage == stabilizer) return stabilize(sums, state);
     if (stage == residual) return find_direction(sums, state);
@@ -36,7 +36,7 @@ struct BicgstabScalars {
 
  private:
   // α·v must not dwarf r so much that nothing of r is left in their difference.
-  STARLING_ANYWHERE void find_step(const Sums& sums, KrylovState& state) {
+  STARLING_ANYWHERE void find_step(const Sums& sums, KrylovScalars& state) {
     alpha = quotient(rho, sums.dot);
     const double cosine = magnitude(rho) / std::sqrt(rr_at_start * state.rr.scaled);
     if (!is_finite(sums.dot)) {
@@ -50,14 +50,14 @@ struct BicgstabScalars {
   }
 
   // Where the half step has solved the system, t is 0.
-  STARLING_ANYWHERE void stabilize(const Sums& sums, KrylovState& state) {
+  STARLING_ANYWHERE void stabilize(const Sums& sums, KrylovScalars& state) {
     omega = sums.size == 0 ? Wide{} : product_scale * quotient(sums.dot, Wide{sums.size, 0});
     if (is_finite(omega)) return;
     state.stop(Status::not_finite);
     state.stepping = false;
   }
 
-  STARLING_ANYWHERE void find_direction(const Sums& sums, KrylovState& state) {
+  STARLING_ANYWHERE void find_direction(const Sums& sums, KrylovScalars& state) {
     state.count_iteration(sums);
     if (state.phase != Phase::iterating) return;
     const double tiny = squared_modulus(state.settings.tolerances.epsilon);

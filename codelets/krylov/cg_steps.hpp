@@ -27,7 +27,7 @@ struct CgScalars {
   double rho;
   Wide alpha, beta;
 
-  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovState& state) {
+  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovScalars& state) {
     if (stage == start) state.start_iterating();
     if (stage == curvature) find_step(sums.dot.real, state);
     if (role_of(stage) == Role::convergence) state.count_iteration(sums);
@@ -38,7 +38,7 @@ struct CgScalars {
   }
 
  private:
-  STARLING_ANYWHERE void find_step(double pap, KrylovState& state) {
+  STARLING_ANYWHERE void find_step(double pap, KrylovScalars& state) {
     alpha = {rho / pap, 0};
     if (pap <= 0) {
       state.stop(Status::not_positive_definite);
@@ -48,7 +48,7 @@ struct CgScalars {
     state.stepping = state.phase == Phase::iterating;
   }
 
-  STARLING_ANYWHERE void find_direction(double rz, KrylovState& state) {
+  STARLING_ANYWHERE void find_direction(double rz, KrylovScalars& state) {
     if (state.phase != Phase::iterating) return;
     if (!std::isfinite(rz)) return state.stop(Status::not_finite);
     if (rz <= 0) return state.stop(Status::not_positive_definite);
@@ -58,7 +58,7 @@ struct CgScalars {
 
   // For a Hermitian A the two products are conjugates. A few wrong digits in its entries, as from
   // a file, do CG no harm.
-  STARLING_ANYWHERE static void judge_symmetry(const Sums& mirrored, KrylovState& state) {
+  STARLING_ANYWHERE static void judge_symmetry(const Sums& mirrored, KrylovScalars& state) {
     const double gap = magnitude(state.probe.dot - Wide{mirrored.dot.real, -mirrored.dot.imag});
     const double harmless = std::fmax(1e-6, 100 * state.settings.tolerances.epsilon);
     if (gap > harmless * (state.probe.size + mirrored.size)) {

@@ -16,7 +16,7 @@ struct ChebyshevScalars {
   double largest_eigenvalue;
   double size;
 
-  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovState& /*state*/) {
+  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovScalars& /*state*/) {
     if (stage == power_start) {
       largest_eigenvalue = 1;
     } else if (const double growth = std::sqrt(sums.size / size);

@@ -14,7 +14,7 @@ struct FrameScalars {
     return stage == largest_entry || stage == change ? Role::maxima : Role::sums;
   }
 
-  STARLING_ANYWHERE static void advance(Stage stage, const Sums& sums, KrylovState& state) {
+  STARLING_ANYWHERE static void advance(Stage stage, const Sums& sums, KrylovScalars& state) {
     if (stage == largest_entry) state.choose_scales(sums);
     if (stage == right_side) state.set_goal(sums);
     if (stage == true_residual) state.check({sums.size, sums.scaled});

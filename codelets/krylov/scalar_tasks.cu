@@ -35,7 +35,7 @@ __global__ void reset_state(KrylovScalars* state, KrylovSettings settings) { *st
 template <class Scalars, class Terms>
 __global__ void __launch_bounds__(block_threads)
     add_blocks(const STARLING_GRID_CONSTANT BlockList<Terms> list, StepFrame<Scalars> frame) {
-  if (frame.enter()) frame.conclude(list.share(reduction_for(frame.control.role)));
+  if (frame.enter()) frame.conclude([&] { return list.share(reduction_for(frame.control.role)); });
 }
 
 // The same, but it only leaves the total. Behind a shut gate, the blocks have written no terms.

@@ -95,20 +95,13 @@ struct KrylovScalars {
 
   SquaredNorms bb;
   SquaredNorms rr;
+  double first_rr = 0;
   StoppingTest test;
 
   Sums probe;  ///< Of the last stage that only keeps its sums.
 
   static constexpr std::size_t slot_bytes = 96;
   alignas(double) std::byte slots[2][slot_bytes] = {};
-};
-
-struct KrylovState : KrylovScalars {
-  static constexpr Index remembered = 512;
-
-  /// rᴴr after iteration i is at i % `remembered`.
-  std::array<double, remembered> recent_rr;
-  double first_rr;
 
   /// ‖r‖ / ‖b‖, from rᴴr.
   [[nodiscard]] double relative(double size) const {
@@ -243,7 +236,7 @@ struct KrylovState : KrylovScalars {
   /// `sums` has the squared norms of the new residual.
   STARLING_ANYWHERE void count_iteration(const Sums& sums) {
     rr = {sums.size, sums.scaled};
-    recent_rr[++iterations % remembered] = rr.plain;
+    ++iterations;
     restarted = false;
     if (near_since == 0 && test.is_two_digits_away(rr)) near_since = iterations;
     if (!in_doubt && rr.within(test.aim) && gives_cause_for_doubt()) {
@@ -255,6 +248,18 @@ struct KrylovState : KrylovScalars {
     if (!rr.are_finite()) return stop(Status::not_finite);
     if (test.has_diverged(rr)) return stop(Status::not_converged);
     if (claimed || iterations >= settings.iteration_limit) phase = Phase::checking;
+  }
+};
+
+struct KrylovState : KrylovScalars {
+  static constexpr Index remembered = 512;
+
+  /// rᴴr after iteration i is at i % `remembered`.
+  std::array<double, remembered> recent_rr;
+
+  /// After `scalars` have been advanced by a stage with that role.
+  STARLING_ANYWHERE void remember(Role role, const KrylovScalars& scalars) {
+    if (role == Role::convergence) recent_rr[scalars.iterations % remembered] = scalars.rr.plain;
   }
 };
 

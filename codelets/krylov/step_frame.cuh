@@ -64,7 +64,7 @@ struct StepFrame {
     if (state->allows(control.gate)) return true;
     if (control.concludes && thread_in_grid() == 0) {
       state->pass_over(control.role);
-      report();
+      report(*state);
     }
     return false;
   }
@@ -85,27 +85,45 @@ struct StepFrame {
       }
     }
     if (!__syncthreads_or(is_last)) return;
-    Sums total;
-    include_terms(total, *partial, static_cast<int>(gridDim.x), reduction);
-    conclude(total);
+    conclude([&] {
+      Sums share;
+      include_terms(share, *partial, static_cast<int>(gridDim.x), reduction);
+      return share;
+    });
   }
 
-  /// Every thread of one block brings its share of the total.
-  __device__ void conclude(Sums share) const {
+  /// For every thread of one block. `find_share` gives the thread's share of the total.
+  template <class FindShare>
+  __device__ void conclude(FindShare find_share) const {
+    // One thread advances the scalars, and in global memory would wait for each in turn. So the
+    // block fetches them at once, beside the terms.
+    constexpr unsigned words = sizeof(KrylovScalars) / sizeof(double);
+    static_assert(words <= block_threads);
+    __shared__ double copy[words];
+    double* const word = reinterpret_cast<double*>(state) + threadIdx.x;
+    const double fetched = threadIdx.x < words ? load_coherent(word) : 0;
+    const Sums share = find_share();
+    if (threadIdx.x < words) copy[threadIdx.x] = fetched;
+
     const Sums total = reduce_block(share, reduction_for(control.role));
-    if (threadIdx.x != 0) return;
-    advance(state, control.stage, total);
-    report();
+    if (threadIdx.x == 0) {
+      auto& scalars = *reinterpret_cast<KrylovScalars*>(copy);
+      advance(scalars, control.stage, total);
+      state->remember(control.role, scalars);
+      report(scalars);
+    }
+    __syncthreads();
+    if (threadIdx.x < words) *word = copy[threadIdx.x];
   }
 
  private:
   // Inlined, it would be compiled again for each kernel.
-  __device__ __noinline__ static void advance(KrylovState* state, int stage, Sums total) {
-    state->template advance<Scalars>(stage, total);
+  __device__ __noinline__ static void advance(KrylovScalars& scalars, int stage, Sums total) {
+    scalars.advance<Scalars>(stage, total);
   }
 
-  __device__ void report() const {
-    if (control.role == Role::convergence) pulse.send(state->phase != Phase::iterating);
+  __device__ void report(const KrylovScalars& scalars) const {
+    if (control.role == Role::convergence) pulse.send(scalars.phase != Phase::iterating);
   }
 };
 

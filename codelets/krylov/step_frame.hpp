@@ -57,7 +57,12 @@ Step<D> make_step(Views<T> vectors) {
 /// fused task once the iteration has stopped.
 template <class Scalars>
 void conclude(Cpu& cpu, const StepControl& control, KrylovState& state, const Sums* total) {
-  total != nullptr ? state.advance<Scalars>(control.stage, *total) : state.pass_over(control.role);
+  if (total != nullptr) {
+    state.advance<Scalars>(control.stage, *total);
+    state.remember(control.role, state);
+  } else {
+    state.pass_over(control.role);
+  }
   if (control.role == Role::convergence && state.phase != Phase::iterating) cpu.stop_repeating();
 }
 
