@@ -81,6 +81,7 @@ endforeach()
 foreach(scheduler lws dmda)
   starling_run(example_own_tasks_${scheduler} COMMAND example_own_tasks 600
     ENVIRONMENT STARPU_SCHED=${scheduler} "STARPU_HOME=${PROJECT_BINARY_DIR}/tests/home/${scheduler}")
+  set_tests_properties(example_own_tasks_${scheduler} PROPERTIES FAIL_REGULAR_EXPRESSION "Warning: directory")
 endforeach()
 starling_run(bench_solve COMMAND starling_command bench solve --n 300 --repeat 1)
 starling_run(example_bicgstab COMMAND example_bicgstab 20)
