@@ -7,6 +7,11 @@ namespace {
 
 using codelets::RowsOfProduct;
 
+Range covering(Range a, Range b) {
+  const Index first = std::min(a.first, b.first);
+  return {first, std::max(a.end(), b.end()) - first};
+}
+
 template <Scalar T>
 class MatrixOperator final : public Operator<T> {
  public:
@@ -14,9 +19,7 @@ class MatrixOperator final : public Operator<T> {
     for (const Range group : a.groups) {
       Range halo{a.cuts[group.first].first, 0};
       for (const RowBlock<T>& block : std::span(a.blocks).subspan(group.first, group.size)) {
-        if (block.columns.size == 0) continue;
-        const Index first = std::min(halo.first, block.columns.first);
-        halo = {first, std::max(halo.end(), block.columns.end()) - first};
+        if (block.columns.size > 0) halo = covering(halo, block.columns);
       }
       halos_.resize(halos_.size() + group.size, halo);
     }
@@ -50,44 +53,70 @@ class MatrixOperator final : public Operator<T> {
   std::vector<Range> halos_;  // For each block, the columns that its rank reads.
 };
 
+/// Row blocks add their parts of Aᴴ·v to terms, which are then added up. A term covers the columns
+/// of its blocks. In a banded or dense matrix each block has its own. Where columns are scattered,
+/// that would take a whole vector for each block, so neighbours take turns at one term.
 template <Scalar T>
 class AdjointOperator final : public Operator<T> {
  public:
   AdjointOperator(Graph& graph, const RowBlocks<T>& a)
       : graph_(graph), a_(a), product_(a.new_vector(graph)) {
     for (Index i = 0; i < a.cuts.count() && a.cuts.count() > 1; ++i) {
-      terms_.push_back(a.template new_tile<T>(graph, i, a.blocks[i].columns.size));
+      const Range columns = a.blocks[i].columns;
+      if (columns.size == 0) continue;
+      if (terms_.empty() || !is_open_to(terms_.back(), a.blocks[i])) terms_.push_back({columns});
+      terms_.back().columns = covering(terms_.back().columns, columns);
+      terms_.back().rows += a.cuts[i].size;
+      terms_.back().blocks.push_back(i);
     }
+    for (Term& term : terms_)
+      term.sum = a.template new_tile<T>(graph, term.blocks[0], term.columns.size);
   }
 
   std::vector<RowsOfProduct<T>> times(const Blocks<T>& v) override {
-    if (terms_.empty()) multiply(0, v[0], product_[0], 0);
-    for (Index i = 0; i < std::ssize(terms_); ++i) {
-      if (terms_[i].rows > 0) multiply(i, v[i], terms_[i], a_.blocks[i].columns.first);
+    if (a_.cuts.count() == 1) multiply(0, v[0], write(product_[0]), 0);
+    for (const Term& term : terms_) {
+      for (const Index i : term.blocks)
+        multiply(i, v[i], i == term.blocks[0] ? write(term.sum) : update(term.sum),
+                 term.columns.first);
     }
     std::vector<RowsOfProduct<T>> all;
     for (Index j = 0; j < a_.cuts.count(); ++j) {
-      if (!terms_.empty()) add_up(j);
+      if (a_.cuts.count() > 1) add_up(j);
       all.push_back({.v = {product_[j]}});
     }
     return all;
   }
 
  private:
-  void multiply(Index i, const Tile<T>& v, const Tile<T>& term, Index first_column) {
+  struct Term {
+    Range columns;
+    Index rows = 0;
+    std::vector<Index> blocks;
+    Tile<T> sum;
+  };
+
+  /// All terms thus take at most eight vectors, and one more for each rank. Ranks must agree on the
+  /// terms, so this may use only what all know of a block.
+  [[nodiscard]] bool is_open_to(const Term& term, const RowBlock<T>& next) const {
+    return term.columns.size > 8 * term.rows && !next.dense.data &&
+           next.rank == a_.blocks[term.blocks[0]].rank;
+  }
+
+  void multiply(Index i, const Tile<T>& v, runtime::Use<T> sum, Index first_column) {
     const RowBlock<T>& block = a_.blocks[i];
-    graph_.submit<codelets::AdjointProduct<T>>(a_.step_hints(i), read(block.rows_for_solvers()),
-                                               read(block.dense_for_solvers()), read(v),
-                                               write(term), first_column);
+    graph_.submit<codelets::AdjointProduct<T>>(
+        a_.step_hints(i), read(block.rows_for_solvers()), read(block.dense_for_solvers()), read(v),
+        sum, first_column, sum.access.mode == runtime::Mode::update);
   }
 
   void add_up(Index j) {
     Blocks<T> parts;
     std::vector<Index> offsets;
-    for (Index i = 0; i < std::ssize(terms_); ++i) {
-      const Range part = intersection(a_.blocks[i].columns, a_.cuts[j]);
+    for (const Term& term : terms_) {
+      const Range part = intersection(term.columns, a_.cuts[j]);
       if (part.size <= 0) continue;
-      parts.push_back(terms_[i].block(part.first - a_.blocks[i].columns.first, 0, part.size, 1));
+      parts.push_back(term.sum.block(part.first - term.columns.first, 0, part.size, 1));
       offsets.push_back(part.first - a_.cuts[j].first);
     }
     graph_.submit<codelets::AddTerms<T>>(a_.step_hints(j), runtime::read<T>(parts), offsets,
@@ -97,7 +126,7 @@ class AdjointOperator final : public Operator<T> {
   Graph& graph_;
   const RowBlocks<T>& a_;
   Blocks<T> product_;
-  Blocks<T> terms_;  // One for each block, if there are several.
+  std::vector<Term> terms_;  // None if there is only one block.
 };
 
 }  // namespace

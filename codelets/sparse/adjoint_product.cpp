@@ -9,17 +9,17 @@ namespace starling::codelets {
 
 template <Scalar T>
 Cost AdjointProduct<T>::cost(SparseView<T> sparse, View<const T> dense, View<const T> v, View<T> y,
-                             Index /*first_column*/) {
+                             Index /*first_column*/, bool adds) {
   Cost total = product_cost(sparse, dense);
-  total.bytes += bytes_of(v) + 3 * bytes_of(y);
+  total.bytes += bytes_of(v) + (adds ? 2 : 3) * bytes_of(y);
   return total;
 }
 
 template <Scalar T>
 void AdjointProduct<T>::cpu(Cpu& cpu, SparseView<T> sparse, View<const T> dense, View<const T> v,
-                            View<T> y, Index first_column) {
+                            View<T> y, Index first_column, bool adds) {
   if (!is_given(sparse)) return Blas<T>::gemv(Operation::adjoint, dense, v.data, y.data);
-  Scale<T>::cpu(cpu, y, T{0});
+  if (!adds) Scale<T>::cpu(cpu, y, T{0});
   auto* const sums = reinterpret_cast<Plain<T>*>(y.data);
   for (Index i = 0, at = 0; i < sparse.rows(); ++i) {
     const Plain<T> factor = plain(v.data[i]);

@@ -36,9 +36,9 @@ __global__ void scatter_rows(SparseView<D> a, const D* v, D* y, int shift, int l
 
 template <Scalar T>
 void AdjointProduct<T>::cuda(Cuda& cuda, SparseView<T> sparse, View<const T> dense, View<const T> v,
-                             View<T> y, Index first_column) {
+                             View<T> y, Index first_column, bool adds) {
   if (!is_given(sparse)) return Cublas<T>::gemv(cuda, Operation::adjoint, dense, v.data, y.data);
-  Scale<T>::cuda(cuda, y, T{0});
+  if (!adds) Scale<T>::cuda(cuda, y, T{0});
   int log_lanes = 0;
   while (log_lanes < 5 && sparse.entries() > sparse.rows() << (log_lanes + 1)) ++log_lanes;
   launch_strided<scatter_rows<Device<T>>>(

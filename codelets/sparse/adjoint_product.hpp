@@ -1,4 +1,4 @@
-// Aᴴ·v from A's row blocks. Each block gives a term that covers the columns of its entries, and the
+// Aᴴ·v from A's row blocks. The blocks give terms that cover the columns of their entries, and the
 // terms are then added up.
 #pragma once
 
@@ -6,17 +6,18 @@
 
 namespace starling::codelets {
 
-/// y = Bᴴ·v for the block B, which is in `sparse` or in `dense`. y begins at `first_column`.
+/// y = Bᴴ·v for the block B, which is in `sparse` or in `dense`. y begins at `first_column`. With
+/// `adds`, which is only for a sparse block, y += Bᴴ·v.
 template <Scalar T>
 struct AdjointProduct {
   static constexpr Kernel kernel{"spmv_adjoint", precision_of<T>, {.cpu = {0.05}}};
 
   static Cost cost(SparseView<T> sparse, View<const T> dense, View<const T> v, View<T> y,
-                   Index first_column);
+                   Index first_column, bool adds);
   static void cpu(Cpu& cpu, SparseView<T> sparse, View<const T> dense, View<const T> v, View<T> y,
-                  Index first_column);
+                  Index first_column, bool adds);
   static void cuda(Cuda& cuda, SparseView<T> sparse, View<const T> dense, View<const T> v,
-                   View<T> y, Index first_column);
+                   View<T> y, Index first_column, bool adds);
 };
 
 /// y is the sum of the terms, each of which starts at its offset in y.
