@@ -71,7 +71,7 @@ class CostsFor final : public LuCosts {
     constexpr Processor gpu = Processor::cuda;
     if (slowness == 0)
       slowness = planner_.body(kernel, gpu, typical) / planner_.prior(kernel, gpu, typical);
-    return slowness * planner_.prior(kernel, gpu, cost) + runtime::task_overhead.cuda;
+    return slowness * planner_.prior(kernel, gpu, cost) + planner_.overhead(gpu);
   }
   [[nodiscard]] runtime::Variants panel_variants(Index width, Index k) const {
     const View<T> panel = panel_shape(width, k);

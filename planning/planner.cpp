@@ -36,9 +36,13 @@ double Planner::body(const Kernel& kernel, Processor processor, const Cost& cost
   return machine_.models->predict(kernel, processor, cost);
 }
 
+double Planner::overhead(Processor processor) const {
+  const double waits = processor == Processor::cuda ? calls_in_a_task * driver_delay() : 0;
+  return runtime::task_overhead[processor] + waits;
+}
+
 double Planner::task(const Kernel& kernel, Processor processor, const Cost& cost) const {
-  const double waits = processor == Processor::cuda ? calls_in_a_task * outlook().delay : 0;
-  return body(kernel, processor, cost) + runtime::task_overhead[processor] + waits;
+  return body(kernel, processor, cost) + overhead(processor);
 }
 
 double Planner::fetch(MemoryKind kind, Processor processor, double bytes) const {

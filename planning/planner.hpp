@@ -47,6 +47,10 @@ class Planner {
   [[nodiscard]] double prior(const Kernel& kernel, Processor processor, const Cost& cost) const;
   /// The body alone.
   [[nodiscard]] double body(const Kernel& kernel, Processor processor, const Cost& cost) const;
+  /// What a task takes beyond its body.
+  [[nodiscard]] double overhead(Processor processor) const;
+  /// What each CUDA call waits while another thread keeps the driver busy.
+  [[nodiscard]] double driver_delay() const { return outlook().delay; }
   /// As a task.
   [[nodiscard]] double task(const Kernel& kernel, Processor processor, const Cost& cost) const;
 

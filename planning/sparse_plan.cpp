@@ -51,7 +51,9 @@ class SparseRoutes final : public Routes<SparsePlan> {
     const Index blocks = divide_up(rows_, block_rows);
     const bool fused = fits && problem_.tile == 0;
     double seconds = real_of(blocks) * pass(Processor::cuda, blocks);
-    if (!fused) seconds += real_of(blocks) * problem_.steps * runtime::task_overhead.cuda;
+    // A step is a task, or one launch within a fused task.
+    seconds += real_of(blocks) * problem_.steps *
+               (fused ? planner_.driver_delay() : planner_.overhead(Processor::cuda));
     if (!fits) seconds += planner_.fetch(problem_.memory, Processor::cuda, problem_.pass.bytes);
     if (const double bytes = problem_.round_trip_bytes; bytes > 0) {
       seconds += planner_.give_back(MemoryKind::pageable, Processor::cuda, bytes) +
@@ -62,7 +64,7 @@ class SparseRoutes final : public Routes<SparsePlan> {
     if (route == Route::resident) result.policy = {.direct = true, .placement = Placement::gpu};
     // The host's looks at the check and the scalars.
     result.estimate.seconds +=
-        5 * (route == Route::resident ? runtime::task_overhead.cuda : Planner::wake_up);
+        5 * (route == Route::resident ? planner_.overhead(Processor::cuda) : Planner::wake_up);
     return result;
   }
 
@@ -76,7 +78,7 @@ class SparseRoutes final : public Routes<SparsePlan> {
 
   /// In each step of a pass, the sides wait for a small copy from each other.
   [[nodiscard]] double exchange() const {
-    return 2 * problem_.steps * (Planner::wake_up + runtime::task_overhead.cuda);
+    return 2 * problem_.steps * (Planner::wake_up + planner_.overhead(Processor::cuda));
   }
 
   [[nodiscard]] bool may_be_divided() const {

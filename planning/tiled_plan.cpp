@@ -49,12 +49,18 @@ class TiledRoutes final : public Routes<TiledPlan> {
 
   /// Of A, only the first column's way up and the last tile's way down are not hidden.
   [[nodiscard]] Candidate on_gpu() const override {
+    // A view in device memory takes none of its GPU's capacity. Other GPUs would need copies.
+    const bool a_is_in_place = problem_.memory == MemoryKind::device && planner_.gpus() == 1;
+    const bool all_in_place =
+        a_is_in_place && (problem_.right_sides == 0 || problem_.memory_of_b == MemoryKind::device);
     return fastest(algorithm_.gpu_tiles, [&](Index wanted) {
       constexpr Processor gpu = Processor::cuda;
-      while (wanted > 32 && 12 * bytes(wanted, wanted) > planner_.gpu_capacity()) wanted /= 2;
+      while (wanted > 32 && !all_in_place && 12 * bytes(wanted, wanted) > planner_.gpu_capacity())
+        wanted /= 2;
       const Index tile = tile_near(wanted);
       const TaskCounts counts = count(tile, tile);
-      const bool fits = counts.bytes_read + bytes(n_, tile) <= planner_.gpu_capacity();
+      const bool fits = all_in_place || (a_is_in_place ? 0 : counts.bytes_read) + bytes(n_, tile) <=
+                                            planner_.gpu_capacity();
       // Without room, about a tile crosses the bus for each task.
       const double traffic =
           fits ? counts.bytes_read : blocks(tile) * counts.tasks * bytes(tile, tile);

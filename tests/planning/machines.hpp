@@ -37,7 +37,7 @@ class TestMachine {
   [[nodiscard]] planning::Planner planner(Placement placement = Placement::automatic) {
     const auto look = [this] {
       ++looks;
-      return runtime::GpuOutlook{.capacity = capacity, .is_full = is_full};
+      return runtime::GpuOutlook{.capacity = capacity, .is_full = is_full, .delay = delay};
     };
     return {{&models_, cores_, gpus_, look}, placement};
   }
@@ -45,6 +45,7 @@ class TestMachine {
 
   Index capacity;
   bool is_full = false;
+  double delay = 0;
   bool has_curves = false;
   int looks = 0;
 

@@ -97,6 +97,32 @@ TEST_P(OnHopper, AFullGpuLeavesHostArraysToTheCores) {
   EXPECT_THAT(dense_routes(machine_.planner(), 8192, pinned), Each(Route::cpu));
 }
 
+TEST_P(OnHopper, ADeviceViewTakesNoRoom) {
+  constexpr Index n = 80'000;
+  const auto plan = [&](MemoryKind kind, Index tile) {
+    return plan_cholesky<double>(machine_.planner(Placement::gpu), {n, kind, tile});
+  };
+  machine_.capacity = Index{1} << 30;
+  EXPECT_EQ(plan(device, 4096).policy.window, 32);
+  EXPECT_EQ(plan(pinned, 4096).policy.window, 4);
+  machine_.capacity = Index{8} << 30;
+  const TiledPlan solve =
+      plan_cholesky_solve<double>(machine_.planner(Placement::gpu), {n, device, 0, 100, pinned});
+  EXPECT_EQ(solve.policy.window, 32);
+}
+
+TEST_P(OnHopper, ABusyDriverDelaysEveryTaskAndLaunch) {
+  const auto seconds = [&] {
+    const Planner planner = machine_.planner(Placement::gpu);
+    return std::array{plan_lu<double>(planner, {8192, 8192, device, true, 512}).estimate.seconds,
+                      cg_on(planner, 1 << 20, device).seconds_per_pass};
+  };
+  const std::array undisturbed = seconds();
+  machine_.delay = 1e-3;
+  EXPECT_GT(seconds()[0], undisturbed[0] + 16 * machine_.delay);  // It has 16 panels.
+  EXPECT_NEAR(seconds()[1], undisturbed[1] + algorithms::cg_method.steps * machine_.delay, 1e-9);
+}
+
 TEST_P(OnHopper, WhatAPlanKeepsOnTheGpuFitsThere) {
   Random random(3);
   for (int trial = 0; trial < 40; ++trial) {
