@@ -162,7 +162,7 @@ std::span<const Workload<T>> workloads() {
   using enum Teaches;
   using On = const Arrays<T>&;
   // LU's matrices of 12 n rows are as tall as the panels of a large matrix are.
-  static constexpr std::array<Workload<T>, 15> table{{
+  static constexpr auto table = std::to_array<Workload<T>>({
       {"gemm", codelets, 16, 3, [](On on, Index n) { return time_gemm(on, n, n); }},
       {"substitute", codelets, 32, 3,
        [](On on, Index n) { return time_lu(on, n, n, {.tile = n / 4}, n / 4); }},
@@ -185,7 +185,7 @@ std::span<const Workload<T>> workloads() {
       {"lu", routes, 32, 3, [](On on, Index n) { return time_lu(on, n, n, {}); }},
       {"cholesky", routes, 32, 2, [](On on, Index n) { return time_cholesky(on, n, 0); }},
       {"cg", routes, 2000, 0.5, time_cg<T>},
-  }};
+  });
   return table;
 }
 

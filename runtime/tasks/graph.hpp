@@ -47,7 +47,8 @@ class Graph final : public Submitter {
   Graph(std::shared_ptr<Engine> engine, const Policy& policy, double started = now(),
         MemoryKind memory = MemoryKind::pageable);
   /// A graph that runs nothing, and only shows each task's variants to `observer`. Its tiles need
-  /// no memory, and every value that it is asked for is zero.
+  /// no memory, except those that `value_of` reads: it gives what they held, which is zero for a
+  /// `scratch` tile.
   explicit Graph(std::function<void(const Variants&)> observer);
   /// Closes the ledger, and does not wait.
   ~Graph();
