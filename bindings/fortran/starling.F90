@@ -188,12 +188,6 @@ module starling_core
   procedure(c_command), bind(c, name="starling_release_gpu_memory") :: c_release_gpu_memory
   procedure(c_pair), bind(c, name="starling_copy") :: c_copy
   procedure(c_pair), bind(c, name="starling_scale_rows") :: c_scale_rows
-  procedure(c_sparse_solver), bind(c, name="starling_cg") :: c_cg
-  procedure(c_sparse_solver), bind(c, name="starling_bicgstab") :: c_bicgstab
-  procedure(c_sparse_solver), bind(c, name="starling_bicg") :: c_bicg
-  procedure(c_dense_solver), bind(c, name="starling_cg_dense") :: c_cg_dense
-  procedure(c_dense_solver), bind(c, name="starling_bicgstab_dense") :: c_bicgstab_dense
-  procedure(c_dense_solver), bind(c, name="starling_bicg_dense") :: c_bicg_dense
 
   interface
     type(c_ptr) function c_last_error() bind(c, name="starling_last_error")
@@ -718,56 +712,7 @@ contains
                          settings(options)), status)
   end subroutine
 
-  subroutine cg_sparse(a, b, x, result, options, status)
-    type(starling_csr), intent(in), target :: a
-    type(starling_matrix), intent(in), target :: b, x
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call conclude(c_cg(a%c, b%c, x%c, result, settings(options)), status)
-  end subroutine
-
-  subroutine cg_dense(a, b, x, result, options, status)
-    type(starling_matrix), intent(in), target :: a, b, x
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call conclude(c_cg_dense(a%c, b%c, x%c, result, settings(options)), status)
-  end subroutine
-
-  subroutine bicgstab_sparse(a, b, x, result, options, status)
-    type(starling_csr), intent(in), target :: a
-    type(starling_matrix), intent(in), target :: b, x
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call conclude(c_bicgstab(a%c, b%c, x%c, result, settings(options)), status)
-  end subroutine
-
-  subroutine bicgstab_dense(a, b, x, result, options, status)
-    type(starling_matrix), intent(in), target :: a, b, x
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call conclude(c_bicgstab_dense(a%c, b%c, x%c, result, settings(options)), status)
-  end subroutine
-
-  subroutine bicg_sparse(a, b, x, result, options, status)
-    type(starling_csr), intent(in), target :: a
-    type(starling_matrix), intent(in), target :: b, x
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call conclude(c_bicg(a%c, b%c, x%c, result, settings(options)), status)
-  end subroutine
-
-  subroutine bicg_dense(a, b, x, result, options, status)
-    type(starling_matrix), intent(in), target :: a, b, x
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call conclude(c_bicg_dense(a%c, b%c, x%c, result, settings(options)), status)
-  end subroutine
+#include "starling_methods.inc"
 
   ! The checked solver.
 

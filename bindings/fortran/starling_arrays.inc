@@ -66,15 +66,15 @@
   end interface
   public :: starling_cg
   interface starling_cg
-    module procedure cg_sparse_arrays, cg_dense_arrays
+    module procedure cg_sparse, cg_dense
   end interface
   public :: starling_bicgstab
   interface starling_bicgstab
-    module procedure bicgstab_sparse_arrays, bicgstab_dense_arrays
+    module procedure bicgstab_sparse, bicgstab_dense
   end interface
   public :: starling_bicg
   interface starling_bicg
-    module procedure bicg_sparse_arrays, bicg_dense_arrays
+    module procedure bicg_sparse, bicg_dense
   end interface
 
 contains
@@ -291,61 +291,6 @@ contains
     call starling_spmm(alpha, a, view_of(x), beta, view_of(y), options, status)
   end subroutine
 
-  subroutine cg_sparse_arrays(a, b, x, result, options, status)
-    type(starling_csr), intent(in), target :: a
-    SCALAR, intent(in), target :: b(..)
-    SCALAR, intent(inout), target :: x(..)
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call starling_cg(a, view_of(b), view_of(x), result, options, status)
-  end subroutine
-
-  subroutine cg_dense_arrays(a, b, x, result, options, status)
-    SCALAR, intent(in), target :: a(..), b(..)
-    SCALAR, intent(inout), target :: x(..)
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call starling_cg(view_of(a), view_of(b), view_of(x), result, options, status)
-  end subroutine
-
-  subroutine bicgstab_sparse_arrays(a, b, x, result, options, status)
-    type(starling_csr), intent(in), target :: a
-    SCALAR, intent(in), target :: b(..)
-    SCALAR, intent(inout), target :: x(..)
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call starling_bicgstab(a, view_of(b), view_of(x), result, options, status)
-  end subroutine
-
-  subroutine bicgstab_dense_arrays(a, b, x, result, options, status)
-    SCALAR, intent(in), target :: a(..), b(..)
-    SCALAR, intent(inout), target :: x(..)
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call starling_bicgstab(view_of(a), view_of(b), view_of(x), result, options, status)
-  end subroutine
-
-  subroutine bicg_sparse_arrays(a, b, x, result, options, status)
-    type(starling_csr), intent(in), target :: a
-    SCALAR, intent(in), target :: b(..)
-    SCALAR, intent(inout), target :: x(..)
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call starling_bicg(a, view_of(b), view_of(x), result, options, status)
-  end subroutine
-
-  subroutine bicg_dense_arrays(a, b, x, result, options, status)
-    SCALAR, intent(in), target :: a(..), b(..)
-    SCALAR, intent(inout), target :: x(..)
-    type(starling_result), intent(out), optional :: result
-    type(starling_options), intent(in), optional, target :: options
-    integer, intent(out), optional :: status
-    call starling_bicg(view_of(a), view_of(b), view_of(x), result, options, status)
-  end subroutine
+#include "starling_methods.inc"
 #undef SCALAR
 #undef SCALAR_CODE

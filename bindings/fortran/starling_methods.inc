@@ -1,0 +1,18 @@
+! The Krylov methods: the name of the generic routine, its name in C, and its two wrappers.
+#define METHOD starling_cg
+#define C_NAME "starling_cg"
+#define ON_SPARSE cg_sparse
+#define ON_DENSE cg_dense
+#include "starling_method.inc"
+
+#define METHOD starling_bicgstab
+#define C_NAME "starling_bicgstab"
+#define ON_SPARSE bicgstab_sparse
+#define ON_DENSE bicgstab_dense
+#include "starling_method.inc"
+
+#define METHOD starling_bicg
+#define C_NAME "starling_bicg"
+#define ON_SPARSE bicg_sparse
+#define ON_DENSE bicg_dense
+#include "starling_method.inc"
