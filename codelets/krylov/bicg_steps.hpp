@@ -89,15 +89,7 @@ struct BicgTurn {
 
 /// After the product A·p: keeps it as q, and sums p̃ᴴq.
 template <class D>
-struct BicgProjection {
-  STARLING_STEP(BicgScalars, "spmv", 2);
-  const D* shadow_p;
-  D* q;
-
-  STARLING_ANYWHERE void operator()(Index i, D product, const Known& /*c*/, Sums& sums) const {
-    project(shadow_p[i], product, q[i], sums);
-  }
-};
+struct BicgProjection : Projection<BicgScalars, D> {};
 
 /// After the product q̃ = Aᴴ·p̃: r −= α·q and r̃ −= ᾱ·q̃, with r's norms and r̃ᴴ(d·r).
 template <class D>

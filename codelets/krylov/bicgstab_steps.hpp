@@ -70,15 +70,7 @@ struct BicgstabScalars {
 
 /// After a product: keeps it as q, and sums r̂ᴴq.
 template <class D>
-struct BicgstabProjection {
-  STARLING_STEP(BicgstabScalars, "spmv", 2);
-  const D* shadow;
-  D* q;
-
-  STARLING_ANYWHERE void operator()(Index i, D product, const Known& /*c*/, Sums& sums) const {
-    project(shadow[i], product, q[i], sums);
-  }
-};
+struct BicgstabProjection : Projection<BicgstabScalars, D> {};
 
 /// p = r and r̂ = u²·r, with rᴴr.
 template <class D>

@@ -70,15 +70,7 @@ struct CgScalars {
 
 /// After a product: keeps it as q, and sums wᴴq.
 template <class D>
-struct CgProjection {
-  STARLING_STEP(CgScalars, "spmv", 2);
-  const D* w;
-  D* q;
-
-  STARLING_ANYWHERE void operator()(Index i, D product, const Known& /*c*/, Sums& sums) const {
-    project(w[i], product, q[i], sums);
-  }
-};
+struct CgProjection : Projection<CgScalars, D> {};
 
 /// Sums rᴴz. With p, also sets p = z.
 template <class D>

@@ -49,12 +49,20 @@ STARLING_ANYWHERE double weight_of(const D* u, Index i) {
   return u != nullptr ? real_part(u[i]) : 1;
 }
 
-/// Keeps a product as q, and sums wᴴq and the size of that sum's terms.
-template <class D>
-STARLING_ANYWHERE void project(D w, D product, D& q, Sums& sums) {
-  q = product;
-  sums.add_product(doubled(w), doubled(product));
-  sums.size += magnitude(doubled(w)) * magnitude(doubled(product));
-}
+/// After a product: keeps it as q, and sums wᴴq and the size of that sum's terms. A method derives
+/// a step from this, for its own scalars.
+template <class Owner, class D>
+struct Projection {
+  STARLING_STEP(Owner, "spmv", 2);
+  const D* w;
+  D* q;
+
+  STARLING_ANYWHERE void operator()(Index i, D product, const Known& /*c*/, Sums& sums) const {
+    const D left = w[i];
+    q[i] = product;
+    sums.add_product(doubled(left), doubled(product));
+    sums.size += magnitude(doubled(left)) * magnitude(doubled(product));
+  }
+};
 
 }  // namespace starling::codelets
