@@ -7,9 +7,11 @@ namespace {
 
 using algorithms::LuSchedule;
 
+template <Scalar T>
 class LuRehearsal {
  public:
-  LuRehearsal(const Planner& planner, const LuProblem& problem, const LuCosts& costs, Index width)
+  LuRehearsal(const Planner& planner, const LuProblem& problem, const LuCosts<T>& costs,
+              Index width)
       : planner_(planner), problem_(problem), costs_(costs), width_(width) {}
 
   LuPlan run() {
@@ -92,10 +94,9 @@ class LuRehearsal {
     }
     // Rows can go home once they have had their exchanges. Otherwise it is cheaper to make many at
     // once, when the panels begin to leave the GPU idle.
-    schedule.swap_period =
-        problem_.is_view && departure_ > 0
-            ? divide_up(runtime::least_early_bytes, width_ * costs_.element_bytes())
-            : divide_up(3 * panels_, 4);
+    schedule.swap_period = problem_.is_view && departure_ > 0
+                               ? divide_up(runtime::least_early_bytes, width_ * Index{sizeof(T)})
+                               : divide_up(3 * panels_, 4);
     return costs_.left_swaps(Processor::cuda);
   }
 
@@ -113,7 +114,7 @@ class LuRehearsal {
   /// Groups of equal size, with room beside them for the finished columns that pass through.
   [[nodiscard]] Index count_resident() const {
     constexpr Index passing = 5;
-    const Index room = block_columns_that_fit(planner_, problem_, costs_, width_);
+    const Index room = costs_.block_columns_that_fit(width_);
     if (columns_ <= room) return LuSchedule::all;
     return even_piece(columns_, std::max<Index>(room - passing, 1), 1);
   }
@@ -122,11 +123,11 @@ class LuRehearsal {
 
   const Planner& planner_;
   const LuProblem& problem_;
-  const LuCosts& costs_;
+  const LuCosts<T>& costs_;
   Index width_;
   Index columns_ = divide_up(problem_.columns, width_);
   Index panels_ = divide_up(std::min(problem_.rows, problem_.columns), width_);
-  double column_bytes_ = real_of(problem_.rows) * real_of(width_ * costs_.element_bytes());
+  double column_bytes_ = real_of(problem_.rows) * real_of(width_ * Index{sizeof(T)});
   double arrival_ = planner_.fetch(problem_.memory, Processor::cuda, column_bytes_);
   double departure_ = planner_.give_back(problem_.memory, Processor::cuda, column_bytes_);
   Index resident_ = count_resident();
@@ -134,19 +135,12 @@ class LuRehearsal {
 
 }  // namespace
 
-Index block_columns_that_fit(const Planner& planner, const LuProblem& problem, const LuCosts& costs,
-                             Index width) {
-  if (problem.is_view && problem.memory == MemoryKind::device) return LuSchedule::all;
-  const Index column =
-      runtime::capacity_for({.height = problem.rows * costs.element_bytes(), .columns = width});
-  const Index pivots =
-      runtime::capacity_for({.height = width * Index{sizeof(codelets::Pivot)}, .columns = 1});
-  return static_cast<Index>(planner.gpu_capacity()) / (column + pivots);
+template <Scalar T>
+LuPlan plan_lu_on_gpu(const Planner& planner, const LuProblem& problem, const LuCosts<T>& costs,
+                      Index width) {
+  return LuRehearsal<T>(planner, problem, costs, width).run();
 }
 
-LuPlan plan_lu_on_gpu(const Planner& planner, const LuProblem& problem, const LuCosts& costs,
-                      Index width) {
-  return LuRehearsal(planner, problem, costs, width).run();
-}
+STARLING_INSTANTIATE_FUNCTION(plan_lu_on_gpu)
 
 }  // namespace starling::planning

@@ -11,12 +11,13 @@ namespace {
 // A core's GEMM gains nothing from deeper panels, and its slower triangular solves grow.
 constexpr Index widest_on_cores = 256;
 
+template <Scalar T>
 class LuRoutes final : public Routes<LuPlan> {
  public:
-  LuRoutes(const Planner& planner, const LuProblem& problem, const LuCosts& costs)
+  LuRoutes(const Planner& planner, const LuProblem& problem)
       : Routes(planner),
         problem_(problem),
-        costs_(costs),
+        costs_(planner, problem),
         order_(std::min(problem.rows, problem.columns)) {}
 
   [[nodiscard]] LuPlan best() const {
@@ -78,7 +79,7 @@ class LuRoutes final : public Routes<LuPlan> {
     }
     // Rehearsing takes time for each panel, and so many would be too narrow unless room is short.
     const double columns_that_fit =
-        planner_.gpu_capacity() / real_of(problem.rows * costs_.element_bytes());
+        planner_.gpu_capacity() / real_of(problem.rows * Index{sizeof(T)});
     const double narrowest =
         std::min(std::clamp(real_of(order_) / 64, 128.0, 512.0), columns_that_fit / 32);
     const auto first =
@@ -90,8 +91,7 @@ class LuRoutes final : public Routes<LuPlan> {
   }
 
   [[nodiscard]] bool holds_an_update(Index width) const {
-    return block_columns_that_fit(planner_, problem_, costs_, width) >=
-           (width < problem_.columns ? 2 : 1);
+    return costs_.block_columns_that_fit(width) >= (width < problem_.columns ? 2 : 1);
   }
 
   [[nodiscard]] Candidate pinned_first() const override {
@@ -149,8 +149,7 @@ class LuRoutes final : public Routes<LuPlan> {
 
   /// The whole matrix to the processor and back.
   [[nodiscard]] double moves(Processor processor) const {
-    const double bytes =
-        real_of(problem_.rows) * real_of(problem_.columns * costs_.element_bytes());
+    const double bytes = real_of(problem_.rows) * real_of(problem_.columns * Index{sizeof(T)});
     return planner_.round_trip(problem_.memory, processor, bytes);
   }
 
@@ -160,7 +159,7 @@ class LuRoutes final : public Routes<LuPlan> {
   }
 
   const LuProblem& problem_;
-  const LuCosts& costs_;
+  LuCosts<T> costs_;
   Index order_;
 };
 
@@ -168,7 +167,7 @@ class LuRoutes final : public Routes<LuPlan> {
 
 template <Scalar T>
 LuPlan plan_lu(const Planner& planner, const LuProblem& problem) {
-  return LuRoutes(planner, problem, *lu_costs<T>(planner, problem)).best();
+  return LuRoutes<T>(planner, problem).best();
 }
 
 STARLING_INSTANTIATE_FUNCTION(plan_lu)

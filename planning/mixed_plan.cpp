@@ -47,10 +47,10 @@ class MixedPlanner {
     if (low_.schedule.updates != Placement::gpu) return passes * pass() < in_double / 2;
     // Measured on an H100, at orders from 8192 to 32768. The panels are no faster than in double.
     constexpr double share_of_updates = 0.38;
-    const auto costs = lu_costs<Low>(planner_, problem_);
+    const LuCosts<Low> costs(planner_, problem_);
     double panels = 0;
     for (Index k = 0; k * low_.width < n_; ++k)
-      panels += costs->panel(Processor::cuda, low_.width, k);
+      panels += costs.panel(Processor::cuda, low_.width, k);
     const double upload =
         planner_.fetch(problem_.memory, Processor::cuda, bytes_of(shape<T>(n_, n_)));
     return upload + passes * pass() < (1 - share_of_updates) * (in_double - panels);
