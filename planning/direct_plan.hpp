@@ -4,7 +4,7 @@
 #include <starling/solve.hpp>
 
 #include "planning/cholesky_plan.hpp"
-#include "planning/mixed_plan.hpp"
+#include "planning/lu_plan.hpp"
 
 namespace starling::planning {
 
@@ -19,6 +19,10 @@ struct DirectPlan {
   TiledPlan cholesky;
 };
 
+/// `problem.is_view` says that the calling thread can reach A, and so do a small job itself.
+template <Scalar T>
+DirectPlan plan_mixed(const Planner& planner, const LuProblem& problem, Index right_sides);
+
 /// `problem.memory` is where A lies.
 template <Scalar T>
 DirectPlan plan_direct(const Planner& planner, Method method, LuProblem problem,
@@ -32,11 +36,7 @@ DirectPlan plan_direct(const Planner& planner, Method method, LuProblem problem,
   };
   problem.is_view = !is_on_gpu;
   if constexpr (DoubleScalar<T>) {
-    if (method == Method::mixed) {
-      const MixedPlan plan = plan_mixed<T>(planner, problem, right_sides);
-      return {plan.low.policy, plan.low.width, plan.reads_a_on_gpu,
-              plan.in_double,  plan.low,       plan.may_gain};
-    }
+    if (method == Method::mixed) return plan_mixed<T>(planner, problem, right_sides);
   }
   if (method == Method::cholesky) {
     // The copy's home is on the host, which the calling thread can use only if A is there too.

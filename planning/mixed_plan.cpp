@@ -1,8 +1,8 @@
-#include "planning/mixed_plan.hpp"
-
+// Plans both factorizations of a mixed-precision solve, and says whether the first is worth a try.
 #include "codelets/blas/gemm.hpp"
 #include "codelets/elementwise/scaled_copy.hpp"
 #include "codelets/lu/substitute.hpp"
+#include "planning/direct_plan.hpp"
 #include "planning/lu_costs.hpp"
 
 namespace starling::planning {
@@ -14,16 +14,16 @@ class MixedPlanner {
   MixedPlanner(const Planner& planner, const LuProblem& problem, Index right_sides)
       : planner_(planner), problem_(problem), right_sides_(right_sides) {}
 
-  [[nodiscard]] MixedPlan plan() const {
-    MixedPlan plan{low_, plan_lu<T>(planner_, problem_), reads_a_on_gpu(), false};
-    plan.low.schedule.updates_by_halves = true;
-    plan.may_gain = problem_.tile > 0 || may_gain(plan.in_double.estimate.seconds);
+  [[nodiscard]] DirectPlan plan() const {
+    DirectPlan plan{low_.policy, low_.width, reads_a_on_gpu(), plan_lu<T>(planner_, problem_),
+                    low_};
+    plan.in_single.schedule.updates_by_halves = true;
+    plan.single_may_gain = problem_.tile > 0 || may_gain(plan.lu.estimate.seconds);
     // No wider than A's block columns, or the copy's would be written in parts, and fetched first.
-    if (low_.width % plan.in_double.width != 0 &&
-        plan.in_double.schedule.updates == Placement::gpu) {
+    if (low_.width % plan.lu.width != 0 && plan.lu.schedule.updates == Placement::gpu) {
       LuProblem narrower = problem_;
       narrower.tile = low_.width;
-      plan.in_double = plan_lu<T>(planner_, narrower);
+      plan.lu = plan_lu<T>(planner_, narrower);
     }
     return plan;
   }
@@ -83,10 +83,10 @@ class MixedPlanner {
 }  // namespace
 
 template <Scalar T>
-MixedPlan plan_mixed(const Planner& planner, const LuProblem& problem, Index right_sides) {
+DirectPlan plan_mixed(const Planner& planner, const LuProblem& problem, Index right_sides) {
   if (problem.is_view && planner.has_workers()) {
     const LuPlan small = plan_lu<T>(planner, problem);
-    if (small.policy.direct) return {small, small, false, false};
+    if (small.policy.direct) return {small.policy, small.width, false, small, small};
   }
   LuProblem on_workers = problem;
   on_workers.is_view = false;
