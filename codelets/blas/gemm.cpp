@@ -3,9 +3,7 @@
 #include "codelets/blas/callers_gemm.hpp"
 #include "codelets/support/blas.hpp"
 
-#if STARLING_CUDA
 #include "codelets/support/cublas.hpp"
-#endif
 
 namespace starling::codelets {
 

@@ -1,8 +1,6 @@
 #include "codelets/blas/herk.hpp"
 
-#if STARLING_CUDA
 #include "codelets/support/cublas.hpp"
-#endif
 
 namespace starling::codelets {
 

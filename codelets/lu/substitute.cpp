@@ -2,9 +2,7 @@
 
 #include <algorithm>
 
-#if STARLING_CUDA
 #include "codelets/support/cublas.hpp"
-#endif
 
 namespace starling::codelets {
 namespace {

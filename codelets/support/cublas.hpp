@@ -1,7 +1,9 @@
-// cuBLAS on views, and CUDA's names for our scalars.
+// cuBLAS on views, and CUDA's names for our scalars. Empty in a build without CUDA.
 #pragma once
 
+#if STARLING_CUDA
 #include "codelets/support/blas.hpp"
+#include "codelets/support/plain_complex.hpp"
 #include "runtime/cuda/cuda_worker.hpp"
 
 namespace starling::codelets {
@@ -28,11 +30,7 @@ const CublasScalar<T>* for_cublas(const T* data) {
 /// CUDA's complex types are aligned more strictly than the standard ones.
 template <Scalar T>
 CublasScalar<T> cublas_scalar(T value) {
-  if constexpr (is_complex<T>) {
-    return {value.real(), value.imag()};
-  } else {
-    return value;
-  }
+  return plain<T, CublasScalar<T>>(value);
 }
 
 inline cublasOperation_t cublas_operation(Operation operation) {
@@ -104,3 +102,4 @@ struct Cublas {
 };
 
 }  // namespace starling::codelets
+#endif

@@ -34,11 +34,7 @@ View<const Device<T>> on_device(View<const T> a) {
 
 template <Scalar T>
 Device<T> on_device(T value) {
-  if constexpr (is_complex<T>) {
-    return {value.real(), value.imag()};
-  } else {
-    return value;
-  }
+  return plain<T, Device<T>>(value);
 }
 
 template <std::floating_point R>

@@ -37,8 +37,9 @@ using Plain = std::conditional_t<is_complex<T>, PlainComplex<Real<T>>, T>;
 template <Scalar T>
 using Device = std::conditional_t<is_complex<T>, DeviceComplex<Real<T>>, T>;
 
-template <Scalar T>
-Plain<T> plain(T value) {
+/// `To` may be any type that stands for T.
+template <Scalar T, class To = Plain<T>>
+To plain(T value) {
   if constexpr (is_complex<T>) {
     return {value.real(), value.imag()};
   } else {
