@@ -49,23 +49,21 @@ __global__ void __launch_bounds__(block_threads)
 
 }  // namespace
 
-template <Scalar T>
-void MeasureRows<T>::cuda(Cuda& cuda, View<const T> a, View<const double> rows,
+template <Scalar T, Lines Of>
+void Measure<T, Of>::cuda(Cuda& cuda, View<const T> a, View<const double> rows,
                           View<const double> columns, View<double> sizes) {
-  const dim3 grid(narrow(divide_up(a.rows, block_threads)), narrow(divide_up(a.columns, 64)));
-  add_row_sizes<<<grid, block_threads, 0, cuda.stream()>>>(on_device(a), rows, columns, sizes);
+  if constexpr (Of == Lines::rows) {
+    const dim3 grid(narrow(divide_up(a.rows, block_threads)), narrow(divide_up(a.columns, 64)));
+    add_row_sizes<<<grid, block_threads, 0, cuda.stream()>>>(on_device(a), rows, columns, sizes);
+  } else {
+    find_column_sizes<<<narrow(a.columns), block_threads, 0, cuda.stream()>>>(on_device(a), rows,
+                                                                              columns, sizes);
+  }
   check(cudaGetLastError());
 }
 
-template <Scalar T>
-void MeasureColumns<T>::cuda(Cuda& cuda, View<const T> a, View<const double> rows,
-                             View<const double> columns, View<double> sizes) {
-  find_column_sizes<<<narrow(a.columns), block_threads, 0, cuda.stream()>>>(on_device(a), rows,
-                                                                            columns, sizes);
-  check(cudaGetLastError());
-}
-
-STARLING_INSTANTIATE_CUDA(MeasureRows)
-STARLING_INSTANTIATE_CUDA(MeasureColumns)
+#define INSTANTIATE(T) \
+  STARLING_CUDA_BODY(Measure<T, Lines::rows>) STARLING_CUDA_BODY(Measure<T, Lines::columns>)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling::codelets
