@@ -1,7 +1,6 @@
 starling_layer(api
   SOURCES arguments.cpp call.cpp dense/cholesky.cpp dense/elementwise.cpp dense/gemm.cpp
-          dense/gemm_options.cpp dense/lu.cpp dense/lu_checks.cpp dense/lu_condition.cpp
-          dense/lu_factors.cpp dense/lu_solve.cpp dense/lu_solver.cpp dense/matrix.cpp
+          dense/lu.cpp dense/lu_checks.cpp dense/lu_factors.cpp dense/lu_solve.cpp dense/matrix.cpp
           dense/matrix_argument.cpp distributed/cluster.cpp distributed/cluster_state.cpp
           distributed/gemm.cpp distributed/krylov.cpp distributed/lu.cpp distributed/matrix.cpp
           memory.cpp report.cpp runtime.cpp solve/choice.cpp solve/direct.cpp

@@ -81,32 +81,8 @@ LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
   return api::Internals::factors(state);
 }
 
-template <Scalar T>
-Status LuFactors<T>::status() const {
-  return api::present(state_).settled().status();
-}
-
-template <Scalar T>
-Index LuFactors<T>::info() const {
-  return api::present(state_).settled().info;
-}
-
-template <Scalar T>
-std::span<const std::int32_t> LuFactors<T>::pivots() const {
-  return api::present(state_).settled().pivots;
-}
-
-template <Scalar T>
-Report LuFactors<T>::report() const {
-  return api::present(state_).report;
-}
-
-#define INSTANTIATE(T)                                                 \
-  template Status LuFactors<T>::status() const;                        \
-  template Index LuFactors<T>::info() const;                           \
-  template std::span<const std::int32_t> LuFactors<T>::pivots() const; \
-  template Report LuFactors<T>::report() const;                        \
-  template LuFactors<T> lu<T>(View<T>, const LuOptions&);              \
+#define INSTANTIATE(T)                                    \
+  template LuFactors<T> lu<T>(View<T>, const LuOptions&); \
   template LuFactors<T> lu<T>(Matrix<T>&, const LuOptions&);
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 

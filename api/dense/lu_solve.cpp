@@ -1,9 +1,113 @@
+// The members of `LuFactors`: what they tell, the solves, and the estimate of the condition.
+#include <cmath>
+#include <limits>
+
+#include "algorithms/dense/estimate_norm.hpp"
+#include "algorithms/dense/norm.hpp"
 #include "api/dense/lu_checks.hpp"
-#include "api/dense/lu_solver.hpp"
+#include "api/dense/lu_state.hpp"
+#include "planning/lu_solve_plan.hpp"
 
 namespace starling {
 namespace api {
 namespace {
+
+/// Refuses factors that are not square or no longer there, and waits for them.
+template <Scalar T>
+const LuState<T>& solvable(std::string_view call, LuState<T>& state) {
+  const Name a{call, "the factored matrix"};
+  if (state.shape.rows != state.shape.columns) a.refuse("is not square: " + state.shape.text());
+  if (state.tiles_intact && !*state.tiles_intact) a.refuse("has been overwritten since");
+  return state.settled();
+}
+
+/// One call's use of `solvable` factors that are neither empty nor singular: its plan, and the
+/// tiles that its tasks read.
+template <Scalar T>
+class LuSolver {
+ public:
+  LuSolver(std::string_view name, LuState<T>& factors, const Options& options)
+      : factors_(factors), tile_(options.tile), call_(name, options) {}
+
+  Report solve(Operation operation, View<T> b) {
+    const runtime::Location location = call_.locate("b", b);
+    prepare({b.columns, location.kind, true}, 1);
+    return run(operation, row_order(), b, location);
+  }
+
+  Report solve(Operation operation, MatrixState<T>& b) {
+    const MemoryKind memory = b.memory();
+    call_.note(memory);
+    prepare({b.tiles()->columns(), memory, false}, 1);
+    const runtime::Tile<std::int32_t> order = row_order();
+    runtime::Graph graph = call_.graph(plan_.policy);
+    b.to_block_columns(graph, plan_.width);
+    b.written_by(graph, order.data);
+    b.set_on_gpu(plan_.stays_on_gpu);
+    algorithms::lu_solve(graph, operation, *columns_, order, *b.tiles(), plan_.schedule);
+    // The caller may free a view as soon as we return.
+    if (factors_.borrowed.data != nullptr) return call_.finish(graph);
+    b.written_by(graph, columns_);
+    return Call::submitted(graph);
+  }
+
+  /// Prepares for about so many calls of `apply_inverse`, which then share the factors' journey.
+  void expect_vectors(Index count) { prepare({1, MemoryKind::pageable, true}, count); }
+
+  /// x = op(L·U)⁻¹·x in pageable memory. The rows are not exchanged.
+  void apply_inverse(Operation operation, std::span<T> x) {
+    run(operation, {}, view(x.data(), std::ssize(x), 1), {});
+  }
+
+  /// After `expect_vectors`.
+  bool factors_hold_nan() {
+    runtime::Graph graph = call_.graph(plan_.policy);
+    return std::isnan(algorithms::norm(graph, {}, Norm::max, *columns_));
+  }
+
+ private:
+  void prepare(const SolveOperand& right_sides, Index solves) {
+    const bool is_view = factors_.borrowed.data != nullptr;
+    const bool on_gpu = factors_.tiles && factors_.on_gpu;
+    const runtime::Location location = call_.locate("the factored matrix", factors_.borrowed);
+    const SolveOperand factors{factors_.shape.columns,
+                               !is_view && on_gpu ? MemoryKind::device : location.kind, is_view,
+                               is_view && on_gpu};
+    call_.note(factors.memory);
+    const bool has_tiles = factors_.tiles && !factors.is_used_in_place();
+    plan_ = plan_lu_solve<T>(call_.planner(),
+                             {factors, right_sides, factors_.width, has_tiles, tile_, solves});
+
+    // The cores read a view where it lies, which a forked child can do too.
+    if (has_tiles && (!is_view || plan_.policy.placement == Placement::gpu)) {
+      columns_ = factors_.tiles;
+      if (plan_.stays_on_gpu) factors_.on_gpu = true;
+    } else {
+      columns_ = std::make_shared<const TiledMatrix<T>>(
+          factors_.borrowed, location, runtime::TileShape{.columns = plan_.factor_width});
+    }
+  }
+
+  [[nodiscard]] runtime::Tile<std::int32_t> row_order() const {
+    return columns_ == factors_.tiles ? factors_.row_order.kept_for(factors_.pivots)
+                                      : RowOrder::tile_for(factors_.pivots);
+  }
+
+  Report run(Operation operation, const runtime::Tile<std::int32_t>& order, View<T> b,
+             const runtime::Location& location) {
+    const TiledMatrix<T> tiles(b, location, {.columns = plan_.width});
+    runtime::Graph graph = call_.graph(plan_.policy);
+    plan_.schedule.result = Result::goes_home;
+    algorithms::lu_solve(graph, operation, *columns_, order, tiles, plan_.schedule);
+    return call_.finish(graph);
+  }
+
+  LuState<T>& factors_;
+  Index tile_;
+  Call call_;
+  SolvePlan plan_{};
+  std::shared_ptr<const TiledMatrix<T>> columns_;
+};
 
 template <Scalar T>
 Options checked_solve(LuState<T>& state, Operation operation, Shape b, const Options& given) {
@@ -17,6 +121,26 @@ Options checked_solve(LuState<T>& state, Operation operation, Shape b, const Opt
 
 }  // namespace
 }  // namespace api
+
+template <Scalar T>
+Status LuFactors<T>::status() const {
+  return api::present(state_).settled().status();
+}
+
+template <Scalar T>
+Index LuFactors<T>::info() const {
+  return api::present(state_).settled().info;
+}
+
+template <Scalar T>
+std::span<const std::int32_t> LuFactors<T>::pivots() const {
+  return api::present(state_).settled().pivots;
+}
+
+template <Scalar T>
+Report LuFactors<T>::report() const {
+  return api::present(state_).report;
+}
 
 template <Scalar T>
 Report LuFactors<T>::solve(Operation operation, View<T> b, const Options& options) const {
@@ -56,12 +180,41 @@ Report LuFactors<T>::solve(Operation operation, VectorView<T> b, const Options& 
                options);
 }
 
-#define INSTANTIATE(T)                                                                 \
-  template Report LuFactors<T>::solve(Operation, VectorView<T>, const Options&) const; \
-  template Report LuFactors<T>::solve(View<T>, const Options&) const;                  \
-  template Report LuFactors<T>::solve(Matrix<T>&, const Options&) const;               \
-  template Report LuFactors<T>::solve(Operation, View<T>, const Options&) const;       \
-  template Report LuFactors<T>::solve(Operation, Matrix<T>&, const Options&) const;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+template <Scalar T>
+double LuFactors<T>::reciprocal_condition(double norm_of_a, Norm which,
+                                          const Options& options) const {
+  constexpr std::string_view name = "reciprocal_condition";
+  const Options settings = api::understood(name, options);
+  if (which != Norm::one && which != Norm::infinity) {
+    api::Name{name, "which"}.refuse("must be Norm::one or Norm::infinity");
+  }
+  if (norm_of_a < 0) api::Name{name, "norm_of_a"}.refuse("is negative");
+  auto& state = api::present(state_);
+  const bool singular = api::solvable(name, state).info != 0;
+  api::LuSolver<T> solver(name, state, settings);
+  if (std::isnan(norm_of_a)) return norm_of_a;
+  if (state.shape.empty()) return 1;
+  if (singular || norm_of_a == 0 || std::isinf(norm_of_a)) return 0;
+
+  // Vectors of about √‖A‖ keep both the solutions and their products with U in range, however A is
+  // scaled.
+  constexpr int most = std::numeric_limits<Real<T>>::max_exponent / 2;
+  const Real<T> scale = std::ldexp(Real<T>{1}, std::clamp(std::ilogb(norm_of_a) / 2, -most, most));
+  constexpr Index usual_solves = 5;
+  solver.expect_vectors(usual_solves);
+  // Exchanging rows changes neither norm, and a matrix's ∞-norm is its adjoint's one-norm.
+  const double scaled_norm =
+      algorithms::estimate_one_norm<T>(state.shape.rows, [&](Operation operation, std::span<T> x) {
+        for (T& entry : x) entry *= scale;
+        const bool turned = (operation == Operation::adjoint) == (which == Norm::one);
+        solver.apply_inverse(turned ? Operation::adjoint : Operation::none, x);
+      });
+  if (std::isinf(scaled_norm) && solver.factors_hold_nan()) {
+    return std::numeric_limits<double>::quiet_NaN();
+  }
+  return scaled_norm > 0 ? scale / norm_of_a / scaled_norm : 0;
+}
+
+STARLING_INSTANTIATE(class LuFactors)
 
 }  // namespace starling
