@@ -10,6 +10,7 @@
 
 #include "io/array_data.hpp"
 #include "io/fields.hpp"
+#include "runtime/basics.hpp"
 
 namespace starling::io {
 namespace {
@@ -154,10 +155,7 @@ DenseData<T> read_npy(LineReader& file, const Header& header, const NpyLayout& l
   return dense_from_rows<T>(header, [&](Index k) { return values[k]; });
 }
 
-template decltype(read_npy<float>) read_npy<float>;
-template decltype(read_npy<double>) read_npy<double>;
-template decltype(read_npy<std::complex<float>>) read_npy<std::complex<float>>;
-template decltype(read_npy<std::complex<double>>) read_npy<std::complex<double>>;
+STARLING_INSTANTIATE_FUNCTION(read_npy)
 
 std::string npy_header(Index rows, Index columns, bool complex, std::size_t entry_bytes) {
   constexpr std::size_t size = 128;  // NumPy aligns the entries to 64 bytes.

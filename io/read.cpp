@@ -13,6 +13,7 @@
 #include "io/line_reader.hpp"
 #include "io/npy.hpp"
 #include "io/table.hpp"
+#include "runtime/basics.hpp"
 #include "runtime/quota.hpp"
 
 namespace starling {
@@ -142,13 +143,9 @@ SparseData<T> MatrixMarketReader::read_sparse() {
   return io::read_once<T>(*source_, io::Form::sparse, io::sparse_from_file<T>);
 }
 
-template DenseData<float> MatrixMarketReader::read_dense();
-template DenseData<double> MatrixMarketReader::read_dense();
-template DenseData<std::complex<float>> MatrixMarketReader::read_dense();
-template DenseData<std::complex<double>> MatrixMarketReader::read_dense();
-template SparseData<float> MatrixMarketReader::read_sparse();
-template SparseData<double> MatrixMarketReader::read_sparse();
-template SparseData<std::complex<float>> MatrixMarketReader::read_sparse();
-template SparseData<std::complex<double>> MatrixMarketReader::read_sparse();
+#define INSTANTIATE(T)                                    \
+  template DenseData<T> MatrixMarketReader::read_dense(); \
+  template SparseData<T> MatrixMarketReader::read_sparse();
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling

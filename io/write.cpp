@@ -11,6 +11,7 @@
 #include "io/file_name.hpp"
 #include "io/npy.hpp"
 #include "io/output_file.hpp"
+#include "runtime/basics.hpp"
 
 namespace starling {
 namespace {
@@ -107,10 +108,7 @@ void write_matrix(const std::filesystem::path& path, View<const T> a) {
 #define INSTANTIATE(T)                                                            \
   template void write_matrix_market(const std::filesystem::path&, View<const T>); \
   template void write_matrix(const std::filesystem::path&, View<const T>);
-INSTANTIATE(float)
-INSTANTIATE(double)
-INSTANTIATE(std::complex<float>)
-INSTANTIATE(std::complex<double>)
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 void check_writable(const std::filesystem::path& path) { support::AtomicFile::probe(path); }
 

@@ -56,16 +56,11 @@ sl::KrylovOptions krylov_options(starling_options& given) {
   return options;
 }
 
+/// Returns a body for `with_sparse`, which takes a dense view too.
 template <class Solver>
-struct KrylovArguments {
-  Solver solver;
-  starling_matrix b;
-  starling_matrix x;
-  starling_result* result;
-  const starling_options* options;
-
-  template <class T, class A>
-  sl::Status operator()(T /*zero*/, const A& a) const {
+auto iteration_by(Solver solver, starling_matrix b, starling_matrix x, starling_result* result,
+                  const starling_options* options) {
+  return [=]<class T>(T, const auto& a) {
     starling_options given = understood(options);
     sl::KrylovOptions settings = krylov_options<T>(given);
     std::vector<double> history;
@@ -77,12 +72,13 @@ struct KrylovArguments {
     if (result != nullptr) *result = {outcome.iterations, outcome.relative_residual};
     remember(outcome.report);
     return outcome.status;
-  }
+  };
+}
 
-  [[nodiscard]] starling_status on_dense(const starling_matrix& a) const {
-    return guarded("a", a.type, [&]<class T>(T zero) { return (*this)(zero, view_as<T>("a", a)); });
-  }
-};
+template <class Body>
+starling_status with_dense(const starling_matrix& a, Body body) {
+  return guarded("a", a.type, [&]<class T>(T zero) { return body(zero, view_as<T>("a", a)); });
+}
 
 }  // namespace
 
@@ -123,12 +119,12 @@ starling_status starling_spmm_row_major(starling_scalar alpha, starling_csr a, s
   constexpr auto by_##name = [](const auto&... arguments) { return sl::name(arguments...); };      \
   starling_status starling_##name(starling_csr a, starling_matrix b, starling_matrix x,            \
                                   starling_result* result, const starling_options* options) {      \
-    return with_sparse(a, KrylovArguments<decltype(by_##name)>{by_##name, b, x, result, options}); \
+    return with_sparse(a, iteration_by(by_##name, b, x, result, options));                         \
   }                                                                                                \
   starling_status starling_##name##_dense(starling_matrix a, starling_matrix b, starling_matrix x, \
                                           starling_result* result,                                 \
                                           const starling_options* options) {                       \
-    return KrylovArguments<decltype(by_##name)>{by_##name, b, x, result, options}.on_dense(a);     \
+    return with_dense(a, iteration_by(by_##name, b, x, result, options));                          \
   }
 DEFINE(cg)
 DEFINE(bicgstab)
