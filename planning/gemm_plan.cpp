@@ -187,7 +187,7 @@ class GemmRoutes final : public Routes<GemmPlan> {
         tiles_per_core * real_of(planner_.cores()) * cores.estimate.seconds / together;
     const Box tile = grid_of(static_cast<Index>(tiles));
     const double last = planner_.task(kernel_, Processor::cpu, cost(tile));
-    const double overhead = real_of(volume(counts(tile))) * runtime::task_overhead.cuda;
+    const double overhead = real_of(volume(counts(tile))) * planner_.overhead(Processor::cuda);
     GemmPlan result =
         plan(Route::shared, tile, together + last + overhead, {.longest_task = together});
     result.schedule.workers = has_tile() ? static_cast<Index>(tiles) : volume(counts(tile));
