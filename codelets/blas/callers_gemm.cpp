@@ -39,12 +39,6 @@ char fortran_operation(Operation operation) {
 }  // namespace
 
 template <Scalar T>
-Cost CallersGemm<T>::cost(View<const T> a, View<const T> b, View<T> c, Scalars scalars,
-                          const CallersRoutine& /*routine*/) {
-  return Gemm<T>::cost(a, b, c, scalars);
-}
-
-template <Scalar T>
 void CallersGemm<T>::cpu(Cpu& cpu, View<const T> a, View<const T> b, View<T> c, Scalars scalars,
                          const CallersRoutine& routine) {
   using Fortran = void(char*, char*, int*, int*, int*, T*, const T*, int*, const T*, int*, T*, T*,

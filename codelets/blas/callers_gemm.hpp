@@ -22,7 +22,9 @@ struct CallersGemm {
   static constexpr Kernel kernel{"callers_gemm", precision_of<T>, Gemm<T>::kernel.prior};
 
   static Cost cost(View<const T> a, View<const T> b, View<T> c, Scalars scalars,
-                   const CallersRoutine& routine);
+                   const CallersRoutine& /*routine*/) {
+    return Gemm<T>::cost(a, b, c, scalars);
+  }
   static void cpu(Cpu& cpu, View<const T> a, View<const T> b, View<T> c, Scalars scalars,
                   const CallersRoutine& routine);
   static void cuda(Cuda& cuda, View<const T> a, View<const T> b, View<T> c, Scalars scalars,

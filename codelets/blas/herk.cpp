@@ -5,12 +5,6 @@
 namespace starling::codelets {
 
 template <Scalar T>
-Cost Herk<T>::cost(View<const T> a, View<T> c, Scalars /*scalars*/) {
-  return {flops_per_product<T> * real_of(a.rows) * real_of(a.columns) * real_of(c.rows) / 2,
-          bytes_of(a) + bytes_of(c)};
-}
-
-template <Scalar T>
 void Herk<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<T> c, Scalars scalars) {
   Blas<T>::herk(scalars.stored, scalars.operation, scalars.alpha, a, scalars.beta, c);
 }

@@ -17,7 +17,10 @@ struct Herk {
     Real<T> beta = 1;
   };
 
-  static Cost cost(View<const T> a, View<T> c, Scalars scalars);
+  static Cost cost(View<const T> a, View<T> c, Scalars /*scalars*/) {
+    return {flops_per_product<T> * real_of(a.rows) * real_of(a.columns) * real_of(c.rows) / 2,
+            bytes_of(a) + bytes_of(c)};
+  }
   static void cpu(Cpu& cpu, View<const T> a, View<T> c, Scalars scalars);
   static void cuda(Cuda& cuda, View<const T> a, View<T> c, Scalars scalars);
 };

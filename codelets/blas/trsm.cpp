@@ -5,13 +5,6 @@
 namespace starling::codelets {
 
 template <Scalar T>
-Cost Trsm<T>::cost(TriangularForm /*form*/, T /*alpha*/, View<const T> a, View<T> b) {
-  const double order = real_of(a.rows);
-  return {flops_per_product<T> * order / 2 * real_of(b.rows) * real_of(b.columns),
-          bytes_of(a) / 2 + 2 * bytes_of(b), order};
-}
-
-template <Scalar T>
 void Trsm<T>::cpu(Cpu& /*cpu*/, TriangularForm form, T alpha, View<const T> a, View<T> b) {
   Blas<T>::trsm(form, alpha, a, b);
 }

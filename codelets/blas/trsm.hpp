@@ -11,7 +11,11 @@ struct Trsm {
   static constexpr Kernel kernel{
       "solve_triangular", precision_of<T>, {.cpu = {0.75}, .cuda = {0.6, 0.12e-6}}};
 
-  static Cost cost(TriangularForm form, T alpha, View<const T> a, View<T> b);
+  static Cost cost(TriangularForm /*form*/, T /*alpha*/, View<const T> a, View<T> b) {
+    const double order = real_of(a.rows);
+    return {flops_per_product<T> * order / 2 * real_of(b.rows) * real_of(b.columns),
+            bytes_of(a) / 2 + 2 * bytes_of(b), order};
+  }
   static void cpu(Cpu& cpu, TriangularForm form, T alpha, View<const T> a, View<T> b);
   static void cuda(Cuda& cuda, TriangularForm form, T alpha, View<const T> a, View<T> b);
 };

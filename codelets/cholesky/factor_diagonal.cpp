@@ -6,12 +6,6 @@
 namespace starling::codelets {
 
 template <Scalar T>
-Cost FactorDiagonal<T>::cost(View<T> a, View<CholeskyInfo> /*info*/, Triangle /*stored*/) {
-  const double n = real_of(a.rows);
-  return {flops_per_product<T> * n * n * n / 6, bytes_of(a), n};
-}
-
-template <Scalar T>
 void FactorDiagonal<T>::cpu(Cpu& /*cpu*/, View<T> a, View<CholeskyInfo> info, Triangle stored) {
   bool is_finite = true;
   for (Index j = 0; j < a.columns; ++j) {

@@ -15,7 +15,10 @@ struct FactorDiagonal {
   static constexpr Kernel kernel{
       "factor_diagonal", precision_of<T>, {.cpu = {0.7}, .cuda = {0.75, 0.4e-6}}};
 
-  static Cost cost(View<T> a, View<CholeskyInfo> info, Triangle stored);
+  static Cost cost(View<T> a, View<CholeskyInfo> /*info*/, Triangle /*stored*/) {
+    const double n = real_of(a.rows);
+    return {flops_per_product<T> * n * n * n / 6, bytes_of(a), n};
+  }
   static void cpu(Cpu& cpu, View<T> a, View<CholeskyInfo> info, Triangle stored);
   static void cuda(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Triangle stored);
 };

@@ -10,11 +10,6 @@
 namespace starling::codelets {
 
 template <Scalar T>
-Cost Copy<T>::cost(View<const T> a, View<T> /*b*/) {
-  return {0, 2 * bytes_of(a)};
-}
-
-template <Scalar T>
 void Copy<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<T> b) {
   for (Index j = 0; j < a.columns; ++j) std::copy_n(&a(0, j), a.rows, &b(0, j));
 }

@@ -9,7 +9,7 @@ template <Scalar T>
 struct Copy {
   static constexpr Kernel kernel{"copy", precision_of<T>};
 
-  static Cost cost(View<const T> a, View<T> b);
+  static Cost cost(View<const T> a, View<T> /*b*/) { return {0, 2 * bytes_of(a)}; }
   static void cpu(Cpu& cpu, View<const T> a, View<T> b);
   static void cuda(Cuda& cuda, View<const T> a, View<T> b);
 };

@@ -35,18 +35,8 @@ Tally tally_of(View<const T> a) {
 }  // namespace
 
 template <Scalar T, class Tally>
-Cost TallyEntries<T, Tally>::cost(View<const T> a, View<Tally> /*tally*/) {
-  return {0, bytes_of(a)};
-}
-
-template <Scalar T, class Tally>
 void TallyEntries<T, Tally>::cpu(Cpu& /*cpu*/, View<const T> a, View<Tally> tally) {
   *tally.data = tally_of<Tally>(a);
-}
-
-template <Scalar T>
-Cost SumLines<T>::cost(Lines /*lines*/, View<const T> a, View<double> sums) {
-  return {0, bytes_of(a) + bytes_of(sums)};
 }
 
 template <Scalar T>

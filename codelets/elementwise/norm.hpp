@@ -10,7 +10,7 @@ template <Scalar T, class Tally>
 struct TallyEntries {
   static constexpr Kernel kernel{Tally::name, precision_of<T>};
 
-  static Cost cost(View<const T> a, View<Tally> tally);
+  static Cost cost(View<const T> a, View<Tally> /*tally*/) { return {0, bytes_of(a)}; }
   static void cpu(Cpu& cpu, View<const T> a, View<Tally> tally);
   static void cuda(Cuda& cuda, View<const T> a, View<Tally> tally);
 };
@@ -28,7 +28,9 @@ template <Scalar T>
 struct SumLines {
   static constexpr Kernel kernel{"sum_lines", precision_of<T>};
 
-  static Cost cost(Lines lines, View<const T> a, View<double> sums);
+  static Cost cost(Lines /*lines*/, View<const T> a, View<double> sums) {
+    return {0, bytes_of(a) + bytes_of(sums)};
+  }
   static void cpu(Cpu& cpu, Lines lines, View<const T> a, View<double> sums);
   static void cuda(Cuda& cuda, Lines lines, View<const T> a, View<double> sums);
 };

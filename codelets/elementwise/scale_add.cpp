@@ -5,11 +5,6 @@
 namespace starling::codelets {
 
 template <Scalar T>
-Cost Add<T>::cost(T /*alpha*/, View<const T> a, T beta, View<T> /*b*/) {
-  return {0, (beta == T{0} ? 2 : 3) * bytes_of(a)};
-}
-
-template <Scalar T>
 void Add<T>::cpu(Cpu& /*cpu*/, T alpha, View<const T> a, T beta, View<T> b) {
   for (Index j = 0; j < a.columns; ++j) {
     const T* from = &a(0, j);
@@ -23,12 +18,6 @@ void Add<T>::cpu(Cpu& /*cpu*/, T alpha, View<const T> a, T beta, View<T> b) {
 }
 
 template <Scalar T>
-Cost Scale<T>::cost(View<T> c, T beta) {
-  if (beta == T{0}) return {0, bytes_of(c)};
-  return {(flops_per_product<T> / 2) * real_of(c.rows * c.columns), 2 * bytes_of(c)};
-}
-
-template <Scalar T>
 void Scale<T>::cpu(Cpu& /*cpu*/, View<T> c, T beta) {
   for (Index j = 0; j < c.columns; ++j) {
     T* column = &c(0, j);
@@ -38,11 +27,6 @@ void Scale<T>::cpu(Cpu& /*cpu*/, View<T> c, T beta) {
       for (Index i = 0; i < c.rows; ++i) column[i] = times(beta, column[i]);
     }
   }
-}
-
-template <Scalar T>
-Cost ScaleRows<T>::cost(View<const T> h, View<T> a) {
-  return {(flops_per_product<T> / 2) * real_of(a.rows * a.columns), bytes_of(h) + 2 * bytes_of(a)};
 }
 
 template <Scalar T>

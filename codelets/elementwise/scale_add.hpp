@@ -10,7 +10,9 @@ template <Scalar T>
 struct Add {
   static constexpr Kernel kernel{"add", precision_of<T>};
 
-  static Cost cost(T alpha, View<const T> a, T beta, View<T> b);
+  static Cost cost(T /*alpha*/, View<const T> a, T beta, View<T> /*b*/) {
+    return {0, (beta == T{0} ? 2 : 3) * bytes_of(a)};
+  }
   static void cpu(Cpu& cpu, T alpha, View<const T> a, T beta, View<T> b);
   static void cuda(Cuda& cuda, T alpha, View<const T> a, T beta, View<T> b);
 };
@@ -26,7 +28,10 @@ template <Scalar T>
 struct Scale {
   static constexpr Kernel kernel{"scale", precision_of<T>};
 
-  static Cost cost(View<T> c, T beta);
+  static Cost cost(View<T> c, T beta) {
+    if (beta == T{0}) return {0, bytes_of(c)};
+    return {(flops_per_product<T> / 2) * real_of(c.rows * c.columns), 2 * bytes_of(c)};
+  }
   static void cpu(Cpu& cpu, View<T> c, T beta);
   static void cuda(Cuda& cuda, View<T> c, T beta);
 };
@@ -41,7 +46,10 @@ template <Scalar T>
 struct ScaleRows {
   static constexpr Kernel kernel{"scale_rows", precision_of<T>};
 
-  static Cost cost(View<const T> h, View<T> a);
+  static Cost cost(View<const T> h, View<T> a) {
+    return {(flops_per_product<T> / 2) * real_of(a.rows * a.columns),
+            bytes_of(h) + 2 * bytes_of(a)};
+  }
   static void cpu(Cpu& cpu, View<const T> h, View<T> a);
   static void cuda(Cuda& cuda, View<const T> h, View<T> a);
 };

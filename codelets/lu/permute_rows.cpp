@@ -5,11 +5,6 @@
 namespace starling::codelets {
 
 template <Scalar T>
-Cost PermuteRows<T>::cost(View<const std::int32_t> sources, View<T> a) {
-  return {0, bytes_of(sources) + 2 * bytes_of(a), 1};
-}
-
-template <Scalar T>
 void PermuteRows<T>::cpu(Cpu& cpu, View<const std::int32_t> sources, View<T> a) {
   T* const old = cpu.workspace<T>(a.rows);
   for (Index j = 0; j < a.columns; ++j) {

@@ -9,7 +9,9 @@ template <Scalar T>
 struct PermuteRows {
   static constexpr Kernel kernel{"permute_rows", precision_of<T>, {.cuda = {1, 4e-6}}};
 
-  static Cost cost(View<const std::int32_t> sources, View<T> a);
+  static Cost cost(View<const std::int32_t> sources, View<T> a) {
+    return {0, bytes_of(sources) + 2 * bytes_of(a), 1};
+  }
   static void cpu(Cpu& cpu, View<const std::int32_t> sources, View<T> a);
   static void cuda(Cuda& cuda, View<const std::int32_t> sources, View<T> a);
 };

@@ -12,16 +12,6 @@ RowScales<Plain<T>> scales_on_host(View<T> inverse_diagonal, View<T> inverse_siz
 }  // namespace
 
 template <Scalar T, class Start>
-Cost InspectRows<T, Start>::cost(View<const Start> given, View<const std::int32_t> columns,
-                                 View<const T> values, View<std::int32_t> starts,
-                                 View<T> inverse_diagonal, View<T> /*inverse_sizes*/,
-                                 View<Findings> /*findings*/, BlockPlace /*place*/) {
-  const double diagonal =
-      inverse_diagonal.rows > 0 ? bytes_of(values) + 2 * bytes_of(inverse_diagonal) : 0;
-  return {0, bytes_of(given) + bytes_of(columns) + bytes_of(starts) + diagonal};
-}
-
-template <Scalar T, class Start>
 void InspectRows<T, Start>::cpu(Cpu& /*cpu*/, View<const Start> given,
                                 View<const std::int32_t> columns, View<const T> values,
                                 View<std::int32_t> starts, View<T> inverse_diagonal,
@@ -36,12 +26,6 @@ void InspectRows<T, Start>::cpu(Cpu& /*cpu*/, View<const Start> given,
     if (inverse_sizes.rows > 0) scales.record(row, block.summarize(row, entries), found);
   }
   *findings.data = found;
-}
-
-template <Scalar T>
-Cost InspectDense<T>::cost(View<const T> a, View<T> /*inverse_diagonal*/, View<T> /*inverse_sizes*/,
-                           View<Findings> /*findings*/, Index /*first_row*/) {
-  return {0, bytes_of(a)};
 }
 
 template <Scalar T>

@@ -140,8 +140,12 @@ struct InspectRows {
   static constexpr Kernel kernel{"inspect_rows", precision_of<T>};
 
   static Cost cost(View<const Start> given, View<const std::int32_t> columns, View<const T> values,
-                   View<std::int32_t> starts, View<T> inverse_diagonal, View<T> inverse_sizes,
-                   View<Findings> findings, BlockPlace place);
+                   View<std::int32_t> starts, View<T> inverse_diagonal, View<T> /*inverse_sizes*/,
+                   View<Findings> /*findings*/, BlockPlace /*place*/) {
+    const double diagonal =
+        inverse_diagonal.rows > 0 ? bytes_of(values) + 2 * bytes_of(inverse_diagonal) : 0;
+    return {0, bytes_of(given) + bytes_of(columns) + bytes_of(starts) + diagonal};
+  }
   static void cpu(Cpu& cpu, View<const Start> given, View<const std::int32_t> columns,
                   View<const T> values, View<std::int32_t> starts, View<T> inverse_diagonal,
                   View<T> inverse_sizes, View<Findings> findings, BlockPlace place);
@@ -155,8 +159,10 @@ template <Scalar T>
 struct InspectDense {
   static constexpr Kernel kernel{"inspect_dense", precision_of<T>};
 
-  static Cost cost(View<const T> a, View<T> inverse_diagonal, View<T> inverse_sizes,
-                   View<Findings> findings, Index first_row);
+  static Cost cost(View<const T> a, View<T> /*inverse_diagonal*/, View<T> /*inverse_sizes*/,
+                   View<Findings> /*findings*/, Index /*first_row*/) {
+    return {0, bytes_of(a)};
+  }
   static void cpu(Cpu& cpu, View<const T> a, View<T> inverse_diagonal, View<T> inverse_sizes,
                   View<Findings> findings, Index first_row);
   static void cuda(Cuda& cuda, View<const T> a, View<T> inverse_diagonal, View<T> inverse_sizes,

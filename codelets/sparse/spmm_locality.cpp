@@ -7,12 +7,6 @@
 
 namespace starling::codelets {
 
-Cost SampleLocality::cost(View<const std::int32_t> /*starts*/, View<const std::int32_t> /*columns*/,
-                          int /*base*/, View<Locality> /*result*/) {
-  constexpr double three_lines = 3 * 128;
-  return {0, LocalitySample::size * three_lines};
-}
-
 void SampleLocality::cpu(Cpu& /*cpu*/, View<const std::int32_t> starts,
                          View<const std::int32_t> columns, int base, View<Locality> result) {
   const LocalitySample sample{starts, columns.data, base};

@@ -40,8 +40,11 @@ struct LocalitySample {
 struct SampleLocality {
   static constexpr Kernel kernel{"sample_locality"};
 
-  static Cost cost(View<const std::int32_t> starts, View<const std::int32_t> columns, int base,
-                   View<Locality> result);
+  static Cost cost(View<const std::int32_t> /*starts*/, View<const std::int32_t> /*columns*/,
+                   int /*base*/, View<Locality> /*result*/) {
+    constexpr double three_lines = 3 * 128;
+    return {0, LocalitySample::size * three_lines};
+  }
   static void cpu(Cpu& cpu, View<const std::int32_t> starts, View<const std::int32_t> columns,
                   int base, View<Locality> result);
   static void cuda(Cuda& cuda, View<const std::int32_t> starts, View<const std::int32_t> columns,
