@@ -128,7 +128,7 @@ void export_models(const std::filesystem::path& path) {
   perfmodels::write_calibration(path, api::current_engine()->models().snapshot());
 }
 
-void import_models(const std::filesystem::path& path) {
+Index import_models(const std::filesystem::path& path) {
   const perfmodels::Calibration imported = perfmodels::read_calibration(path);
   const auto engine = api::current_engine();
   const perfmodels::Calibration own = engine->models().snapshot();
@@ -137,7 +137,8 @@ void import_models(const std::filesystem::path& path) {
                                     calibration::text_of(imported.identity),
                                     calibration::text_of(own.identity)));
   }
-  engine->keeper().replace(carried_over(imported, own));
+  engine->keeper().import(imported);
+  return std::ssize(perfmodels::carried_over(imported, {own.identity}).curves);
 }
 
 void detail::limit_gpu_rate(double flops_per_second) {

@@ -1,5 +1,7 @@
 #include "runtime/model_keeper.hpp"
 
+#include "perfmodels/carry_over.hpp"
+
 namespace starling::runtime {
 
 using perfmodels::Calibration;
@@ -35,6 +37,15 @@ void ModelKeeper::replace(const Calibration& calibration) {
   models_.restore(calibration);
   store_.update([&](const std::optional<Calibration>& /*old*/) { return calibration; });
   store_.write_for_starpu(calibration);
+}
+
+void ModelKeeper::import(const Calibration& other) {
+  Calibration merged;
+  store_.update([&](std::optional<Calibration> stored) {
+    return merged = carried_over(other, models_.merged_with(std::move(stored)));
+  });
+  models_.restore(merged);
+  store_.write_for_starpu(merged);
 }
 
 }  // namespace starling::runtime

@@ -21,6 +21,8 @@ class ModelKeeper {
   void save_news() noexcept;
   /// Makes `calibration` both the running models and the stored ones.
   void replace(const perfmodels::Calibration& calibration);
+  /// As `replace`, with what the store holds of the curves that `other` cannot supply.
+  void import(const perfmodels::Calibration& other);
   /// For a process whose timings are not typical of the machine.
   void stop_saving() { saving_ = false; }
 

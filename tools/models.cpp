@@ -109,9 +109,12 @@ void add_models(Summary& summary, std::vector<ModelInfo> models) {
 int run_models(const ModelsArguments& arguments, const SharedFlags& flags) {
   Summary summary;
   if (arguments.import_from) {
-    import_models(*arguments.import_from);
+    const Index taken = import_models(*arguments.import_from);
     summary.set("imported", *arguments.import_from);
-    summary.line("imported from", *arguments.import_from);
+    summary.set("imported_models", taken);
+    const char* why = taken > 0 ? "" : ", which has none for this machine's OpenBLAS or a GPU";
+    summary.line("imported",
+                 fmt::format("{} models from {}{}", taken, *arguments.import_from, why));
   }
   if (arguments.export_to) {
     export_models(*arguments.export_to);

@@ -66,8 +66,9 @@ STARLING_API double expected_seconds(Routine routine, Index m, Index n, Index k 
 /// Writes this machine's models to one file.
 STARLING_API void export_models(const std::filesystem::path& path);
 
-/// Takes the models in an exported file for this machine's, now and in the store. Throws
-/// `ArgumentError` if the file is damaged, or is from other hardware or other library versions.
-STARLING_API void import_models(const std::filesystem::path& path);
+/// Takes the models in an exported file for this machine's, now and in the store, and returns their
+/// number. From a file made with another OpenBLAS, it takes only those of the GPU and the bus.
+/// Throws `ArgumentError` if the file is damaged, or is from other hardware or CUDA libraries.
+STARLING_API Index import_models(const std::filesystem::path& path);
 
 }  // namespace starling

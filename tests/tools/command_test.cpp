@@ -223,6 +223,21 @@ TEST_F(OwnStore, RefusesOneFileForBothTraceAndResult) {
   EXPECT_THAT(run.errors, HasSubstr("the same file"));
 }
 
+TEST_F(OwnStore, AnImportFromAnotherBlasKeepsTheStoredCpuModels) {
+  const std::string usual = home() + " STARPU_NCUDA=0 STARPU_CALIBRATE=1";
+  write("b", 2, 1, {6, 7});
+  succeed("solve spd b --tile 1", usual);
+  const json before = succeed("models --export own", usual).at("models");
+  ASSERT_FALSE(before.empty());
+  json moved = json::parse(contents(scratch / "own"));
+  moved["identity"]["blas"] = "another";
+  scratch.write("moved", moved.dump());
+  const Finished run = run_command(scratch, "models --import moved", usual + " STARPU_CALIBRATE=2");
+  EXPECT_THAT(run.output, HasSubstr(" 0 models from moved, which has none"));
+  EXPECT_EQ(succeed("models", usual).at("models"), before);
+  EXPECT_GT(succeed("models --import own", usual).at("imported_models"), 0);
+}
+
 TEST_F(OwnStore, RefusesToImportADamagedFile) {
   const std::filesystem::path store = make_store();
   const std::string before = contents(store);
