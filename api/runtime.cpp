@@ -3,9 +3,11 @@
 
 #include <condition_variable>
 #include <cstdlib>
+#include <cstring>
 
 #include "api/call.hpp"
 #include "codelets/support/backend.hpp"
+#include "runtime/guest.hpp"
 
 namespace starling {
 namespace api {
@@ -17,31 +19,26 @@ struct Process {
   std::mutex mutex;
   std::condition_variable stopped;
   std::weak_ptr<Engine> engine;
-  bool engine_exists = false;        // Also while it is stopping, when `engine` has expired.
+  std::atomic<bool> engine_exists = false;  // Also while it is stopping, when `engine` has expired.
   std::shared_ptr<Engine> implicit;  // Never stopped: its workers sleep until the process ends.
+  RuntimeOptions implicit_options;
+  std::shared_ptr<Engine> stand_in;  // Has no workers. The loader's lock guards it.
   bool forked = false;               // From a process whose engine was running.
 };
 
-Process*& process_slot() {
-  static Process* slot = nullptr;
-  return slot;
-}
-
 // Never destroyed, so that calls from the destructors of static objects still work.
-Process& process() {
-  static const bool ready = [] {
-    process_slot() = new Process;
-    pthread_atfork([] { process_slot()->mutex.lock(); }, [] { process_slot()->mutex.unlock(); },
-                   [] {
-                     // The old state stays, unused, since its threads and waiters are gone.
-                     static Process* parents = nullptr;
-                     parents = std::exchange(process_slot(), new Process);
-                     process_slot()->forked = parents->forked || parents->engine_exists;
-                   });
-    return true;
-  }();
-  static_cast<void>(ready);
-  return *process_slot();
+Process* this_process = nullptr;
+
+// At loading, since a fork could catch a first call in the middle of it.
+[[gnu::constructor(101)]] void make_process() {
+  this_process = new Process;
+  pthread_atfork([] { this_process->mutex.lock(); }, [] { this_process->mutex.unlock(); },
+                 [] {
+                   // The old state stays, unused, since its threads and waiters are gone.
+                   static Process* parents = nullptr;
+                   parents = std::exchange(this_process, new Process);
+                   this_process->forked = parents->forked || parents->engine_exists;
+                 });
 }
 
 // Null if none runs, and then StarPU is free to be started.
@@ -55,7 +52,7 @@ std::shared_ptr<Engine> running_engine(Process& state, std::unique_lock<std::mut
 void finish_at_exit() {
   const NoTraps no_traps;
   runtime::quiesce_for_exit();
-  Process& state = process();
+  Process& state = *this_process;
   std::unique_lock lock(state.mutex);
   const std::shared_ptr<Engine> engine = state.engine.lock();
   lock.unlock();
@@ -83,8 +80,18 @@ std::shared_ptr<Engine> start_engine(Process& state, const RuntimeOptions& optio
   return engine;
 }
 
+// Null unless the runtime has yet to start, and this thread could not wait for that. Its calls then
+// run on the thread itself, and a later one starts the runtime.
+std::shared_ptr<Engine> stand_in(Process& state) {
+  if (state.engine_exists || !runtime::holds_loader_lock()) return nullptr;
+  const NoTraps no_traps;
+  if (!state.stand_in) state.stand_in = std::make_shared<Engine>(std::nullopt, codelets::backend());
+  return state.stand_in;
+}
+
 std::shared_ptr<Engine> engine_if_running() {
-  Process& state = process();
+  Process& state = *this_process;
+  if (!state.engine_exists) return nullptr;  // Without waiting for a start.
   const std::lock_guard lock(state.mutex);
   return state.engine.lock();
 }
@@ -100,10 +107,11 @@ void refuse_a_worker() {
 std::shared_ptr<Engine> current_engine(const runtime::NodePartition& share) {
   refuse_a_worker();
   const runtime::InCall in_call;
-  Process& state = process();
+  Process& state = *this_process;
+  if (auto engine = stand_in(state)) return engine;
   std::unique_lock lock(state.mutex);
   if (auto engine = running_engine(state, lock)) return engine;
-  return state.implicit = start_engine(state, {}, share);
+  return state.implicit = start_engine(state, state.implicit_options, share);
 }
 
 }  // namespace api
@@ -112,7 +120,14 @@ Runtime::Runtime(const RuntimeOptions& options) {
   const RuntimeOptions settings = api::understood("Runtime", options);
   api::refuse_a_worker();
   const runtime::InCall in_call;
-  api::Process& state = api::process();
+  api::Process& state = *api::this_process;
+  engine_ = api::stand_in(state);
+  if (engine_) {
+    state.implicit_options = settings;
+    if (settings.scheduler != nullptr)
+      state.implicit_options.scheduler = strdup(settings.scheduler);
+    return;
+  }
   std::shared_ptr<runtime::Engine> running;  // Outlives the lock, which stopping an engine takes.
   std::unique_lock lock(state.mutex);
   running = api::running_engine(state, lock);
@@ -129,6 +144,8 @@ void wait() {
 }
 
 void release_gpu_memory() {
+  const runtime::InCall in_call;
+  if (runtime::exit_has_begun()) return;
   if (const auto engine = api::engine_if_running()) engine->release_gpu_memory();
 }
 

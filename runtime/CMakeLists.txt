@@ -1,7 +1,8 @@
-set(sources affinity.cpp engine.cpp exit.cpp memory/memory.cpp memory/pinning.cpp memory/tile.cpp
-            memory/tile_interface.cpp model_keeper.cpp mpi/network.cpp mpi/tile_exchange.cpp
-            quota.cpp recording.cpp starpu_session.cpp tasks/graph.cpp tasks/ledger.cpp
-            tasks/starpu_task.cpp tasks/task.cpp tasks/team.cpp topology.cpp cuda/cuda_driver.cpp)
+set(sources affinity.cpp engine.cpp exit.cpp guest.cpp memory/memory.cpp memory/pinning.cpp
+            memory/tile.cpp memory/tile_interface.cpp model_keeper.cpp mpi/network.cpp
+            mpi/tile_exchange.cpp quota.cpp recording.cpp starpu_session.cpp tasks/graph.cpp
+            tasks/ledger.cpp tasks/starpu_task.cpp tasks/task.cpp tasks/team.cpp topology.cpp
+            cuda/cuda_driver.cpp)
 set(libraries StarPU::StarPU PkgConfig::hwloc fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 if(STARLING_CUDA)
   list(APPEND sources cuda/caller_stream.cpp cuda/cuda_check.cpp cuda/cuda_memory.cpp

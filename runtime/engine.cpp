@@ -5,8 +5,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <future>
 
+#include "runtime/guest.hpp"
 #include "runtime/quota.hpp"
 #include "runtime/tasks/team.hpp"
 #include "runtime/topology.hpp"
@@ -46,13 +48,17 @@ namespace {
 
 Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& backend,
                const NodePartition& share)
-    : process_(getpid()) {
+    : process_(getpid()), is_under_ulimit_(std::isfinite(room_under_ulimit())) {
   perfmodels::Hardware hardware;
   info_.libraries = {StarpuSession::library(), Topology::library(), backend.blas_library()};
   if (options) {
+    require_room(1);
     // On a thread of its own, so that the caller's CUDA device and CPU binding stay as they are.
-    auto starting =
-        std::async(std::launch::async, [&] { start(*options, backend, share, hardware); });
+    // All later threads inherit its signal mask.
+    auto starting = [&] {
+      const NoSignals no_signals;
+      return std::async(std::launch::async, [&] { start(*options, backend, share, hardware); });
+    }();
     hardware.peak.cpu = backend.probe_cpu();
     try {
       starting.get();
@@ -62,7 +68,8 @@ Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& back
     }
   } else {
     Topology(false).describe(info_);
-    info_.no_gpu_why = "a forked child cannot use its parent's runtime";
+    info_.no_gpu_why = holds_loader_lock() ? "the runtime cannot start during dlopen or dlclose"
+                                           : "a forked child cannot use its parent's runtime";
     hardware.peak.cpu = backend.probe_cpu();
   }
   name_tracks();
@@ -85,9 +92,6 @@ void Engine::start(const RuntimeOptions& options, const Backend& backend,
   const Topology topology(!survey.gpus.empty());
   topology.keep_to(share.cores);
   topology.describe(info_, share.ranks);
-  // Each thread takes a stack, a heap and a buffer of OpenBLAS's. StarPU aborts without a thread.
-  constexpr Index for_a_thread = Index{256} << 20;
-  require_address_space((info_.allowed_cores + 1) * for_a_thread);
   for (Gpu& gpu : survey.gpus) {
     topology.place(gpu.info);
     info_.gpus.push_back(gpu.info);
@@ -102,6 +106,8 @@ void Engine::start(const RuntimeOptions& options, const Backend& backend,
   }
   if (info_.cpu_workers > 0)
     team_ = std::make_unique<Team>(info_.cpu_workers, session_->cpus_of_cpu_workers());
+  // Its threads start on demand, by when OpenBLAS's buffers may have taken their room.
+  if (team_ && is_under_ulimit_) team_->run(team_->size(), [](const auto& /*member*/) {});
   if (!gpus_.empty()) {
     hardware.peak.cuda = survey.gpus.at(gpus_.front().device).peak;
     start_gpus(backend, topology, survey, hardware);
@@ -145,6 +151,7 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
   // On a server, a thread stages about 4 GB/s, and the bus carries 50 each way.
   const int spare_cores = info_.allowed_cores - info_.cuda_workers;
   const int threads = std::clamp(spare_cores / narrow(gpu_count()), 1, 16);
+  require_room(gpu_count() * (threads + 1));
   largest_gpu_capacity_ = std::numeric_limits<Index>::max();
   for (GpuInUse& gpu : gpus_) {
     check(cudaSetDevice(gpu.device));

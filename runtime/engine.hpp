@@ -64,7 +64,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   static constexpr int caller = -1;
 
   /// With no `options`, there are no workers and every call runs on its own thread: all that a
-  /// forked child can do.
+  /// forked child can do, or a thread that holds the loader's lock.
   Engine(const std::optional<RuntimeOptions>& options, const Backend& backend,
          const NodePartition& share = {});
   ~Engine();
@@ -79,6 +79,8 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] bool has_workers() const { return session_ != nullptr; }
   /// True in a child of the process that started it, where its threads do not exist.
   [[nodiscard]] bool was_inherited() const;
+  /// Whether `ulimit` bounded the memory when it started.
+  [[nodiscard]] bool is_under_ulimit() const { return is_under_ulimit_; }
   /// Whether a call so placed may use that kind of processor.
   [[nodiscard]] bool allows(Processor processor, Placement placement) const;
   [[nodiscard]] Team* team() const { return team_.get(); }
@@ -154,6 +156,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] const GpuInUse* find_gpu(int device) const;
 
   int process_;
+  bool is_under_ulimit_;
   SystemInfo info_;
   Learning learning_ = Learning::usual;
   std::unique_ptr<ModelKeeper> keeper_;

@@ -27,6 +27,8 @@ std::atomic<int> running_tasks = 0;
 std::atomic<int> running_routines = 0;
 std::atomic<bool> has_begun = false;
 std::atomic<bool> left_tasks_behind = false;
+std::atomic<bool> has_handler = false;
+std::mutex registering;  // Keeps forks out of `atexit`, whose lock a child would inherit.
 std::mutex exit_mutex;
 double reopens_at = 0;  // Under the mutex.
 
@@ -80,15 +82,25 @@ void forget_other_threads() {
   running_routines = this_threads.routines;
 }
 
+// At loading, since a fork could catch a first call in the middle of it.
+[[gnu::constructor]] void prepare_for_forks() {
+  pthread_atfork([] { registering.lock(); }, [] { registering.unlock(); },
+                 [] {
+                   registering.unlock();
+                   forget_other_threads();
+                 });
+}
+
 // For a thread whose first call would begin after all handlers have run.
 [[gnu::destructor]] void close_at_unloading() { quiesce_for_exit(); }
 
 }  // namespace
 
 InCall::InCall() {
-  [[maybe_unused]] static const bool registered =
-      std::atexit(quiesce_for_exit) == 0 &&
-      pthread_atfork(nullptr, nullptr, forget_other_threads) == 0;
+  if (!has_handler) {
+    const std::lock_guard lock(registering);
+    if (!has_handler) has_handler = std::atexit(quiesce_for_exit) == 0;
+  }
   if (this_threads.calls++ == 0) {
     pass(Closed::to_calls, open_calls, 1);
   } else {

@@ -1,10 +1,12 @@
 #include "runtime/quota.hpp"
 
-#include <sys/mman.h>
+#include <fmt/format.h>
+#include <pthread.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <fstream>
 #include <limits>
 
@@ -41,6 +43,21 @@ double number_in(const std::string& file, int position = 0) {
   return value;
 }
 
+// Counted and not tried out, since a trial mapping would make other threads' allocations fail.
+double room_under(decltype(RLIMIT_AS) resource) noexcept {
+  rlimit limit{};
+  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) {
+    return std::numeric_limits<double>::infinity();
+  }
+  long pages = 0;
+  if (std::FILE* file = std::fopen("/proc/self/statm", "re")) {  // A stream could throw.
+    if (std::fscanf(file, resource == RLIMIT_AS ? "%ld" : "%*d %*d %*d %*d %*d %ld", &pages) != 1)
+      pages = 0;
+    std::fclose(file);
+  }
+  return static_cast<double>(limit.rlim_cur) - static_cast<double>(pages * getpagesize());
+}
+
 }  // namespace
 
 double core_limit(const ControlGroups& groups) {
@@ -52,13 +69,30 @@ double core_limit(const ControlGroups& groups) {
   });
 }
 
-void require_address_space(Index bytes) {
-  void* const probe = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (probe == MAP_FAILED) {
-    throw Error("the workers need " + std::to_string(bytes >> 20) +
-                " MiB of address space, and `ulimit -v` leaves less");
+double room_under_ulimit() noexcept {
+  return std::min(room_under(RLIMIT_AS), room_under(RLIMIT_DATA));
+}
+
+void require_room(Index threads) {
+  constexpr double mebibyte = 1 << 20;
+  std::size_t bytes_of_stack = 0;
+  if (pthread_attr_t defaults; pthread_getattr_default_np(&defaults) == 0) {
+    pthread_attr_getstacksize(&defaults, &bytes_of_stack);
+    pthread_attr_destroy(&defaults);
   }
-  munmap(probe, bytes);
+  const double stack = static_cast<double>(bytes_of_stack) / mebibyte;
+  if (threads > 0 && stack < 1) throw Error("the runtime's threads need a `ulimit -s` of 1024");
+  const auto require = [&](auto resource, char flag, double heap) {
+    const double needed = 32 + static_cast<double>(threads) * (stack + heap);
+    const double room = std::max(room_under(resource) / mebibyte, 0.0);
+    if (room >= needed) return;
+    const std::string for_threads =
+        threads > 0 ? fmt::format(" for its threads, each with a stack of {:.0f} MiB", stack) : "";
+    throw Error(fmt::format("the runtime needs {:.0f} MiB more{}, and `ulimit -{}` leaves {:.0f}",
+                            needed, for_threads, flag, room));
+  };
+  require(RLIMIT_AS, 'v', 64);  // malloc reserves that much for a thread, and writes to little.
+  require(RLIMIT_DATA, 'd', 1);
 }
 
 Index memory_limit(const ControlGroups& groups) {

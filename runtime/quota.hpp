@@ -1,4 +1,4 @@
-// The limits that control groups put on this process.
+// The limits that control groups and `ulimit` put on this process.
 #pragma once
 
 #include <string>
@@ -20,7 +20,11 @@ double core_limit(const ControlGroups& groups = {});
 /// grants more than it has and then kills the process, so a failed allocation cannot be relied on.
 Index memory_limit(const ControlGroups& groups = {});
 
-/// Throws unless the process could map that much more.
-void require_address_space(Index bytes);
+/// The bytes that `ulimit -v` and `ulimit -d` still let the process map, or infinity.
+double room_under_ulimit() noexcept;
+
+/// Throws unless `ulimit` leaves room for that many more threads, and for StarPU's small
+/// allocations. StarPU aborts when it is refused either.
+void require_room(Index threads);
 
 }  // namespace starling::runtime

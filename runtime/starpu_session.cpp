@@ -17,6 +17,7 @@
 #include <sstream>
 #include <thread>
 
+#include "runtime/quota.hpp"
 #include "runtime/tasks/starpu_task.hpp"
 #include "runtime/tasks/team.hpp"
 
@@ -202,6 +203,10 @@ Wishes::Wishes(const RuntimeOptions& options)
       calibrate(number_from("STARPU_CALIBRATE", -1)) {
   gpus = gpus < 0 ? STARPU_MAXCUDADEVS : std::min<Index>(gpus, STARPU_MAXCUDADEVS);
   number_from("STARPU_LIMIT_CUDA_MEM", 0, 1);
+  for (const char* variable : {"STARPU_DISABLE_KERNELS", "STARPU_SIMGRID"}) {
+    if (number_from(variable, 0) == 0) continue;
+    throw ArgumentError(fmt::format("{} must be 0, or StarPU would compute nothing", variable));
+  }
 }
 
 void check_variables_of(const std::function<void()>& start,
@@ -245,6 +250,7 @@ StarpuSession::StarpuSession(const Wishes& wishes, const Topology& topology, int
         "no CPU worker was asked for (STARPU_NCPU=0), and there is no GPU to use: " +
         survey.none_why);
   }
+  require_room(2 * cpu_workers + gpus * workers_per_gpu);  // The team has a thread for each too.
   // Where seats are left over, other processes may be using any of them, and only the kernel knows
   // which are free. Where there are too few, it evens out the load.
   const bool fills_seats = cpu_workers + gpus * workers_per_gpu == std::ssize(seats);

@@ -1,7 +1,10 @@
 #include "codelets/support/openblas_hooks.hpp"
 
 #include <pthread.h>
+#include <strings.h>
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -11,6 +14,8 @@
 #include <thread>
 
 #include <starling/types.hpp>
+
+#include "runtime/quota.hpp"
 
 extern "C" {
 char* __real_getenv(const char* name);
@@ -41,6 +46,19 @@ const char* kernels_for_instruction_set() {
   return nullptr;
 }
 
+/// OpenBLAS takes any other name for a Pentium 4 too. Some versions do not find their latest names.
+bool names_kernels([[maybe_unused]] const char* value) {
+#ifdef __x86_64__
+  constexpr std::array names{"Prescott",  "Core2",      "Penryn",      "Dunnington", "Nehalem",
+                             "Atom",      "Nano",       "Opteron",     "Barcelona",  "Bobcat",
+                             "Bulldozer", "Piledriver", "Steamroller", "Excavator",  "Sandybridge",
+                             "Haswell",   "Zen",        "SkylakeX"};
+  return std::ranges::any_of(names, [&](const char* name) { return strcasecmp(name, value) == 0; });
+#else
+  return *value != '\0';
+#endif
+}
+
 /// A BLAS call holds one buffer, to pack its operands in. OpenBLAS's own table of them has a fixed
 /// length, and it retries a failed allocation for ever. This list grows to the most calls that have
 /// run at once. It has no lock for a fork to catch, and is never freed, so calls may outlast
@@ -51,7 +69,12 @@ class PackingBuffers {
   static void* take() {
     // The thread's last one is likely to be in its cache, and on its memory node.
     if (last_ != nullptr && last_->claim()) return last_->memory;
-    while ((last_ = claim_any()) == nullptr && (last_ = add()) == nullptr) {
+    while ((last_ = claim_any()) == nullptr) {
+      // One at a time, or all would count on the same room.
+      while (is_growing_.exchange(true)) std::this_thread::yield();
+      last_ = add();
+      is_growing_ = false;
+      if (last_ != nullptr) break;
       if (first_ == nullptr) {
         throw Error("there is no memory for OpenBLAS's buffer: see `ulimit -v` and `ulimit -d`");
       }
@@ -69,6 +92,7 @@ class PackingBuffers {
   /// For a forked child, which lacks the threads that held them.
   static void give_all_back() {
     for (Buffer* buffer = first_; buffer != nullptr; buffer = buffer->next) buffer->taken = false;
+    is_growing_ = false;
   }
 
  private:
@@ -88,17 +112,20 @@ class PackingBuffers {
 
   static Buffer* add() {
     constexpr std::uintptr_t page = 4096;
+    // Calls can take turns, but StarPU aborts if the buffers leave it nothing.
+    constexpr double buffer_and_as_much_again = 256 << 20;
+    if (first_ != nullptr && runtime::room_under_ulimit() < buffer_and_as_much_again)
+      return nullptr;
     auto* const memory = static_cast<char*>(blas_memory_alloc_nolock(0));
     if (memory == nullptr) return nullptr;
     auto* const buffer = new (std::nothrow)
         Buffer{memory + -reinterpret_cast<std::uintptr_t>(memory) % page, first_};
     if (buffer == nullptr) return std::free(memory), nullptr;
-    while (!first_.compare_exchange_weak(buffer->next, buffer)) {
-    }
-    return buffer;
+    return first_ = buffer;
   }
 
   static inline constinit std::atomic<Buffer*> first_ = nullptr;
+  static inline constinit std::atomic<bool> is_growing_ = false;
   static inline constinit thread_local Buffer* last_ = nullptr;
 };
 
@@ -117,7 +144,8 @@ const char* __wrap_getenv(const char* name) {
   const char* const value = __real_getenv(name);
   const std::string_view variable = name;
   if (variable == "OPENBLAS_NUM_THREADS") return "1";
-  if (variable == "OPENBLAS_CORETYPE" && value == nullptr) return kernels_for_instruction_set();
+  if (variable == "OPENBLAS_CORETYPE" && (value == nullptr || !names_kernels(value)))
+    return kernels_for_instruction_set();
   return value;
 }
 

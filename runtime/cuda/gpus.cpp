@@ -89,6 +89,7 @@ std::string try_out(Gpu& gpu) {
   }
   if (free < least_free_bytes) return fmt::format("only {} MiB of its memory are free", free >> 20);
   gpu.free_bytes = static_cast<Index>(total);
+  gpu.is_nearly_full = free < std::size_t{768} << 20;
   return {};
 }
 
@@ -115,6 +116,9 @@ GpuSurvey survey_gpus(Index wanted, const std::vector<int>& order, const Partiti
   for (int device = 0; device < count; ++device) survey.gpus.push_back(describe(device));
   const std::vector<int> offered =
       order.empty() ? Partition{}.of(std::min(count, STARPU_MAXCUDADEVS)) : order;
+  // One full GPU would keep calls on host arrays off all of them. It serves if it was named, or if
+  // none has room.
+  std::vector<int> nearly_full;
   for (const int place : share.of(std::ssize(offered))) {
     const int device = offered[place];
     if (std::ssize(survey.chosen) >= wanted) break;
@@ -129,11 +133,19 @@ GpuSurvey survey_gpus(Index wanted, const std::vector<int>& order, const Partiti
     if (gpu.free_bytes > 0) continue;
     gpu.info.unused_why = try_out(gpu);
     if (gpu.info.unused_why.empty()) {
-      survey.chosen.push_back(device);
+      (gpu.is_nearly_full && order.empty() ? nearly_full : survey.chosen).push_back(device);
       gpu.ranks = share.crowd(std::ssize(offered));
       gpu.free_bytes /= gpu.ranks;
     } else {
       survey.none_why = gpu.info.name + ": " + gpu.info.unused_why;
+    }
+  }
+  const bool none_has_room = survey.chosen.empty();
+  for (const int device : nearly_full) {
+    if (none_has_room && std::ssize(survey.chosen) < wanted) {
+      survey.chosen.push_back(device);
+    } else {
+      survey.gpus[device].info.unused_why = "it was nearly full; STARPU_WORKERS_CUDAID can name it";
     }
   }
   if (!survey.chosen.empty()) survey.none_why.clear();

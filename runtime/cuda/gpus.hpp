@@ -15,6 +15,7 @@ struct Gpu {
   GpuInfo info;
   Index free_bytes = 0;  ///< The most that can ever be, for this rank.
   Index ranks = 1;       ///< That use it.
+  bool is_nearly_full = false;
   /// Whether the host may touch managed memory while a kernel runs. Not so on WSL2.
   bool shares_managed_memory = true;
   perfmodels::Peak peak;

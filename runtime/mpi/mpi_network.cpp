@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/guest.hpp"
 #include "runtime/mpi/network.hpp"
 
 namespace starling::runtime {
@@ -144,6 +145,7 @@ class MpiNetwork final : public Network {
   }
 
   void start_messages() override {
+    const NoSignals no_signals;
     if (starpu_mpi_init_comm(nullptr, nullptr, 0, messages_) != 0)
       throw Error("StarPU-MPI could not start");
   }

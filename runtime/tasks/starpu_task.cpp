@@ -7,6 +7,7 @@
 
 #include "runtime/engine.hpp"
 #include "runtime/exit.hpp"
+#include "runtime/quota.hpp"
 
 #if STARLING_CUDA
 #include "runtime/cuda/cuda_worker.hpp"
@@ -193,6 +194,7 @@ void attach_tiles(starpu_task& task, const Job& job) {
     if (handles == nullptr || modes == nullptr) throw std::bad_alloc();
   }
   for (const Access& access : accesses) {
+    if (job.engine->is_under_ulimit() && !access.tile->is_registered()) require_room(0);
     *handles++ = access.tile->handle(*job.engine, job.ledger);
     *modes++ = starpu_mode(access.mode);
   }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/guest.hpp"
+
 namespace starling::runtime {
 namespace {
 
@@ -72,6 +74,7 @@ void Team::run(int members, const Body& body) {
   const std::lock_guard turn(turn_);
   const RunningJob running;
   for (int rank = narrow(std::ssize(threads_)) + 1; rank < members; ++rank) {
+    const NoSignals no_signals;
     threads_.emplace_back([this, rank] { serve(rank); });
   }
   body_ = &body;

@@ -53,6 +53,20 @@ TEST(PrivateBlas, HasTheKernelsOfTheWidestInstructionSet) {
   check_square_of_constant(3);
 }
 
+#ifdef __x86_64__
+TEST(PrivateBlas, TakesOnlyAKnownNameFromTheUser) {
+  const auto answer_for = [](const char* name) {
+    setenv("OPENBLAS_CORETYPE", name, 1);
+    const char* answer = getenv("OPENBLAS_CORETYPE");
+    return std::string(answer != nullptr ? answer : "none");
+  };
+  in_new_process([&] {
+    EXPECT_EQ(answer_for("nehalem"), "nehalem");
+    EXPECT_THAT(answer_for("Pentium"), testing::AllOf(answer_for(""), testing::Ne("")));
+  });
+}
+#endif
+
 TEST(PrivateBlas, ServesAnyNumberOfCallersAtOnce) {
   constexpr int callers = 300;
   std::latch all_hold_one(callers);

@@ -23,6 +23,18 @@ TEST(ManyGpus, ThoseThatStarpuCannotIndexAreRefused) {
   });
 }
 
+TEST_F(Devices, OneThatIsNearlyFullIsLeftOutIfAnotherHasRoom) {
+  in_new_process([] {
+    injection.device_count = 2;
+    injection.nearly_full_device = 1;
+    unsetenv("STARPU_NCUDA");
+    EXPECT_GT(system_info().gpus.at(0).workers, 0);
+    EXPECT_EQ(system_info().gpus.at(1).workers, 0);
+    EXPECT_THAT(system_info().gpus.at(1).unused_why, testing::HasSubstr("nearly full"));
+    multiply_ones(300, Memory::pageable, {.placement = Placement::gpu});
+  });
+}
+
 // There, the host faults if it touches managed memory while any kernel runs.
 TEST_F(Devices, WithoutConcurrentAccessTheCoresWorkOnCopiesOfManagedMemory) {
   in_new_process([] {

@@ -14,6 +14,10 @@ using starling::tests::injection;
 template <auto Function>
 using Same = decltype(Function);
 
+namespace {
+thread_local bool is_on_nearly_full_device = false;
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 #pragma GCC visibility push(default)
 extern "C" {
@@ -22,6 +26,17 @@ cudaError_t cudaGetDeviceCount(int* count) {
   if (injection.device_count == 0) return REAL(cudaGetDeviceCount)(count);
   *count = injection.device_count;
   return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  is_on_nearly_full_device = device == injection.nearly_full_device;
+  return REAL(cudaSetDevice)(is_on_nearly_full_device ? 0 : device);
+}
+
+cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
+  const cudaError_t status = REAL(cudaMemGetInfo)(free, total);
+  if (is_on_nearly_full_device) *free = size_t{600} << 20;
+  return status;
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int device) {

@@ -7,6 +7,8 @@ namespace starling::tests {
 
 struct Injection {
   int device_count = 0;  ///< 0 for the true one.
+  /// A device that is really device 0, with 600 MiB free.
+  int nearly_full_device = -1;
   bool lacks_memory_pools = false;
   bool lacks_concurrent_managed_access = false;
   /// Of recording an event, as behind another thread's pageable copy.

@@ -56,6 +56,22 @@ void keep_multiplying() {
   }
 }
 
+TEST(Exit, HoldsAThreadThatReleasesGpuMemory) {
+  expect_clean_exit([] {
+    static std::atomic<int> releases = 0;
+    std::atexit([] {
+      sleep_for_milliseconds(20);
+      const int before = releases;
+      sleep_for_milliseconds(50);
+      if (releases != before) std::abort();
+    });
+    expect_right_product(8, 4);
+    std::thread([] {
+      for (;; ++releases) release_gpu_memory();
+    }).detach();
+  });
+}
+
 /// Goes on for ever, unless a routine ends it.
 void iterate(KrylovOptions options) {
   const Sparse<double> a = mesh<double>(100);

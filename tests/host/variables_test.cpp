@@ -39,6 +39,8 @@ TEST(Variables, WithABadValueAreRefusedByName) {
       {"STARPU_RESERVE_NCPU", {"some", "99999"}},
       {"STARPU_NWORKER_PER_CUDA", {"0"}},
       {"STARPU_HWLOC_INPUT", {"/dev/null/none"}},
+      {"STARPU_DISABLE_KERNELS", {"1"}},
+      {"STARPU_SIMGRID", {"1"}},
       {"STARPU_SILENT", {"true"}},
       {"STARPU_STATS", {"on"}}};
   in_new_process([&] {
