@@ -115,4 +115,36 @@ struct PenaltyProblem {
   Dense<double> b;
 };
 
+/// Heat flows through a slab from a face at 1 to a face at 0, across two thin layers of insulation.
+/// The part between them settles near 1/2, though its residual is tiny at any even temperature.
+template <class T>
+struct InsulatedSlab {
+  InsulatedSlab(int side, double insulation) : x(Index{side} * side, 1), b(x.rows, 1) {
+    std::vector<double> conductance(side + 1, 1);  // Between rows j − 1 and j.
+    conductance[side / 3] = conductance[2 * side / 3] = insulation;
+    std::vector<double> resistance{0};  // From the cold face to row j − 1.
+    for (const double each : conductance) resistance.push_back(resistance.back() + 1 / each);
+    a.emplace(x.rows, [&](int row, auto add) {
+      const int i = row % side;
+      const int j = row / side;
+      double diagonal = 0;
+      const auto link = [&](int other, double weight, bool is_unknown) {
+        diagonal += weight;
+        if (is_unknown) add(other, static_cast<T>(-weight));
+      };
+      link(row - side, conductance[j], j > 0);
+      link(row + side, conductance[j + 1], j + 1 < side);
+      if (i > 0) link(row - 1, 1, true);
+      if (i + 1 < side) link(row + 1, 1, true);
+      add(row, static_cast<T>(diagonal));
+      x(row, 0) = static_cast<T>(resistance[j + 1] / resistance.back());
+      b(row, 0) = j + 1 == side ? 1 : 0;
+    });
+  }
+
+  std::optional<Sparse<T>> a;
+  Dense<T> x;
+  Dense<T> b;
+};
+
 }  // namespace starling::tests

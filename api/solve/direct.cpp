@@ -13,9 +13,6 @@
 namespace starling::api {
 namespace {
 
-/// An error in x above this, or a residual, means that there is no solution to speak of.
-constexpr double useless = 0.01;
-
 template <Scalar T>
 bool is_finite_view(View<const T> v) {
   for (Index j = 0; j < v.columns; ++j) {
@@ -330,7 +327,10 @@ class DirectSolve {
   SolveResult deliver(const Attempt& best) {
     std::ranges::copy(best.x, system_.x.data);
     if constexpr (!DoubleScalar<T>) {
-      if (best.result.status == Status::success && !best.resolves_a && !is_singular_in_double()) {
+      const Status status = best.result.status;
+      const bool looks_singular =
+          status == Status::singular || (status == Status::success && !best.resolves_a);
+      if (looks_singular && !is_singular_in_double()) {
         SolveResult result = best.result;
         result.warnings.clear();
         return failed(

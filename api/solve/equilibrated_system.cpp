@@ -139,6 +139,25 @@ Accuracy EquilibratedSystem<T>::measure(View<const T> x) const {
 }
 
 template <Scalar T>
+long double EquilibratedSystem<T>::magnify_residual(View<const T> x, View<T> r) const {
+  std::vector<Wide> y(n_);
+  std::vector<Wide> residual(n_);
+  scale(x, view(y, n_, 1));
+  find_residual(view(y, n_, 1), view(residual, n_, 1));
+  const auto back = [&](Index i) { return 1 / (b_scales_[0] * scaling_.rows[i]); };
+  VectorNorms both;
+  for (Index i = 0; i < n_; ++i) {
+    both.include(residual[i], back(i));
+    both.include(x(i, 0));
+  }
+  using Limits = std::numeric_limits<Real<T>>;
+  const long double room = std::fmin(Limits::max() / both.largest() / 1024, 1 / Limits::epsilon());
+  const long double factor = std::exp2(std::logb(room));
+  for (Index i = 0; i < n_; ++i) r(i, 0) = rescaled<T>(residual[i], factor * back(i));
+  return factor;
+}
+
+template <Scalar T>
 Accuracy EquilibratedSystem<T>::accuracy_of(View<const T> x, View<const Wide> residual) const {
   Accuracy accuracy;
   for (Index j = 0; j < x.columns; ++j) {

@@ -43,6 +43,9 @@ class EquilibratedSystem {
   /// hold Y exactly.
   Accuracy unscale(View<Wide> y, View<Wide> residual, View<T> x) const;
   [[nodiscard]] Accuracy measure(View<const T> x) const;
+  /// For one column: sets r to the caller's b − Ax times a power of two, which it returns. That
+  /// keeps r, and the correction that solves for it, in range.
+  long double magnify_residual(View<const T> x, View<T> r) const;
 
  private:
   /// Returns whether that has changed Y.

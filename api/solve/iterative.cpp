@@ -1,6 +1,7 @@
 // An attempt at A·X = B by a Krylov method, column after column.
 #include <fmt/format.h>
 
+#include "algorithms/dense/gmres.hpp"
 #include "api/solve/equilibrated_system.hpp"
 #include "api/solve/system.hpp"
 
@@ -16,6 +17,7 @@ struct Monitor {
   Index column = 0;
   bool was_cancelled = false;
   std::optional<double> start;
+  KrylovResult before{.relative_residual = 1};  ///< What a correction goes on from.
 
   /// Counts from the first call, which leaves out the set-up.
   bool has_time() {
@@ -25,7 +27,9 @@ struct Monitor {
 
   static bool report(Index iterations, double residual, void* context) {
     Monitor& self = *static_cast<Monitor*>(context);
-    self.was_cancelled = !self.system.report({self.method, self.column, iterations, residual});
+    self.was_cancelled =
+        !self.system.report({self.method, self.column, self.before.iterations + iterations,
+                             self.before.relative_residual * residual});
     return !self.was_cancelled && self.has_time();
   }
 };
@@ -93,64 +97,173 @@ std::string explain(const SolveResult& result, Index iterations, const char* met
 }
 
 template <Scalar T>
-Accuracy measure_columns(System<T>& system, Index columns) {
-  HostMatrix<T>& a = system.on_host();
-  const Sizes rows = a.row_sizes({});
-  const Index n = system.n();
-  const EquilibratedSystem<T> scaled(
-      a, rows, {algorithms::scales_for(rows.largest), std::vector<double>(n, 1)},
-      system.b.block(0, 0, n, columns));
-  return scaled.measure(system.x.block(0, 0, n, columns));
-}
+class IterativeSolve {
+ public:
+  IterativeSolve(System<T>& system, const Choice& choice, double seconds)
+      : system_(system), monitor_{system, choice.method, seconds} {
+    const SolveOptions& given = system.options;
+    const bool is_watched = given.progress != nullptr || std::isfinite(seconds);
+    options_ = {.tolerance = given.tolerance,
+                .max_iterations = given.max_iterations,
+                .preconditioner = choice.preconditioner,
+                .tile = given.tile,
+                .placement = given.placement,
+                .stream = given.stream,
+                .absolute_tolerance = given.absolute_tolerance,
+                .progress = is_watched ? Monitor<T>::report : nullptr,
+                .context = &monitor_};
+  }
+
+  SolveResult run() {
+    SolveResult result;
+    KrylovResult last;
+    Index& column = monitor_.column;
+    for (; column < system_.b.columns && last.status == Status::success; ++column) {
+      if (column > 0 && !monitor_.has_time()) {  // Short solves may end before their first report.
+        last.status = Status::cancelled;
+        break;
+      }
+      const View<const T> b = system_.b.block(0, column, n_, 1);
+      const View<T> x = system_.x.block(0, column, n_, 1);
+      monitor_.before = {.relative_residual = 1};
+      last = iterate_(b, x, options_);
+      result.iterations = std::max(result.iterations, last.iterations);
+      // A tolerance that the caller has set asks about the residual alone.
+      if (last.status == Status::success && !system_.has_tolerance())
+        last.status = refine(b, x, last);
+    }
+    scaled(system_.b.block(0, 0, n_, column))
+        .measure(system_.x.block(0, 0, n_, column))
+        .enter_in(result);
+    result.status = last.status;
+    if (result.status != Status::success) {
+      explain_failure(result, last.iterations);
+    } else if (looks_singular_) {
+      result.warnings.emplace_back(
+          "the matrix is singular or nearly so: the solution may be one of many, or have no "
+          "correct digit");
+    }
+    return result;
+  }
+
+ private:
+  [[nodiscard]] EquilibratedSystem<T> scaled(View<const T> b) {
+    if (rows_.sums.empty()) rows_ = system_.on_host().row_sizes({});
+    return {system_.on_host(),
+            rows_,
+            {algorithms::scales_for(rows_.largest), std::vector<double>(n_, 1)},
+            b};
+  }
+
+  /// Solves A·e = b − Ax, to a tolerance that is relative to that residual.
+  Status find_error(const EquilibratedSystem<T>& system, View<const T> x, std::vector<T>& e,
+                    const KrylovOptions& options) {
+    std::vector<T> r(n_);
+    const long double factor = system.magnify_residual(x, view(r, n_, 1));
+    const KrylovResult solved = iterate_(view(r, n_, 1), view(e, n_, 1), options);
+    monitor_.before.iterations += solved.iterations;
+    for (T& entry : e) entry *= static_cast<Real<T>>(1 / factor);
+    const bool is_near = solved.status == Status::stagnated &&
+                         solved.relative_residual <= std::sqrt(options.tolerance);
+    return is_near ? Status::success : solved.status;
+  }
+
+  // A residual can fall steadily to the tolerance while a weakly coupled part of x, such as that
+  // behind an insulating layer, has not moved at all. Solving for the error finds that.
+  Status refine(View<const T> b, View<T> x, const KrylovResult& first) {
+    using algorithms::largest_of;
+    constexpr double negligible = 1e-4;
+    monitor_.before = first;
+    KrylovOptions options = options_;
+    options.tolerance = DoubleScalar<T> ? 1e-6 : 1e-3;
+    const Index enough = 50 * first.iterations + 1000;
+    options.max_iterations =
+        options.max_iterations < 0 ? enough : std::min(options.max_iterations, enough);
+
+    const EquilibratedSystem<T> system = scaled(b);
+    std::vector<T> refined(x.data, x.data + n_);
+    const double size = largest_of<T>(refined);
+    std::vector<T> e(n_);
+    // In single precision, a large error means that rounding the data has made one too.
+    constexpr int rounds = DoubleScalar<T> ? 3 : 1;
+    Status found = Status::success;
+    for (int round = 1; round <= rounds; ++round) {
+      found = find_error(system, view(refined, n_, 1), e, options);
+      if (found != Status::success) break;
+      for (Index i = 0; i < n_; ++i) refined[i] += e[i];
+      if (largest_of<T>(e) > (round < rounds ? negligible : useless) * largest_of<T>(refined))
+        continue;
+      // At the rounding floor, a correction of no weight may only raise the residual.
+      if (round > 1 || system.measure(view(refined, n_, 1)).relative_residual <
+                           system.measure(x).relative_residual) {
+        std::ranges::copy(refined, x.data);
+      }
+      return Status::success;
+    }
+    if (found == Status::cancelled) return found;
+    // A residual that is all rounding error may defeat the iteration, and has nothing to reveal.
+    const Accuracy reached = system.measure(x);
+    if (found != Status::success && std::max(reached.relative_residual, reached.scaled_residual) <=
+                                        (DoubleScalar<T> ? 1e-14 : 5e-7)) {
+      return Status::success;
+    }
+    is_unconfirmed_ = true;
+    const bool is_cg = monitor_.method == Method::cg;
+    if (!DoubleScalar<T>)
+      return is_cg || found == Status::success ? Status::inaccurate : Status::not_converged;
+
+    // Rounding leaves a singular system slightly inconsistent, so no correction gains many digits.
+    // Nothing else stops CG. The other methods can simply fail, so they must still gain a few.
+    if (!is_cg) {
+      options.tolerance = 1e-3;
+      found = find_error(system, x, e, options);
+      if (found == Status::cancelled) return found;
+      if (found != Status::success || largest_of<T>(e) > negligible * size)
+        return Status::not_converged;
+    }
+    // The corrections that were found stand, unless they are so large as to be null vectors.
+    if (largest_of<T>(refined) <= 10 * size) std::ranges::copy(refined, x.data);
+    looks_singular_ = true;
+    return Status::success;
+  }
+
+  void explain_failure(SolveResult& result, Index iterations) const {
+    const char* const method = title_of(monitor_.method);
+    if (result.status == Status::cancelled && !monitor_.was_cancelled) {
+      result.status = Status::not_converged;
+      result.failure =
+          fmt::format("{} had taken as long as LU should, and was stopped after {} iterations",
+                      method, iterations);
+    } else if (result.status == Status::not_converged && is_unconfirmed_) {
+      result.failure = fmt::format(
+          "{} reached a relative residual of {:.2e}, but could not solve for the error that is "
+          "left; set a tolerance to accept a solution by its residual alone",
+          method, result.relative_residual);
+    } else {
+      result.failure = explain(result, iterations, method);
+    }
+    if (system_.b.columns > 1) result.failure += fmt::format(" (column {} of B)", monitor_.column);
+    if ((result.status == Status::stagnated || result.status == Status::inaccurate) &&
+        !DoubleScalar<T>) {
+      result.failure += "; use double precision";
+    }
+  }
+
+  System<T>& system_;
+  Index n_ = system_.n();
+  Monitor<T> monitor_;
+  Iterate<T> iterate_ = iteration_for(system_, monitor_.method);
+  KrylovOptions options_;
+  Sizes rows_;
+  bool is_unconfirmed_ = false;
+  bool looks_singular_ = false;
+};
 
 }  // namespace
 
 template <Scalar T>
 SolveResult solve_by_iteration(System<T>& system, const Choice& choice, double seconds) {
-  const SolveOptions& given = system.options;
-  Monitor<T> monitor{system, choice.method, seconds};
-  const bool is_watched = given.progress != nullptr || std::isfinite(seconds);
-  const KrylovOptions options{.tolerance = given.tolerance,
-                              .max_iterations = given.max_iterations,
-                              .preconditioner = choice.preconditioner,
-                              .tile = given.tile,
-                              .placement = given.placement,
-                              .stream = given.stream,
-                              .absolute_tolerance = given.absolute_tolerance,
-                              .progress = is_watched ? Monitor<T>::report : nullptr,
-                              .context = &monitor};
-  const Iterate<T> iterate = iteration_for(system, choice.method);
-  const Index n = system.n();
-  SolveResult result;
-  KrylovResult last;
-  Index& column = monitor.column;
-  for (; column < system.b.columns && last.status == Status::success; ++column) {
-    if (column > 0 && !monitor.has_time()) {  // Short solves may end before their first report.
-      last.status = Status::cancelled;
-      break;
-    }
-    last = iterate(system.b.block(0, column, n, 1), system.x.block(0, column, n, 1), options);
-    result.iterations = std::max(result.iterations, last.iterations);
-  }
-  measure_columns(system, column).enter_in(result);
-  result.status = last.status;
-  if (result.status == Status::success) return result;
-
-  const char* const method = title_of(choice.method);
-  if (result.status == Status::cancelled && !monitor.was_cancelled) {
-    result.status = Status::not_converged;
-    result.failure =
-        fmt::format("{} had taken as long as LU should, and was stopped after {} iterations",
-                    method, last.iterations);
-  } else {
-    result.failure = explain(result, last.iterations, method);
-  }
-  if (system.b.columns > 1) result.failure += fmt::format(" (column {} of B)", column);
-  if ((result.status == Status::stagnated || result.status == Status::inaccurate) &&
-      !DoubleScalar<T>) {
-    result.failure += "; use double precision";
-  }
-  return result;
+  return IterativeSolve<T>(system, choice, seconds).run();
 }
 
 STARLING_INSTANTIATE_FUNCTION(solve_by_iteration)

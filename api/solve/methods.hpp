@@ -19,7 +19,7 @@ struct MethodFacts {
 };
 
 /// In the order of `Method`.
-inline constexpr std::array<MethodFacts, 8> methods{{
+inline constexpr auto methods = std::to_array<MethodFacts>({
     {"auto", ""},
     {"lu", "LU"},
     {"lu-nopivot", "LU without pivoting"},
@@ -28,7 +28,7 @@ inline constexpr std::array<MethodFacts, 8> methods{{
     {.name = "cg", .title = "CG", .is_iteration = true},
     {.name = "bicgstab", .title = "BiCGSTAB", .is_iteration = true},
     {.name = "bicg", .title = "BiCG", .is_iteration = true},
-}};
+});
 
 constexpr const MethodFacts& method_facts(Method method) {
   return methods.at(static_cast<std::size_t>(method));

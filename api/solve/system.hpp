@@ -14,6 +14,9 @@ namespace starling::api {
 
 using codelets::default_tolerance;
 
+/// An error in x above this, or a residual, means that there is no solution to speak of.
+inline constexpr double useless = 0.01;
+
 template <Scalar T>
 struct System {
   Call& call;

@@ -194,6 +194,58 @@ TEST_P(CheckedSolve, IteratesOnALargeSystemWhoseWallsAreHeldByAPenalty) {
   }
 }
 
+TEST_P(CheckedSolve, AnIterationFindsTheErrorBehindInsulation) {
+  const auto check = [&]<class T>(T error, int power) {
+    InsulatedSlab<T> slab(24, std::ldexp(1.0, -power));
+    for (const Method method : {Method::cg, Method::bicgstab, Method::bicg}) {
+      SCOPED_TRACE(testing::Message() << to_string(method) << ", 2^-" << power);
+      Dense<T> x(slab.x.rows, 1);
+      const SolveResult result = solve(PlacedSparse(*slab.a, memory(), 0).view, slab.b.view(),
+                                       x.view(), {.placement = placement(), .method = method});
+      EXPECT_TRUE(result.status == Status::success || !DoubleScalar<T> || method != Method::cg);
+      if (result.status != Status::success) continue;
+      EXPECT_TRUE(is_near(x, slab.x, error / epsilon<T>));
+      EXPECT_THAT(result.warnings, testing::IsEmpty());
+    }
+  };
+  for (const int power : {20, 27, 33}) check(1e-4, power);
+  for (const int power : {10, 16, 20}) check(1e-2F, power);
+}
+
+TEST_P(CheckedSolve, AnIterationSolvesASingularSystemThatIsConsistentBarRounding) {
+  const Dense<double> a = graph_laplacian<double>(150, random_);
+  const Dense<double> expected(150, 1, random_);
+  for (const double offset : {0.0, 1e-14, 1e-13}) {
+    Dense<double> b = product(a, expected);
+    b.for_each([&](double& entry) { entry += offset; });
+    for (const Method method : {Method::cg, Method::bicgstab, Method::bicg}) {
+      SCOPED_TRACE(testing::Message() << to_string(method) << ", " << offset);
+      Dense<double> x(150, 1);
+      ASSERT_EQ(solve_sparse(a, b, x, {.method = method}).status, Status::success);
+      const double constant = x(0, 0) - expected(0, 0);
+      x.for_each([&](double& entry) { entry -= constant; });
+      EXPECT_TRUE(is_near(x, expected, 1e-6 / epsilon<double>));
+    }
+  }
+}
+
+TEST_P(CheckedSolve, SinglePrecisionDoesNotCallARegularMatrixSingular) {
+  for (const Index n : {300, 700}) {
+    Dense<float> a(n, n);
+    for (Index i = 0; i < n; ++i) {
+      a(i, i) = 2;
+      if (i > 0) a(i, i - 1) = a(i - 1, i) = -1;
+    }
+    Dense<float> x(n, 1);
+    const SolveResult result = solve_dense(a, Dense<float>(n, 1, 0.3F), x);
+    if (result.status == Status::success) {
+      EXPECT_NEAR(x(0, 0), 0.15 * static_cast<double>(n), 0.01);
+    } else {
+      EXPECT_EQ(result.status, Status::inaccurate) << result.failure;
+    }
+  }
+}
+
 TEST_P(CheckedSolve, SendsAOnceAndKeepsItsFactors) {
   if (placement() != Placement::gpu) GTEST_SKIP() << "nothing need cross a bus";
   constexpr Index n = 700;
