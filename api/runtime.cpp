@@ -123,6 +123,9 @@ Runtime::Runtime(const RuntimeOptions& options) {
   api::Process& state = *api::this_process;
   engine_ = api::stand_in(state);
   if (engine_) {
+    // A thread that holds the lock is starting the runtime, and may be waiting for this one.
+    const std::unique_lock lock(state.mutex, std::try_to_lock);
+    if (!lock) return;
     state.implicit_options = settings;
     if (settings.scheduler != nullptr)
       state.implicit_options.scheduler = strdup(settings.scheduler);

@@ -81,7 +81,8 @@ void require_room(Index threads) {
     pthread_attr_destroy(&defaults);
   }
   const double stack = static_cast<double>(bytes_of_stack) / mebibyte;
-  if (threads > 0 && stack < 1) throw Error("the runtime's threads need a `ulimit -s` of 1024");
+  if (threads > 0 && stack < 1)
+    throw Error("the runtime's threads need a `ulimit -s` of at least 1024 kB");
   const auto require = [&](auto resource, char flag, double heap) {
     const double needed = 32 + static_cast<double>(threads) * (stack + heap);
     const double room = std::max(room_under(resource) / mebibyte, 0.0);

@@ -121,7 +121,7 @@ template <class T>
 struct InsulatedSlab {
   InsulatedSlab(int side, double insulation) : x(Index{side} * side, 1), b(x.rows, 1) {
     std::vector<double> conductance(side + 1, 1);  // Between rows j − 1 and j.
-    conductance[side / 3] = conductance[2 * side / 3] = insulation;
+    for (const int j : {side / 3, 2 * side / 3}) conductance[j] = conductance[j + 1] = insulation;
     std::vector<double> resistance{0};  // From the cold face to row j − 1.
     for (const double each : conductance) resistance.push_back(resistance.back() + 1 / each);
     a.emplace(x.rows, [&](int row, auto add) {
@@ -134,8 +134,9 @@ struct InsulatedSlab {
       };
       link(row - side, conductance[j], j > 0);
       link(row + side, conductance[j + 1], j + 1 < side);
-      if (i > 0) link(row - 1, 1, true);
-      if (i + 1 < side) link(row + 1, 1, true);
+      const double sideways = std::max(conductance[j], conductance[j + 1]);
+      if (i > 0) link(row - 1, sideways, true);
+      if (i + 1 < side) link(row + 1, sideways, true);
       add(row, static_cast<T>(diagonal));
       x(row, 0) = static_cast<T>(resistance[j + 1] / resistance.back());
       b(row, 0) = j + 1 == side ? 1 : 0;

@@ -81,7 +81,8 @@ SolveResult solve_files(Files& files, ResultFiles& results, SolveOptions options
   // Without B, the solution that was promised is all ones, and not just any.
   if (!files.b && result.status == Status::success && result.reciprocal_condition == 0) {
     result.status = Status::singular;
-    result.failure = result.warnings.front() + "; with a file for B, any would be accepted";
+    result.failure =
+        result.warnings.front() + ", and need not be all ones; give a file for B to accept it";
     result.warnings.clear();
   }
   if (result.fallback != Fallback::none) {

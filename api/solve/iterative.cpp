@@ -4,6 +4,7 @@
 #include "algorithms/dense/gmres.hpp"
 #include "api/solve/equilibrated_system.hpp"
 #include "api/solve/system.hpp"
+#include "api/solve/weak_coupling.hpp"
 
 namespace starling::api {
 namespace {
@@ -129,8 +130,10 @@ class IterativeSolve {
       last = iterate_(b, x, options_);
       result.iterations = std::max(result.iterations, last.iterations);
       // A tolerance that the caller has set asks about the residual alone.
-      if (last.status == Status::success && !system_.has_tolerance())
+      if (last.status == Status::success && !system_.has_tolerance()) {
         last.status = refine(b, x, last);
+        last.iterations = monitor_.before.iterations;
+      }
     }
     scaled(system_.b.block(0, 0, n_, column))
         .measure(system_.x.block(0, 0, n_, column))
@@ -138,10 +141,17 @@ class IterativeSolve {
     result.status = last.status;
     if (result.status != Status::success) {
       explain_failure(result, last.iterations);
-    } else if (looks_singular_) {
+    } else if (const auto row = system_.has_tolerance()
+                                    ? std::nullopt
+                                    : find_floating_row(system_.on_host(), rows_.largest)) {
+      result.status = Status::inaccurate;
+      result.failure = fmt::format(
+          "the unknowns around row {} are tied to the others only by entries that rounding hides{}",
+          *row + 1, DoubleScalar<T> ? "" : "; use double precision");
+    } else if (is_checked_roughly_) {
       result.warnings.emplace_back(
-          "the matrix is singular or nearly so: the solution may be one of many, or have no "
-          "correct digit");
+          "the solution's error could be checked only roughly: the matrix is singular or nearly "
+          "so, or needs more iterations");
     }
     return result;
   }
@@ -176,9 +186,9 @@ class IterativeSolve {
     monitor_.before = first;
     KrylovOptions options = options_;
     options.tolerance = DoubleScalar<T> ? 1e-6 : 1e-3;
-    const Index enough = 50 * first.iterations + 1000;
-    options.max_iterations =
-        options.max_iterations < 0 ? enough : std::min(options.max_iterations, enough);
+    // CG soon notices a singular matrix. The others would go on to their limit.
+    if (options.max_iterations < 0 && monitor_.method != Method::cg)
+      options.max_iterations = 50 * first.iterations + 1000 + n_ / 2;
 
     const EquilibratedSystem<T> system = scaled(b);
     std::vector<T> refined(x.data, x.data + n_);
@@ -201,29 +211,26 @@ class IterativeSolve {
       return Status::success;
     }
     if (found == Status::cancelled) return found;
+    if (found == Status::success) return Status::inaccurate;
     // A residual that is all rounding error may defeat the iteration, and has nothing to reveal.
     const Accuracy reached = system.measure(x);
-    if (found != Status::success && std::max(reached.relative_residual, reached.scaled_residual) <=
-                                        (DoubleScalar<T> ? 1e-14 : 5e-7)) {
+    const double residual = std::max(reached.relative_residual, reached.scaled_residual);
+    if (residual <= (DoubleScalar<T> ? 1e-14 : 5e-7) && largest_of<T>(e) <= negligible * size)
       return Status::success;
-    }
     is_unconfirmed_ = true;
-    const bool is_cg = monitor_.method == Method::cg;
     if (!DoubleScalar<T>)
-      return is_cg || found == Status::success ? Status::inaccurate : Status::not_converged;
+      return found == Status::stagnated ? Status::inaccurate : Status::not_converged;
 
     // Rounding leaves a singular system slightly inconsistent, so no correction gains many digits.
-    // Nothing else stops CG. The other methods can simply fail, so they must still gain a few.
-    if (!is_cg) {
-      options.tolerance = 1e-3;
-      found = find_error(system, x, e, options);
-      if (found == Status::cancelled) return found;
-      if (found != Status::success || largest_of<T>(e) > negligible * size)
-        return Status::not_converged;
-    }
-    // The corrections that were found stand, unless they are so large as to be null vectors.
+    // Those that were found stand, unless they are so large as to be null vectors.
     if (largest_of<T>(refined) <= 10 * size) std::ranges::copy(refined, x.data);
-    looks_singular_ = true;
+    options.tolerance = 1e-3;
+    found = find_error(system, x, e, options);
+    if (found == Status::cancelled) return found;
+    if (found != Status::success || largest_of<T>(e) > negligible * size)
+      return Status::not_converged;
+    is_unconfirmed_ = false;
+    is_checked_roughly_ = true;
     return Status::success;
   }
 
@@ -237,7 +244,7 @@ class IterativeSolve {
     } else if (result.status == Status::not_converged && is_unconfirmed_) {
       result.failure = fmt::format(
           "{} reached a relative residual of {:.2e}, but could not solve for the error that is "
-          "left; set a tolerance to accept a solution by its residual alone",
+          "left, which may be large; set a tolerance if a small residual is enough",
           method, result.relative_residual);
     } else {
       result.failure = explain(result, iterations, method);
@@ -256,7 +263,7 @@ class IterativeSolve {
   KrylovOptions options_;
   Sizes rows_;
   bool is_unconfirmed_ = false;
-  bool looks_singular_ = false;
+  bool is_checked_roughly_ = false;
 };
 
 }  // namespace

@@ -202,14 +202,36 @@ TEST_P(CheckedSolve, AnIterationFindsTheErrorBehindInsulation) {
       Dense<T> x(slab.x.rows, 1);
       const SolveResult result = solve(PlacedSparse(*slab.a, memory(), 0).view, slab.b.view(),
                                        x.view(), {.placement = placement(), .method = method});
-      EXPECT_TRUE(result.status == Status::success || !DoubleScalar<T> || method != Method::cg);
+      const bool is_in_reach = DoubleScalar<T> && method == Method::cg && power < 40;
+      EXPECT_TRUE(result.status == Status::success || !is_in_reach);
       if (result.status != Status::success) continue;
       EXPECT_TRUE(is_near(x, slab.x, error / epsilon<T>));
       EXPECT_THAT(result.warnings, testing::IsEmpty());
     }
   };
-  for (const int power : {20, 27, 33}) check(1e-4, power);
-  for (const int power : {10, 16, 20}) check(1e-2F, power);
+  for (const int power : {20, 27, 33, 52, 70}) check(1e-4, power);
+  for (const int power : {10, 16, 20, 24, 30, 40}) check(1e-2F, power);
+}
+
+// The first solve ends at the weak link, so the correction takes many times as long.
+TEST_P(CheckedSolve, ALimitThatCutsACorrectionShortIsAFailure) {
+  constexpr int n = 1500;
+  const auto link = [](int i) { return i == n ? 0 : i == 5 ? std::ldexp(1.0, -30) : 1; };
+  Sparse<double> rod(n, [&](int i, auto add) {
+    if (i > 0) add(i - 1, -link(i));
+    add(i, link(i) + link(i + 1));
+    if (i + 1 < n) add(i + 1, -link(i + 1));
+  });
+  Dense<double> b(n, 1);
+  b(0, 0) = 1;
+  for (const Index limit : {100, -1}) {
+    Dense<double> x(n, 1);
+    const SolveResult result =
+        solve(PlacedSparse(rod, memory(), 0).view, b.view(), x.view(),
+              {.placement = placement(), .method = Method::cg, .max_iterations = limit});
+    EXPECT_EQ(result.status, limit < 0 ? Status::success : Status::not_converged);
+    EXPECT_TRUE(is_near(x, Dense<double>(n, 1, limit < 0 ? 1.0 : 0.0), 1e-4 / epsilon<double>));
+  }
 }
 
 TEST_P(CheckedSolve, AnIterationSolvesASingularSystemThatIsConsistentBarRounding) {
