@@ -140,6 +140,17 @@ enum {
 STARLING_C_API starling_status starling_expected_seconds(int64_t routine, int64_t type, int64_t m,
                                                          int64_t n, int64_t k, double* seconds);
 
+/// Records every task and transfer of this process until it is freed.
+typedef struct starling_trace starling_trace;
+
+/// Starts the runtime too.
+STARLING_C_API starling_status starling_start_trace(starling_trace** trace);
+/// Waits for the submitted tasks, and writes all that has been recorded: for Perfetto if the name
+/// ends in ".json", and as a Gantt chart if it ends in ".svg".
+STARLING_C_API starling_status starling_save_trace(const starling_trace* trace, const char* path);
+/// Null is allowed.
+STARLING_C_API void starling_free_trace(starling_trace* trace);
+
 // Dense matrices.
 
 /// A view of the caller's memory, or a matrix of the library's own from `starling_create`. A vector
@@ -340,6 +351,24 @@ STARLING_C_API starling_status starling_solve_sparse(starling_csr a, starling_ma
                                                      starling_matrix x,
                                                      starling_solve_result* result,
                                                      const starling_options* options);
+
+// For languages that can call functions, but cannot read this header.
+
+/// `starling_view` as an exported function.
+STARLING_C_API starling_matrix starling_make_view(int64_t type, const void* data, int64_t rows,
+                                                  int64_t columns, int64_t ld);
+/// Indices count from 0. `entries` is the length of the last two arrays.
+STARLING_C_API starling_csr starling_make_csr(int64_t type, int64_t rows, int64_t columns,
+                                              const int32_t* row_start, const int32_t* column_index,
+                                              const void* values, int64_t entries);
+/// All defaults, or null if there is no memory.
+STARLING_C_API starling_options* starling_new_options(void);
+/// Sets a member of type `double` or `int64_t` by its name, such as "tolerance". "cpu_share" also
+/// sets `has_cpu_share`. That member and `history_capacity` cannot be named.
+STARLING_C_API starling_status starling_set_option(starling_options* options, const char* name,
+                                                   double value);
+/// For those from `starling_new_options`. Null is allowed.
+STARLING_C_API void starling_free_options(starling_options* options);
 
 #ifdef __cplusplus
 }

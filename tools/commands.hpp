@@ -13,6 +13,8 @@ namespace starling::tools {
 inline constexpr int exit_done = 0;
 inline constexpr int exit_numerical_failure = 1;
 inline constexpr int exit_bad_input = 2;
+inline constexpr int exit_cannot_run = 126;  // These two are the shell's.
+inline constexpr int exit_no_such_program = 127;
 inline constexpr int exit_interrupted = 130;
 
 /// Flags that several subcommands take.
@@ -21,6 +23,7 @@ struct SharedFlags {
   Index tile = 0;
   std::string precision = "double";
   std::optional<std::string> trace;
+  std::vector<std::string> program;  ///< For `run`: all that follows "--".
 
   [[nodiscard]] bool single() const { return precision == "single"; }
 };
@@ -70,11 +73,17 @@ struct ModelsArguments {
   std::optional<std::string> import_from;
 };
 
+struct RunArguments {
+  bool summary = false;
+};
+
 int run_info(const SharedFlags& flags);
 int run_solve(const SolveArguments& arguments, const SharedFlags& flags);
 int run_multiply(const MultiplyArguments& arguments, const SharedFlags& flags);
 int run_bench(const BenchArguments& arguments, const SharedFlags& flags);
 int run_calibrate(const CalibrateArguments& arguments, const SharedFlags& flags);
 int run_models(const ModelsArguments& arguments, const SharedFlags& flags);
+/// Returns only if the program cannot be started.
+int run_program(const RunArguments& arguments, const SharedFlags& flags);
 
 }  // namespace starling::tools

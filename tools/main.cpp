@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -54,15 +55,19 @@ void add_choice(CLI::App& command, const std::string& name, std::string& value,
   command.add_option(name, value, help)->check(CLI::IsMember(choices))->capture_default_str();
 }
 
+void add_trace(CLI::App& command, SharedFlags& flags) {
+  command
+      .add_option("--trace", flags.trace,
+                  "Save the schedule: .json for Perfetto, or .svg for a Gantt chart")
+      ->type_name("FILE");
+}
+
 void add_compute_flags(CLI::App& command, SharedFlags& flags) {
   command.add_option("--tile", flags.tile, "Tile size (default: from the performance models)")
       ->transform(at_least(1));
   add_choice(command, "--precision", flags.precision, {"single", "double"},
              "Of the arithmetic, which is complex if an input file is");
-  command
-      .add_option("--trace", flags.trace,
-                  "Save the schedule: .json for Perfetto, or .svg for a Gantt chart")
-      ->type_name("FILE");
+  add_trace(command, flags);
 }
 
 void add_mode(CLI::App& command, std::string& mode) {
@@ -178,6 +183,15 @@ Action describe_models(CLI::App& command, SharedFlags& flags) {
   return [arguments, &flags] { return run_models(*arguments, flags); };
 }
 
+Action describe_run(CLI::App& command, SharedFlags& flags) {
+  const auto arguments = std::make_shared<RunArguments>();
+  command.add_flag("--summary", arguments->summary,
+                   "At exit, print each routine's calls and times");
+  add_trace(command, flags);
+  command.footer("The program and its arguments follow --, as in: starling run -- python3 fit.py");
+  return [arguments, &flags] { return run_program(*arguments, flags); };
+}
+
 struct Subcommand {
   const char* name;
   const char* summary;
@@ -188,10 +202,16 @@ constexpr std::array subcommands = {
     Subcommand{"info", "Describe the machine, the workers and the libraries", describe_info},
     Subcommand{"solve", "Solve A X = B", describe_solve},
     Subcommand{"multiply", "Compute C = A B", describe_multiply},
+    Subcommand{"run", "Run an unchanged program, and speed up its BLAS and LAPACK", describe_run},
     Subcommand{"bench", "Time operations on generated data", describe_bench},
     Subcommand{"calibrate", "Measure this machine for the performance models", describe_calibrate},
     Subcommand{"models", "Show, export or import the performance models", describe_models},
 };
+
+/// Such a program must find MPI and the signals as they would be without us.
+bool runs_a_program(int argc, char** argv) {
+  return argc > 1 && argv[1] == std::string_view("run");
+}
 
 int parse_and_run(int argc, char** argv) {
   CLI::App app("Linear algebra on every CPU core and GPU of a machine", "starling");
@@ -204,9 +224,15 @@ int parse_and_run(int argc, char** argv) {
   for (const Subcommand& subcommand : subcommands) {
     CLI::App* const command = app.add_subcommand(subcommand.name, subcommand.summary);
     actions[command] = subcommand.describe(*command, flags);
-    command->add_flag("--json", flags.json, "Print JSON");
+    if (subcommand.describe != describe_run) command->add_flag("--json", flags.json, "Print JSON");
   }
 
+  if (runs_a_program(argc, argv)) {  // CLI11 would reinterpret some of the program's arguments.
+    char** const end = argv + argc;
+    char** const mark = std::find(argv, end, std::string_view("--"));
+    if (mark != end) flags.program.assign(mark + 1, end);
+    argc = static_cast<int>(mark - argv);
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
@@ -231,7 +257,10 @@ int run_and_report(int argc, char** argv) {
   try {
     int status = exit_done;
     const auto run = [&] { status = parse_and_run(argc, argv); };
-    join_ranks(std::span(argv, argc).subspan(std::min(argc, 1)));
+    if (!runs_a_program(argc, argv)) {
+      clean_up_on_signals();
+      join_ranks(std::span(argv, argc).subspan(std::min(argc, 1)));
+    }
     cluster() ? cluster()->together(run) : run();
     if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
     std::perror("starling: cannot write to standard output");
@@ -247,7 +276,6 @@ int run_and_report(int argc, char** argv) {
 }  // namespace starling::tools
 
 int main(int argc, char** argv) {
-  starling::tools::clean_up_on_signals();
   const int status = starling::tools::run_and_report(argc, argv);
   // This waits for all ranks, so a launcher ends none before rank 0 has spoken.
   starling::tools::cluster().reset();

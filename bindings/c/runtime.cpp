@@ -59,6 +59,27 @@ starling_status starling_workers(int64_t* cpu_workers, int64_t* gpus) {
   });
 }
 
+struct starling_trace {
+  sl::Trace trace;
+};
+
+starling_status starling_start_trace(starling_trace** trace) {
+  return sl::c::guarded([&] {
+    starling_trace*& result = sl::c::required("trace", trace);
+    result = new starling_trace;
+    return sl::Status::success;
+  });
+}
+
+starling_status starling_save_trace(const starling_trace* trace, const char* path) {
+  return sl::c::guarded([&] {
+    sl::c::required("trace", trace).trace.save(&sl::c::required("path", path));
+    return sl::Status::success;
+  });
+}
+
+void starling_free_trace(starling_trace* trace) { delete trace; }
+
 void* starling_allocate_pinned(size_t bytes) {
   void* memory = nullptr;
   sl::c::guarded([&] {

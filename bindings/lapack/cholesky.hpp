@@ -1,42 +1,42 @@
 // ?potrf_, ?potrs_ and ?posv_.
 #pragma once
 
-#include <algorithm>
-
 #include "bindings/lapack/factors.hpp"
 
 namespace starling::lapack {
 
 inline bool is_triangle(char letter) { return (letter | 0x20) == 'l' || (letter | 0x20) == 'u'; }
 
-inline starling_status factor_cholesky(Factors& factors, char triangle, starling_matrix a,
-                                       int* info, bool keep_on_gpu) {
+template <class Int>
+starling_status factor_cholesky(Factors& factors, char triangle, starling_matrix a, Int* info,
+                                bool keep_on_gpu) {
   const starling_options options = offload_options(keep_on_gpu);
   const starling_status status = factors.starling.cholesky(triangle, a, &factors.handle, &options);
   if (status >= 0) *info = factors.info();
   return status;
 }
 
-inline bool accepts_solve(const Routine& routine, char triangle, int n, int columns, int lda,
-                          int ldb, int* info) {
-  return routine.accepts({{1, is_triangle(triangle)},
-                          {2, n >= 0},
-                          {3, columns >= 0},
-                          {5, lda >= std::max(1, n)},
-                          {7, ldb >= std::max(1, n)}},
-                         info);
+template <class Int>
+int first_bad_in_solve(char triangle, Int n, Int columns, Int lda, Int ldb, Int* info) {
+  return first_bad({{1, is_triangle(triangle)},
+                    {2, n >= 0},
+                    {3, columns >= 0},
+                    {5, holds_rows(lda, n)},
+                    {7, holds_rows(ldb, n)}},
+                   info);
 }
 
-template <class T>
+template <class T, Family F>
 struct Potrf {
+  using Int = IntOf<F>;
   static constexpr const char* name = "potrf";
 
-  static void run(const char* triangle, const int* n, T* a, const int* lda, int* info) {
-    Routine& routine = routine_of<Potrf, T>();
-    if (!routine.accepts({{1, is_triangle(*triangle)}, {2, *n >= 0}, {4, *lda >= std::max(1, *n)}},
-                         info))
-      return;
-    if (*n == 0) return Routine::skip();
+  static int run(const char* triangle, const Int* n, T* a, const Int* lda, Int* info) {
+    Routine& routine = routine_of<Potrf, T, F>();
+    if (const int bad =
+            first_bad({{1, is_triangle(*triangle)}, {2, *n >= 0}, {4, holds_rows(*lda, *n)}}, info))
+      return bad;
+    if (*n == 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
       Factors factors{starling};
       return factor_cholesky(factors, *triangle, starling_view(routine.type, a, *n, *n, *lda), info,
@@ -44,18 +44,20 @@ struct Potrf {
     };
     routine.run({STARLING_ROUTINE_CHOLESKY, routine.type, *n, *n}, offload, triangle, n, a, lda,
                 info);
+    return 0;
   }
 };
 
-template <class T>
+template <class T, Family F>
 struct Potrs {
+  using Int = IntOf<F>;
   static constexpr const char* name = "potrs";
 
-  static void run(const char* triangle, const int* n, const int* columns, T* a, const int* lda,
-                  T* b, const int* ldb, int* info) {
-    Routine& routine = routine_of<Potrs, T>();
-    if (!accepts_solve(routine, *triangle, *n, *columns, *lda, *ldb, info)) return;
-    if (*n == 0 || *columns == 0) return Routine::skip();
+  static int run(const char* triangle, const Int* n, const Int* columns, T* a, const Int* lda, T* b,
+                 const Int* ldb, Int* info) {
+    Routine& routine = routine_of<Potrs, T, F>();
+    if (const int bad = first_bad_in_solve(*triangle, *n, *columns, *lda, *ldb, info)) return bad;
+    if (*n == 0 || *columns == 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
       Factors factors{starling};
       const starling_status status = starling.cholesky_factor(
@@ -65,28 +67,31 @@ struct Potrs {
     };
     routine.run({STARLING_ROUTINE_CHOLESKY_SOLVE, routine.type, *n, *columns}, offload, triangle, n,
                 columns, a, lda, b, ldb, info);
+    return 0;
   }
 };
 
-template <class T>
+template <class T, Family F>
 struct Posv {
+  using Int = IntOf<F>;
   static constexpr const char* name = "posv";
 
-  static void run(const char* triangle, const int* n, const int* columns, T* a, const int* lda,
-                  T* b, const int* ldb, int* info) {
-    Routine& routine = routine_of<Posv, T>();
-    if (!accepts_solve(routine, *triangle, *n, *columns, *lda, *ldb, info)) return;
-    if (*n == 0 || *columns == 0) return Potrf<T>::run(triangle, n, a, lda, info);
+  static int run(const char* triangle, const Int* n, const Int* columns, T* a, const Int* lda, T* b,
+                 const Int* ldb, Int* info) {
+    Routine& routine = routine_of<Posv, T, F>();
+    if (const int bad = first_bad_in_solve(*triangle, *n, *columns, *lda, *ldb, info)) return bad;
+    if (*n == 0 || *columns == 0) return Potrf<T, F>::run(triangle, n, a, lda, info);
     const auto offload = [&](const Library& starling) {
       Factors factors{starling};
       const starling_status status = factor_cholesky(
           factors, *triangle, starling_view(routine.type, a, *n, *n, *lda), info, true);
       return factors.solve_after(status, starling_view(routine.type, b, *n, *columns, *ldb), [&] {
-        Potrs<T>::run(triangle, n, columns, a, lda, b, ldb, info);
+        Potrs<T, F>::run(triangle, n, columns, a, lda, b, ldb, info);
       });
     };
     routine.run({STARLING_ROUTINE_CHOLESKY, routine.type, *n, *n, 0, *columns}, offload, triangle,
                 n, columns, a, lda, b, ldb, info);
+    return 0;
   }
 };
 

@@ -15,25 +15,26 @@ starling_scalar as_scalar(T value) {
   return starling_scalar{std::real(value), std::imag(value)};
 }
 
-template <class T>
+template <class T, Family F>
 struct Gemm {
+  using Int = IntOf<F>;
   static constexpr const char* name = "gemm";
 
   char op_a, op_b;
-  int m, n, k;
+  Int m, n, k;
   T alpha;
   const T* a;
-  int lda;
+  Int lda;
   const T* b;
-  int ldb;
+  Int ldb;
   T beta;
   T* c;
-  int ldc;
+  Int ldc;
 
-  static void run(const char* op_a, const char* op_b, const int* m, const int* n, const int* k,
-                  const T* alpha, const T* a, const int* lda, const T* b, const int* ldb,
-                  const T* beta, T* c, const int* ldc) {
-    Gemm{*op_a, *op_b, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc}.run();
+  static int run(const char* op_a, const char* op_b, const Int* m, const Int* n, const Int* k,
+                 const T* alpha, const T* a, const Int* lda, const T* b, const Int* ldb,
+                 const T* beta, T* c, const Int* ldc) {
+    return Gemm{*op_a, *op_b, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc}.run();
   }
 
   static bool is_plain(char op) { return op == 'N' || op == 'n'; }
@@ -44,9 +45,9 @@ struct Gemm {
                       {3, m >= 0},
                       {4, n >= 0},
                       {5, k >= 0},
-                      {8, lda >= std::max(1, is_plain(op_a) ? m : k)},
-                      {10, ldb >= std::max(1, is_plain(op_b) ? k : n)},
-                      {13, ldc >= std::max(1, m)}});
+                      {8, holds_rows(lda, is_plain(op_a) ? m : k)},
+                      {10, holds_rows(ldb, is_plain(op_b) ? k : n)},
+                      {13, holds_rows(ldc, m)}});
   }
 
   /// OpenBLAS can conjugate without transposing, and lets a matrix with no rows have an ld of 0.
@@ -62,22 +63,22 @@ struct Gemm {
     const T zero = 0;
     std::vector<T> scratch(Index{m} * widest);
     for (Index j = 0; j < n; j += widest) {
-      const auto width = static_cast<int>(std::min<Index>(widest, n - j));
+      const auto width = static_cast<Int>(std::min<Index>(widest, n - j));
       if (all_finite<T>({c + j * ldc, m, width, ldc})) continue;
       routine.pass(&op_a, &op_b, &m, &width, &k, &alpha, a, &lda,
                    b + j * (is_plain(op_b) ? ldb : 1), &ldb, &zero, scratch.data(), &m);
     }
   }
 
-  void run() const {
-    Routine& routine = routine_of<Gemm, T>();
+  [[nodiscard]] int run() const {
+    Routine& routine = routine_of<Gemm, T, F>();
     if (const int position = bad_argument()) {
-      if (!is_extension() || !routine.has_underlying()) return routine.refuse(position);
-      Routine::skip();
-      return routine.pass(&op_a, &op_b, &m, &n, &k, &alpha, a, &lda, b, &ldb, &beta, c, &ldc);
+      if (!is_extension() || !routine.has_underlying()) return position;
+      routine.pass(&op_a, &op_b, &m, &n, &k, &alpha, a, &lda, b, &ldb, &beta, c, &ldc);
+      return routine.skip();
     }
-    if (m == 0 || n == 0) return Routine::skip();
-    const auto stored = [&](char op, const T* data, int rows, int columns, int ld) {
+    if (m == 0 || n == 0) return routine.skip();
+    const auto stored = [&](char op, const T* data, Int rows, Int columns, Int ld) {
       if (!is_plain(op)) std::swap(rows, columns);
       return starling_view(routine.type, data, rows, columns, ld);
     };
@@ -96,10 +97,12 @@ struct Gemm {
     };
     routine.run({STARLING_ROUTINE_GEMM, routine.type, m, n, k}, offload, &op_a, &op_b, &m, &n, &k,
                 &alpha, a, &lda, b, &ldb, &beta, c, &ldc);
+    return 0;
   }
 
   /// C by rows is Cᵀ by columns, and Cᵀ = op(B)ᵀ·op(A)ᵀ.
-  void run_for_cblas(const char* symbol, int layout) const {
+  /// Returns false if the underlying CBLAS routine must take the call.
+  [[nodiscard]] bool run_for_cblas(const char* symbol, int layout) const {
     constexpr int by_rows = 101;
     constexpr int by_columns = 102;
     const Gemm call = layout == by_columns ? *this : Gemm{op_b, op_a, n,   m,    k, alpha, b,
@@ -107,11 +110,17 @@ struct Gemm {
     const int bad_enum = first_bad({{1, layout == by_rows || layout == by_columns},
                                     {2, is_operation(op_a)},
                                     {3, is_operation(op_b)}});
-    if (bad_enum == 0 && call.bad_argument() == 0) return call.run();
+    if (bad_enum == 0 && call.bad_argument() == 0) return call.run() == 0;
+    Routine& routine = routine_of<Gemm, T, F>();
+    if (F != Family::plain && routine.has_underlying()) return routine.skip(), false;
     const InCblas in_cblas(layout == by_rows);
-    if (bad_enum == 0 || (bad_enum > 1 && is_extension())) return call.run();
-    Routine::skip();
-    report_bad_cblas_argument(symbol, bad_enum);
+    if (bad_enum == 0 || (bad_enum > 1 && is_extension())) {
+      if (const int position = call.run()) routine.report(position);
+    } else {
+      routine.skip();
+      report_bad_cblas_argument(symbol, bad_enum);
+    }
+    return true;
   }
 };
 

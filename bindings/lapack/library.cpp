@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "bindings/lapack/settings.hpp"
+#include "bindings/lapack/tracing.hpp"
 
 namespace starling::lapack {
 namespace {
@@ -53,7 +54,11 @@ const Library* library() {
 
   static const std::optional<Library> loaded = load();
   const starling_status status = loaded ? loaded->workers(nullptr, nullptr) : STARLING_FAILURE;
-  if (status == STARLING_SUCCESS) return started = &*loaded;
+  if (status == STARLING_SUCCESS) {
+    static std::atomic_flag is_tracing;
+    if (!is_tracing.test_and_set()) start_trace(*loaded);
+    return started = &*loaded;
+  }
   if (loaded) give_up(loaded->last_error());
   has_failed = status != STARLING_BAD_ARGUMENT;  // A call from a StarPU task is refused, for one.
   return nullptr;

@@ -8,7 +8,7 @@ namespace starling::lapack {
 #define STARLING_FOR_EACH_FUNCTION(apply)                                                          \
   apply(last_error) apply(workers) apply(expected_seconds) apply(gemm) apply(lu) apply(lu_factors) \
       apply(free_factors) apply(info) apply(pivots) apply(solve) apply(cholesky)                   \
-          apply(cholesky_factor)
+          apply(cholesky_factor) apply(start_trace) apply(save_trace)
 
 struct Library {
 #define STARLING_MEMBER(name) decltype(&starling_##name) name;

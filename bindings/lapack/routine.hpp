@@ -1,6 +1,7 @@
 // What all of the drop-in's routines do with a call: refuse it, offload it or pass it through.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdio>
@@ -8,8 +9,10 @@
 #include <initializer_list>
 #include <string>
 
+#include "bindings/lapack/family.hpp"
 #include "bindings/lapack/library.hpp"
 #include "bindings/lapack/settings.hpp"
+#include "bindings/lapack/tally.hpp"
 #include "bindings/lapack/threshold.hpp"
 #include "bindings/lapack/underlying.hpp"
 
@@ -27,6 +30,16 @@ inline int first_bad(std::initializer_list<Check> checks) {
   }
   return 0;
 }
+
+/// The same, which also sets LAPACK's `info`.
+template <class Int>
+int first_bad(std::initializer_list<Check> checks, Int* info) {
+  const int position = first_bad(checks);
+  *info = -position;
+  return position;
+}
+
+inline bool holds_rows(Index ld, Index rows) { return ld >= std::max<Index>(1, rows); }
 
 inline bool is_operation(char letter) {
   const int lower = letter | 0x20;
@@ -47,12 +60,14 @@ inline constexpr Index type_of = std::is_same_v<Real<T>, float>
                                      ? (is_complex<T> ? STARLING_COMPLEX_FLOAT : STARLING_FLOAT)
                                      : (is_complex<T> ? STARLING_COMPLEX_DOUBLE : STARLING_DOUBLE);
 
-/// One routine in one precision.
+/// One routine in one precision, under one family's name.
 class Routine {
  public:
   /// `name` is without the precision's letter.
-  Routine(const char* name, Index scalar_type)
-      : type(scalar_type), name_("sdcz"[scalar_type - STARLING_FLOAT] + std::string(name)) {
+  Routine(const char* name, Index scalar_type, Family family)
+      : type(scalar_type),
+        name_("sdcz"[scalar_type - STARLING_FLOAT] + std::string(name)),
+        family_(family) {
     for (std::size_t i = 0; i < name_.size(); ++i) label_[i] = static_cast<char>(name_[i] & ~0x20);
   }
 
@@ -64,23 +79,30 @@ class Routine {
                                                                                     1);
   }
   [[nodiscard]] bool has_underlying() const { return underlying_ != nullptr; }
-  /// Whether the program's integers have 64 bits. Its calls then pass through unread.
+  /// Whether a plain name hides 64-bit integers. Its calls then pass through unread.
   [[nodiscard]] bool has_ilp64() const { return has_ilp64_; }
+  template <class... Arguments>
+  void pass_unread(Arguments... arguments) {
+    tally_.count(Fate::passed_through);
+    pass(arguments...);
+  }
 
-  void refuse(int position) const {
+  void report(int position) {
     skip();
     report_bad_argument(label_.data(), position);
   }
-  /// Refuses the first bad argument, if there is one, and sets LAPACK's `info`.
-  bool accepts(std::initializer_list<Check> checks, int* info) const {
-    *info = -first_bad(checks);
-    if (*info != 0) refuse(-*info);
-    return *info == 0;
+  /// Reports a bad argument. A renamed library does that itself, since only it finds its handler.
+  template <class... Arguments>
+  void refuse(int position, Arguments... arguments) {
+    if (family_ == Family::plain || !has_underlying()) return report(position);
+    skip();
+    pass(arguments...);
   }
 
-  /// For a call with nothing to do.
-  static void skip() {
-    if (!is_passing_through) count(Fate::empty_or_invalid);
+  /// For a call with nothing to do. Returns 0, since no argument is bad.
+  int skip() {
+    if (!is_passing_through) tally_.count(Fate::empty_or_invalid);
+    return 0;
   }
 
   /// `offload(library)` returns a status, which is STARLING_BAD_ARGUMENT if the call can still be
@@ -89,23 +111,32 @@ class Routine {
   void run(const Job& job, Offload offload, Arguments... arguments) {
     if (is_passing_through && underlying_ != nullptr) return pass(arguments...);
     if (const Library* starling = threshold_.is_exceeded_by(job) ? library() : nullptr) {
+      const Stopwatch watch;
       const starling_status status = offload(*starling);
-      if (status >= 0) return count(Fate::offloaded);
+      if (status >= 0) return tally_.count(Fate::offloaded, watch.seconds());
       if (status != STARLING_BAD_ARGUMENT || underlying_ == nullptr) fail(starling->last_error());
     }
     if (underlying_ == nullptr) fail("Starling cannot start, and no other library has the routine");
-    count(Fate::passed_through);
     const PassingThrough passing;
-    if (Threshold::is_tiny(job)) return pass(arguments...);
-    const auto start = std::chrono::steady_clock::now();
+    const bool is_tiny = Threshold::is_tiny(job);
+    if (is_tiny && !settings().summary) return pass_unread(arguments...);
+    const Stopwatch watch;
     pass(arguments...);
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    threshold_.note_passed_through(job, taken.count());
+    const double seconds = watch.seconds();
+    tally_.count(Fate::passed_through, seconds);
+    if (!is_tiny) threshold_.note_passed_through(job, seconds);
   }
 
   const Index type;
 
  private:
+  struct Stopwatch {
+    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
+    [[nodiscard]] double seconds() const {
+      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    }
+  };
+
   struct PassingThrough {
     PassingThrough() { is_passing_through = true; }
     ~PassingThrough() { is_passing_through = false; }
@@ -118,17 +149,20 @@ class Routine {
   }
 
   std::string name_;
+  Family family_;
   std::array<char, 7> label_{"      "};  // For `xerbla_`.
-  void* underlying_ = find_underlying((name_ + '_').c_str());
-  bool has_ilp64_ = is_ilp64(underlying_);
+  void* underlying_ = find_underlying(symbol_in(family_, name_ + '_').c_str());
+  bool has_ilp64_ = family_ == Family::plain && is_ilp64(underlying_);
   Threshold threshold_{underlying_};
+  Tally tally_{name_};
 };
 
-/// `Call` is a struct with the routine's `name`, and a `run` that takes its Fortran arguments.
-template <template <class> class Call, class T>
+/// `Call` is a struct with the routine's `name`, and a `run` that takes its Fortran arguments and
+/// returns the position of a bad one, or 0.
+template <template <class, Family> class Call, class T, Family F>
 Routine& routine_of() {
   // Never freed, since the destructors of static objects may still call it.
-  static Routine& routine = *new Routine(Call<T>::name, type_of<T>);
+  static Routine& routine = *new Routine(Call<T, F>::name, type_of<T>, F);
   return routine;
 }
 

@@ -68,8 +68,10 @@ void* find_underlying(const char* name) {
 bool is_tuned(void* routine) {
   Dl_info info{};
   if (routine == nullptr || dladdr(routine, &info) == 0) return false;
-  for (const char* mark : {"openblas_get_config", "MKL_Get_Version", "bli_info_get_version_str",
-                           "flexiblas_current_backend"}) {
+  for (const char* mark :
+       {"openblas_get_config", "openblas_get_config64_", "scipy_openblas_get_config",
+        "scipy_openblas_get_config64_", "MKL_Get_Version", "bli_info_get_version_str",
+        "flexiblas_current_backend"}) {
     if (look_in(info.dli_fname, mark, RTLD_NOLOAD) != nullptr) return true;
   }
   return std::strstr(info.dli_fname, "blis") != nullptr;  // Debian's exports the BLAS alone.

@@ -3,6 +3,7 @@
 
 #include "tests/api/lapack.hpp"
 #include "tests/api/placed.hpp"
+#include "tests/io/files.hpp"
 
 namespace starling::tests {
 namespace {
@@ -174,6 +175,44 @@ TEST(CApiOnHost, SolvesAndMultipliesWithSparseMatrices) {
   EXPECT_STREQ(starling_last_error(), starling_status_name(STARLING_NOT_CONVERGED));
   a.entries = 6;
   expect_bad(starling_cg(a, b_view, x_view, nullptr, nullptr), "after 7 entries");
+}
+
+TEST(CApiOnHost, ConstructorsServeACallerWithoutTheHeader) {
+  const std::array<std::int32_t, 3> starts{0, 2, 4};
+  const std::array<std::int32_t, 4> columns{0, 1, 0, 1};
+  const std::array<double, 4> values{4, 1, 1, 3};
+  std::array<double, 2> b{6, 7};
+  const std::unique_ptr<starling_options, decltype(&starling_free_options)> options(
+      starling_new_options(), starling_free_options);
+  EXPECT_EQ(starling_set_option(options.get(), "method", STARLING_METHOD_BICG), 0);
+  EXPECT_EQ(starling_set_option(options.get(), "tolerance", 1e-12), 0);
+  expect_bad(starling_set_option(options.get(), "tile", 1.5), "whole number for tile");
+  expect_bad(starling_set_option(options.get(), "stream", 1), "'stream'");
+  const starling_matrix x = starling_make_view(STARLING_DOUBLE, b.data(), 2, 1, 2);
+  const starling_csr a =
+      starling_make_csr(STARLING_DOUBLE, 2, 2, starts.data(), columns.data(), values.data(), 4);
+  starling_solve_result result;
+  ASSERT_EQ(starling_solve_sparse(a, x, x, &result, options.get()), STARLING_SUCCESS);
+  EXPECT_EQ(result.method, STARLING_METHOD_BICG);
+  EXPECT_THAT(b,
+              testing::ElementsAre(testing::DoubleNear(1, 1e-11), testing::DoubleNear(2, 1e-11)));
+  // The manual gives foreign callers these sizes.
+  static_assert(sizeof x == 6 * sizeof(std::int64_t) && sizeof a == 10 * sizeof(std::int64_t));
+}
+
+TEST(CApiOnHost, SavesATrace) {
+  const Scratch scratch;
+  starling_trace* trace = nullptr;
+  ASSERT_EQ(starling_start_trace(&trace), STARLING_SUCCESS);
+  Dense<double> a(8, 8, 1.0);
+  Dense<double> c(8, 8);
+  EXPECT_EQ(
+      starling_gemm('N', 'N', 1, c_view(a.view()), c_view(a.view()), 0, c_view(c.view()), nullptr),
+      0);
+  EXPECT_EQ(starling_save_trace(trace, (scratch / "t.json").c_str()), STARLING_SUCCESS);
+  EXPECT_THAT(contents(scratch / "t.json"), testing::HasSubstr("gemm"));
+  expect_bad(starling_save_trace(trace, nullptr), "path is null");
+  starling_free_trace(trace);
 }
 
 TEST(CApiOnHost, RefusesBadArgumentsAndWritesNothing) {

@@ -1,0 +1,11 @@
+// The trace that `STARLING_TRACE` asks for.
+#pragma once
+
+#include "bindings/lapack/library.hpp"
+
+namespace starling::lapack {
+
+/// If one is asked for, records from now on, and saves at exit. The runtime must have started.
+void start_trace(const Library& starling);
+
+}  // namespace starling::lapack
