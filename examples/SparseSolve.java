@@ -57,18 +57,22 @@ public class SparseSolve {
       b.setDouble(8L * i, 2);
     }
 
+    // A starling_solve_result: eight numbers, the reason for the method, and the warnings.
+    Memory result = new Memory(64 + 256 + 512);
     Pointer options = starling.starling_new_options();
     try {
       check(starling.starling_set_option(options, "tolerance", 1e-9));
       check(starling.starling_solve_sparse(
           starling.starling_make_csr(Starling.DOUBLE, n, n, rowStart, columnIndex, values, entries),
           starling.starling_make_view(Starling.DOUBLE, b, n, 1, n),
-          starling.starling_make_view(Starling.DOUBLE, x, n, 1, n), null, options));
+          starling.starling_make_view(Starling.DOUBLE, x, n, 1, n), result, options));
     } finally {
       starling.starling_free_options(options);
       // Otherwise the collector could free them during the call.
       Reference.reachabilityFence(new Memory[] {rowStart, columnIndex, values, b});
     }
+
+    System.err.print(result.getString(64 + 256));
 
     double error = 0;
     for (int i = 0; i < n; ++i) {

@@ -364,7 +364,7 @@ STARLING_C_API starling_csr starling_make_csr(int64_t type, int64_t rows, int64_
 /// All defaults, or null if there is no memory.
 STARLING_C_API starling_options* starling_new_options(void);
 /// Sets a member of type `double` or `int64_t` by its name, such as "tolerance". "cpu_share" also
-/// sets `has_cpu_share`. That member and `history_capacity` cannot be named.
+/// sets `has_cpu_share`. `has_cpu_share` and `history_capacity` cannot be set by name.
 STARLING_C_API starling_status starling_set_option(starling_options* options, const char* name,
                                                    double value);
 /// For those from `starling_new_options`. Null is allowed.

@@ -188,6 +188,7 @@ Action describe_run(CLI::App& command, SharedFlags& flags) {
   command.add_flag("--summary", arguments->summary,
                    "At exit, print each routine's calls and times");
   add_trace(command, flags);
+  command.allow_extras(flags.program.empty());  // A missing -- gets a message of its own.
   command.footer("The program and its arguments follow --, as in: starling run -- python3 fit.py");
   return [arguments, &flags] { return run_program(*arguments, flags); };
 }
@@ -220,6 +221,12 @@ int parse_and_run(int argc, char** argv) {
   app.footer("Exit status: 0 done, 1 numerical failure, 2 bad usage or input, 130 interrupted.");
 
   SharedFlags flags;
+  if (runs_a_program(argc, argv)) {  // CLI11 would reinterpret some of the program's arguments.
+    char** const end = argv + argc;
+    char** const mark = std::find(argv, end, std::string_view("--"));
+    if (mark != end) flags.program.assign(mark + 1, end);
+    argc = static_cast<int>(mark - argv);
+  }
   std::map<const CLI::App*, Action> actions;
   for (const Subcommand& subcommand : subcommands) {
     CLI::App* const command = app.add_subcommand(subcommand.name, subcommand.summary);
@@ -227,12 +234,6 @@ int parse_and_run(int argc, char** argv) {
     if (subcommand.describe != describe_run) command->add_flag("--json", flags.json, "Print JSON");
   }
 
-  if (runs_a_program(argc, argv)) {  // CLI11 would reinterpret some of the program's arguments.
-    char** const end = argv + argc;
-    char** const mark = std::find(argv, end, std::string_view("--"));
-    if (mark != end) flags.program.assign(mark + 1, end);
-    argc = static_cast<int>(mark - argv);
-  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {

@@ -24,6 +24,15 @@ fs::path final_name(fs::path path) {
   return fs::weakly_canonical(fs::absolute(path));
 }
 
+void refuse_inputs(const char* flag, const std::string& path,
+                   std::initializer_list<ResultFiles::Name> inputs) {
+  for (const ResultFiles::Name& input : inputs) {
+    if (!input || !is_same_file(path, input_path(*input))) continue;
+    throw ArgumentError(
+        fmt::format("{} {} would replace the input {}; choose another name", flag, path, *input));
+  }
+}
+
 // Matrix Market text under such a name would open in no program that the name suggests.
 void refuse_unwritten_format(const fs::path& path) {
   for (const char* const ending : {".bz2", ".xz", ".zst", ".zip", ".tar", ".tgz", ".tar.gz", ".mat",
@@ -49,15 +58,6 @@ void end_by_signal(int number) {
 }
 
 }  // namespace
-
-void refuse_inputs(const char* flag, const std::string& path,
-                   std::initializer_list<std::optional<std::string>> inputs) {
-  for (const auto& input : inputs) {
-    if (!input || !is_same_file(path, input_path(*input))) continue;
-    throw ArgumentError(
-        fmt::format("{} {} would replace the input {}; choose another name", flag, path, *input));
-  }
-}
 
 void check_trace_name(const fs::path& path) {
   if (path.extension() != ".json" && path.extension() != ".svg") {

@@ -11,10 +11,6 @@
 
 namespace starling::tools {
 
-/// Throws if the file that `flag` names is one of the inputs, also through a link.
-void refuse_inputs(const char* flag, const std::string& path,
-                   std::initializer_list<std::optional<std::string>> inputs);
-
 /// Throws what saving a trace would, so that a bad name does not cost the work.
 void check_trace_name(const std::filesystem::path& path);
 

@@ -45,15 +45,12 @@ void preload(const std::filesystem::path& library) {
 
 int run_program(const RunArguments& arguments, const SharedFlags& flags) {
   if (flags.program.empty())
-    throw ArgumentError("name a program, as in: starling run -- python3 fit.py");
+    throw ArgumentError("name a program after --, as in: starling run -- python3 fit.py");
   preload(drop_in_path());
   if (arguments.summary) setenv("STARLING_SUMMARY", "1", 1);
   if (flags.trace) {
-    for (const std::string& word : flags.program) refuse_inputs("--trace", *flags.trace, {word});
     check_trace_name(*flags.trace);
-    const std::filesystem::path path = weakly_canonical(std::filesystem::absolute(*flags.trace));
-    if (is_regular_file(path)) remove(path);  // The drop-in never replaces a file.
-    setenv("STARLING_TRACE", path.c_str(), 1);
+    setenv("STARLING_TRACE", std::filesystem::absolute(*flags.trace).c_str(), 1);
   }
   std::vector<std::string> words = flags.program;
   std::vector<char*> pointers(words.size() + 1);

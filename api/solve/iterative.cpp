@@ -139,15 +139,17 @@ class IterativeSolve {
         .measure(system_.x.block(0, 0, n_, column))
         .enter_in(result);
     result.status = last.status;
-    if (result.status != Status::success) {
-      explain_failure(result, last.iterations);
-    } else if (const auto row = system_.has_tolerance()
-                                    ? std::nullopt
-                                    : find_floating_row(system_.on_host(), rows_.largest)) {
+    const bool residual_passed = result.status == Status::success || is_unconfirmed_;
+    const auto row = residual_passed && !system_.has_tolerance()
+                         ? find_floating_row(system_.on_host(), rows_.largest)
+                         : std::nullopt;
+    if (row) {
       result.status = Status::inaccurate;
       result.failure = fmt::format(
           "the unknowns around row {} are tied to the others only by entries that rounding hides{}",
           *row + 1, DoubleScalar<T> ? "" : "; use double precision");
+    } else if (result.status != Status::success) {
+      explain_failure(result, last.iterations);
     } else if (is_checked_roughly_) {
       result.warnings.emplace_back(
           "the solution's error could be checked only roughly: the matrix is singular or nearly "
@@ -215,8 +217,7 @@ class IterativeSolve {
     // A residual that is all rounding error may defeat the iteration, and has nothing to reveal.
     const Accuracy reached = system.measure(x);
     const double residual = std::max(reached.relative_residual, reached.scaled_residual);
-    if (residual <= (DoubleScalar<T> ? 1e-14 : 5e-7) && largest_of<T>(e) <= negligible * size)
-      return Status::success;
+    if (residual <= (DoubleScalar<T> ? 1e-14 : 5e-7)) return Status::success;
     is_unconfirmed_ = true;
     if (!DoubleScalar<T>)
       return found == Status::stagnated ? Status::inaccurate : Status::not_converged;
@@ -226,10 +227,9 @@ class IterativeSolve {
     if (largest_of<T>(refined) <= 10 * size) std::ranges::copy(refined, x.data);
     options.tolerance = 1e-3;
     found = find_error(system, x, e, options);
-    if (found == Status::cancelled) return found;
-    if (found != Status::success || largest_of<T>(e) > negligible * size)
-      return Status::not_converged;
-    is_unconfirmed_ = false;
+    const bool has_passed = found == Status::success && largest_of<T>(e) <= negligible * size;
+    is_unconfirmed_ = !has_passed && found != Status::cancelled;
+    if (!has_passed) return is_unconfirmed_ ? Status::not_converged : found;
     is_checked_roughly_ = true;
     return Status::success;
   }

@@ -51,7 +51,7 @@ starling_status starling_set_option(starling_options* options, const char* name,
     const std::string wanted = &sl::c::required("name", name);
     const auto* const member = std::ranges::find(members, wanted, &Member::name);
     if (member == members.end())
-      sl::c::refuse("name", "is '" + wanted + "', which is no numeric option");
+      sl::c::refuse("name", "is '" + wanted + "', which is no option that can be set by name");
     if (member->real != nullptr) {
       target.*member->real = value;
       if (wanted == "cpu_share") target.has_cpu_share = 1;

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "bindings/lapack/settings.hpp"
+#include "bindings/lapack/tracing.hpp"
 
 namespace starling::lapack {
 namespace {
@@ -41,6 +42,7 @@ struct Totals {
 }
 
 [[gnu::destructor]] void print_tallies() {
+  if (tallies != nullptr) explain_missing_trace();
   Totals all;
   std::map<std::string, Totals> by_routine;
   for (const Tally* tally = tallies; tally != nullptr; tally = tally->next) {

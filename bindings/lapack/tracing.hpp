@@ -8,4 +8,7 @@ namespace starling::lapack {
 /// If one is asked for, records from now on, and saves at exit. The runtime must have started.
 void start_trace(const Library& starling);
 
+/// For the exit of a process that has called one of our routines.
+void explain_missing_trace();
+
 }  // namespace starling::lapack

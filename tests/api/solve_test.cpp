@@ -251,6 +251,22 @@ TEST_P(CheckedSolve, AnIterationSolvesASingularSystemThatIsConsistentBarRounding
   }
 }
 
+// CG ends on so few rows with a residual that is all rounding error.
+TEST_P(CheckedSolve, CgSolvesAShortRodWithFreeEnds) {
+  for (const Index n : {5, 10, 20}) {
+    Dense<double> a(n, n);
+    for (Index i = 1; i < n; ++i) {
+      a(i, i - 1) = a(i - 1, i) = -1;
+      a(i, i) += 1;
+      a(i - 1, i - 1) += 1;
+    }
+    const Dense<double> b = product(a, Dense<double>(n, 1, random_));
+    Dense<double> x(n, 1);
+    ASSERT_EQ(solve_sparse(a, b, x, {.method = Method::cg}).status, Status::success) << n;
+    EXPECT_LT(scaled_residual(a, x, b), 1e-8);
+  }
+}
+
 TEST_P(CheckedSolve, SinglePrecisionDoesNotCallARegularMatrixSingular) {
   for (const Index n : {300, 700}) {
     Dense<float> a(n, n);

@@ -114,22 +114,23 @@ assert (info.value, list(pivots), list(b)) == (0, [2, 2], [1, 2])
     assert offloaded(starling_run("-c", program, flags=["--summary"])) == {"dgesv"}
 
 
-def test_a_small_program_never_loads_starling():
+def test_a_small_program_never_loads_starling(tmp_path):
     program = f"{SETUP}\na, b, _ = make('d')\na @ b\nprint(open('/proc/self/maps').read())"
-    done = starling_run("-c", program, flags=["--summary"], offload=False)
+    done = starling_run("-c", program, cwd=tmp_path, flags=["--summary", "--trace", "t.svg"], offload=False)
+    assert b"there is no trace" in done.stderr
     assert b"libstarling_lapack" in done.stdout
     assert b"libstarpu" not in done.stdout
     assert b"dgemm" in done.stderr
     assert not offloaded(done)
 
 
-def test_each_process_keeps_its_own_trace(tmp_path):
+def test_each_process_saves_a_trace_and_replaces_no_file(tmp_path):
     work = f"{SETUP}\na, b, _ = make('d')\na @ b\n"
     parent = f"{work}\nimport subprocess\nsubprocess.run([sys.executable, '-c', {work!r}], cwd='/')"
     (tmp_path / "t.json").write_text("stale")
     starling_run("-c", parent, cwd=tmp_path, flags=["--trace", "t.json"])
-    traces = [path.read_text() for path in tmp_path.glob("t*.json")]
-    assert len(traces) == 2
+    assert (tmp_path / "t.json").read_text() == "stale"
+    traces = [(tmp_path / name).read_text() for name in ("t.2.json", "t.3.json")]
     assert all("gemm" in json.dumps(json.loads(trace)) for trace in traces)
 
 

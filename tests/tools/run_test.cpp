@@ -31,11 +31,12 @@ TEST_F(Command, RunAddsTheDropInToWhatIsPreloadedAndIgnoresNoSignal) {
 TEST_F(Command, RunRefusesWhatItCannotDo) {
   scratch.write("input.json", "{}");
   fail(2, "run", "name a program");
-  fail(2, "run cat", "cat");
+  fail(2, "run cat input.json", "after --");
+  fail(2, "run --sumary -- true", "--sumary");
   fail(127, "run -- ./absent", "cannot run ./absent");
   fail(126, "run -- ./input.json", "cannot run ./input.json");
   fail(2, "run --trace t.png -- true", ".json or .svg");
-  fail(2, "run --trace input.json -- cat ./input.json", "would replace the input");
+  fail(127, "run --trace input.json -- ./absent", "cannot run");
 }
 
 }  // namespace
