@@ -1,5 +1,5 @@
-starling_layer(bindings SOURCES c/constructors.cpp c/dense.cpp c/factors.cpp c/runtime.cpp c/solve.cpp
-                                c/sparse.cpp c/translate.cpp)
+starling_layer(bindings SOURCES c/assemble.cpp c/constructors.cpp c/dense.cpp c/factors.cpp c/runtime.cpp
+                                c/solve.cpp c/sparse.cpp c/translate.cpp)
 
 # It does not link libstarling, which it loads at its first offload.
 set(sources lapack/exports.cpp lapack/finite.cpp lapack/library.cpp lapack/settings.cpp

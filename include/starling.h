@@ -289,6 +289,30 @@ typedef struct starling_csr {
 STARLING_C_API starling_status starling_prepare(starling_csr* a, const starling_options* options);
 STARLING_C_API void starling_unprepare(starling_csr* a);
 
+enum { STARLING_TRIPLETS, STARLING_ROWS, STARLING_COLUMNS };
+enum { STARLING_GENERAL, STARLING_SYMMETRIC, STARLING_SKEW_SYMMETRIC, STARLING_HERMITIAN };
+
+/// A sparse matrix in another form, in host memory.
+typedef struct starling_entries {
+  int64_t type;
+  int64_t form;  ///< STARLING_TRIPLETS and so on.
+  int64_t rows;
+  int64_t columns;
+  int64_t count;       ///< The length of `second` and of `values`.
+  int64_t index_bits;  ///< 32 or 64, for `first` and `second`.
+  const void* first;   ///< Each entry's row, or the starts of the rows or of the columns.
+  const void* second;  ///< Each entry's column, or for STARLING_COLUMNS its row.
+  const void* values;
+  int64_t base;      ///< 0 or 1.
+  int64_t symmetry;  ///< Unless STARLING_GENERAL, an entry stands for its mirror image too.
+} starling_entries;
+
+/// Copies the entries into compressed rows. They may come in any order, and those in the same place
+/// add up.
+STARLING_C_API starling_status starling_assemble(const starling_entries* entries, starling_csr* a);
+/// Only for what `starling_assemble` has made. Leaves zeros, so a second call does nothing.
+STARLING_C_API void starling_free_assembled(starling_csr* a);
+
 /// Y = α·A·X + β·Y, for views X and Y.
 STARLING_C_API starling_status starling_spmm(starling_scalar alpha, starling_csr a,
                                              starling_matrix x, starling_scalar beta,

@@ -38,16 +38,20 @@ Entry<T> image_of(const Entry<T>& entry, Symmetry symmetry) {
                   std::max(i, j) + 1, std::min(i, j) + 1));
 }
 
+[[noreturn]] inline void refuse_overflow(const LineReader& lines, Index i, Index j) {
+  lines.fail_file(fmt::format("the sum of the entries at ({}, {}) overflows", i + 1, j + 1));
+}
+
+/// `source` is a `LineReader`, or another type that the two functions above have overloads for.
 template <Scalar T>
-void accumulate(const LineReader& lines, T& sum, const Entry<T>& entry) {
+void accumulate(const auto& source, T& sum, const Entry<T>& entry) {
   const auto is_finite = [](T x) {
     return std::isfinite(std::real(x)) && std::isfinite(std::imag(x));
   };
   const T before = sum;
   sum += entry.value;
   if (!is_finite(sum) && is_finite(before) && is_finite(entry.value)) {
-    lines.fail_file(fmt::format("the sum of the entries at ({}, {}) overflows", entry.row + 1,
-                                entry.column + 1));
+    refuse_overflow(source, entry.row, entry.column);
   }
 }
 
@@ -146,7 +150,7 @@ inline std::int32_t column_key(std::int32_t column, bool is_image) {
 
 /// Sorts each row, turns its keys into columns, and adds up the entries in the same place.
 template <Scalar T>
-void merge_rows(const LineReader& lines, SparseData<T>& a) {
+void merge_rows(const auto& source, SparseData<T>& a) {
   auto* const keys = reinterpret_cast<std::uint32_t*>(a.column_index.data());
   RowSorter<T> sorter;
   Index kept = 0;
@@ -159,8 +163,8 @@ void merge_rows(const LineReader& lines, SparseData<T>& a) {
       const auto column = static_cast<std::int32_t>(key / 2);
       T sum = a.values[k];
       for (++k; k < last && keys[k] / 2 == key / 2; ++k) {
-        if (keys[k] != key) refuse_mirrored_pair(lines, i, column);
-        accumulate(lines, sum, {i, column, a.values[k]});
+        if (keys[k] != key) refuse_mirrored_pair(source, i, column);
+        accumulate(source, sum, {i, column, a.values[k]});
       }
       a.column_index[kept] = column;
       a.values[kept++] = sum;
@@ -172,7 +176,7 @@ void merge_rows(const LineReader& lines, SparseData<T>& a) {
 }
 
 template <Scalar T>
-SparseData<T> sparse_from_coordinates(const LineReader& lines, const Header& header,
+SparseData<T> sparse_from_coordinates(const auto& source, const MatrixMarketInfo& header,
                                       std::vector<Entry<T>> entries) {
   SparseData<T> a = group_by_row<T>(header.rows, header.columns, [&](auto offer) {
     for (const Entry<T>& entry : entries) {
@@ -183,7 +187,7 @@ SparseData<T> sparse_from_coordinates(const LineReader& lines, const Header& hea
     }
   });
   entries = std::vector<Entry<T>>();  // The sorter's spare row fits in the room that this frees.
-  merge_rows(lines, a);
+  merge_rows(source, a);
   return a;
 }
 

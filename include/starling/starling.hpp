@@ -1,6 +1,7 @@
 // All of Starling's API.
 #pragma once
 
+#include <starling/assemble.hpp>
 #include <starling/cholesky.hpp>
 #include <starling/distributed.hpp>
 #include <starling/elementwise.hpp>

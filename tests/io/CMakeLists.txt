@@ -1,5 +1,5 @@
 find_package(LibArchive REQUIRED)
-starling_test(io_test SOURCES formats_test.cpp read_test.cpp trace_test.cpp write_test.cpp
+starling_test(io_test SOURCES assemble_test.cpp formats_test.cpp read_test.cpp trace_test.cpp write_test.cpp
   LIBRARIES nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB)
 
 # Compiled so that it stays sound; its first lines say how to link it with libFuzzer.
