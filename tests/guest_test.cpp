@@ -157,11 +157,15 @@ TEST(Guest, OneStoreServesEightProcessesOnNewHostsAndRecoversFromHalfAFile) {
       if (file.path().extension() == ".json") stores.push_back(file);
     }
     ASSERT_EQ(stores.size(), 1U);
-    const auto half = file_size(stores[0]) / 2;
-    resize_file(stores[0], half);
+    const auto open_braces = [&] {
+      const std::string text = contents(stores[0]);
+      return std::ranges::count(text, '{') - std::ranges::count(text, '}');
+    };
+    resize_file(stores[0], file_size(stores[0]) / 2);
+    ASSERT_GT(open_braces(), 0);
     expect_success_of(fork_to_compute());
-    EXPECT_THAT(contents(stores[0]), testing::ContainsRegex("\\}\\s*$"));
-    EXPECT_GT(file_size(stores[0]), half);
+    EXPECT_THAT(contents(stores[0]), testing::HasSubstr("bins"));
+    EXPECT_EQ(open_braces(), 0);
 
     setenv("STARLING_HOME", "/dev/null/none", 1);
     EXPECT_TRUE(computes());
