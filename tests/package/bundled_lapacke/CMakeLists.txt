@@ -7,6 +7,8 @@ set(STARLING_PROGRAMS ON)
 find_package(Threads REQUIRED)
 include("${root}/cmake/OpenBLAS.cmake")
 
-add_executable(app app.cpp "${root}/codelets/blas.cpp" "${root}/codelets/openblas_hooks.cpp")
+add_executable(app app.cpp "${root}/codelets/support/blas.cpp"
+  "${root}/codelets/support/openblas_hooks.cpp" "${root}/runtime/quota.cpp")
 target_include_directories(app PRIVATE "${root}" "${root}/include")
+target_compile_definitions(app PRIVATE FMT_HEADER_ONLY)
 target_link_libraries(app PRIVATE starling_blas)
