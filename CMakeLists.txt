@@ -55,6 +55,7 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.1)
 include(cmake/Batches.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/OpenBLAS.cmake)
+include(cmake/Mumps.cmake)
 include(cmake/StarPU.cmake)
 include(cmake/Targets.cmake)
 

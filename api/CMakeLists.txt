@@ -5,7 +5,8 @@ starling_layer(api
           distributed/gemm.cpp distributed/krylov.cpp distributed/lu.cpp distributed/matrix.cpp
           memory.cpp report.cpp runtime.cpp solve/choice.cpp solve/direct.cpp
           solve/equilibrated_system.cpp solve/factors.cpp solve/host_matrix.cpp solve/iterative.cpp
-          solve/ranks.cpp solve/solve.cpp solve/tiled_system_matrix.cpp sparse/krylov.cpp
+          solve/ranks.cpp solve/solve.cpp solve/sparse_factorization.cpp
+          solve/tiled_system_matrix.cpp sparse/krylov.cpp sparse/multigrid.cpp
           sparse/prepared.cpp sparse/spmm.cpp
   USES perfmodels runtime codelets algorithms planning LIBRARIES fmt::fmt)
 target_compile_definitions(starling_api PRIVATE STARLING_VERSION="${PROJECT_VERSION}")

@@ -23,7 +23,7 @@ enum class Layout { column, row };
 
 inline constexpr std::array pattern_names{"banded", "random", "power-law"};
 inline constexpr std::array layout_names{"column", "row"};
-inline constexpr std::array preconditioner_names{"none", "jacobi", "chebyshev"};
+inline constexpr std::array preconditioner_names{"none", "jacobi", "chebyshev", "amg"};
 
 struct Race;
 

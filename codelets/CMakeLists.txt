@@ -4,7 +4,9 @@ set(sources blas/callers_gemm.cpp blas/gemm.cpp blas/herk.cpp blas/trsm.cpp
             krylov/callers_preconditioner.cpp krylov/product_step.cpp krylov/scalar_tasks.cpp
             krylov/vector_step.cpp lu/factor_panel.cpp lu/permute_rows.cpp lu/pivot_records.cpp
             lu/substitute.cpp lu/swap_rows.cpp lu/team_lu.cpp lu/update_column.cpp
-            sparse/adjoint_product.cpp sparse/inspect_rows.cpp sparse/spmm.cpp
+            multigrid/aggregation.cpp multigrid/near_null_space.cpp multigrid/pseudo_inverse.cpp
+            multigrid/smoothed_aggregation.cpp
+            sparse/adjoint_product.cpp sparse/inspect_rows.cpp sparse/sparse_lu.cpp sparse/spmm.cpp
             sparse/spmm_locality.cpp sparse/spmm_variant.cpp support/backend.cpp support/blas.cpp
             support/openblas_hooks.cpp)
 set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.cu
@@ -14,7 +16,7 @@ set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.
             lu/swap_rows.cu lu/update_by_halves.cu sparse/adjoint_product.cu sparse/inspect_rows.cu
             sparse/spmm.cu sparse/spmm_cusparse.cpp sparse/spmm_locality.cu)
 
-set(libraries starling_blas)
+set(libraries starling_mumps starling_blas)
 if(STARLING_CUDA)
   list(APPEND sources ${kernels})
   list(APPEND libraries CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse)

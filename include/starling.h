@@ -46,7 +46,7 @@ enum { STARLING_FLOAT = 1, STARLING_DOUBLE, STARLING_COMPLEX_FLOAT, STARLING_COM
 enum { STARLING_AUTOMATIC = 0 };
 enum { STARLING_ON_CPU = 1, STARLING_ON_GPU };
 enum { STARLING_MODE_HYBRID = 1, STARLING_MODE_NATIVE, STARLING_MODE_CPU };
-enum { STARLING_JACOBI = 0, STARLING_NO_PRECONDITIONER, STARLING_CHEBYSHEV };
+enum { STARLING_JACOBI = 0, STARLING_NO_PRECONDITIONER, STARLING_CHEBYSHEV, STARLING_AMG };
 enum {
   STARLING_METHOD_LU = 1,
   STARLING_METHOD_LU_WITHOUT_PIVOTING,
@@ -54,7 +54,9 @@ enum {
   STARLING_METHOD_MIXED,
   STARLING_METHOD_CG,
   STARLING_METHOD_BICGSTAB,
-  STARLING_METHOD_BICG
+  STARLING_METHOD_BICG,
+  STARLING_METHOD_MINRES,
+  STARLING_METHOD_SPARSE_DIRECT
 };
 
 /// Zero is each member's default, and a null pointer stands for all defaults. A call ignores the
@@ -91,6 +93,9 @@ typedef struct starling_options {
   // The checked solver, which also takes `mode`, the tolerances, `max_iterations`, `preconditioner`
   // and `progress`.
   int64_t method;
+  /// For STARLING_AMG: so many columns of the matrix's type, without gaps and in host memory.
+  const void* near_null_space;
+  int64_t near_null_space_columns;
 } starling_options;
 
 /// Options for one call in C: STARLING_OPTIONS(.tolerance = 1e-10).
@@ -338,6 +343,9 @@ STARLING_C_API starling_status starling_bicgstab(starling_csr a, starling_matrix
 STARLING_C_API starling_status starling_bicg(starling_csr a, starling_matrix b, starling_matrix x,
                                              starling_result* result,
                                              const starling_options* options);
+STARLING_C_API starling_status starling_minres(starling_csr a, starling_matrix b, starling_matrix x,
+                                               starling_result* result,
+                                               const starling_options* options);
 STARLING_C_API starling_status starling_cg_dense(starling_matrix a, starling_matrix b,
                                                  starling_matrix x, starling_result* result,
                                                  const starling_options* options);
@@ -347,6 +355,9 @@ STARLING_C_API starling_status starling_bicgstab_dense(starling_matrix a, starli
 STARLING_C_API starling_status starling_bicg_dense(starling_matrix a, starling_matrix b,
                                                    starling_matrix x, starling_result* result,
                                                    const starling_options* options);
+STARLING_C_API starling_status starling_minres_dense(starling_matrix a, starling_matrix b,
+                                                     starling_matrix x, starling_result* result,
+                                                     const starling_options* options);
 
 // The checked solver.
 

@@ -19,8 +19,10 @@ SparseProblem krylov_problem(const algorithms::KrylovMethod& method, const Matri
                              const KrylovOptions& options) {
   const bool on_host_only = options.precondition.index() != 0 &&  //
                             options.precondition_on_gpu.index() == 0;
-  const double terms =
-      options.preconditioner == Preconditioner::chebyshev ? algorithms::chebyshev_products : 0;
+  const double terms = options.preconditioner == Preconditioner::chebyshev
+                           ? algorithms::chebyshev_products
+                       : options.preconditioner == Preconditioner::amg ? algorithms::cycle_products
+                                                                       : 0;
   const bool preconditioned =
       options.preconditioner != Preconditioner::none ||
       options.precondition.index() + options.precondition_on_gpu.index() > 0;

@@ -67,6 +67,7 @@ struct Dense {
   T& operator()(Index i, Index j) { return values[i + j * ld]; }
   T operator()(Index i, Index j) const { return values[i + j * ld]; }
   View<T> view() { return {values.data(), rows, columns, ld}; }
+  [[nodiscard]] View<const T> view() const { return {values.data(), rows, columns, ld}; }
 
   [[nodiscard]] Wide at(Operation operation, Index i, Index j) const {
     if (operation == Operation::none) return widened((*this)(i, j));

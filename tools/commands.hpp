@@ -35,6 +35,7 @@ struct SolveArguments {
   std::string method = "auto";
   std::string mode = "automatic";
   std::optional<std::string> preconditioner;
+  std::optional<std::string> near_null_space;
   std::optional<double> tolerance;
   std::optional<double> absolute_tolerance;
   Index max_iterations = -1;

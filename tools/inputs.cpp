@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -11,10 +12,12 @@
 namespace starling::tools {
 namespace {
 
-void refuse_shared_input(const std::string& a, const std::optional<std::string>& b) {
-  if (b && input_path(a) == input_path("-") && input_path(*b) == input_path("-")) {
-    throw ArgumentError("only one of A and B can come from standard input");
-  }
+void refuse_shared_input(std::initializer_list<std::optional<std::string>> names) {
+  const auto is_standard = [](const auto& name) {
+    return name && input_path(*name) == input_path("-");
+  };
+  if (std::ranges::count_if(names, is_standard) > 1)
+    throw ArgumentError("only one of the matrices can come from standard input");
 }
 
 // Before the size of the whole problem is checked, which would not tell which file is at fault.
@@ -50,7 +53,7 @@ RightSides::RightSides(MatrixMarketReader file, Index rows)
 }
 
 Files open_system(const SolveArguments& arguments, const SharedFlags& flags) {
-  refuse_shared_input(arguments.a, arguments.b);
+  refuse_shared_input({arguments.a, arguments.b, arguments.near_null_space});
   Files files{MatrixMarketReader(input_path(arguments.a))};
   const MatrixMarketInfo& a = files.a.info();
   if (a.rows != a.columns) {
@@ -63,11 +66,20 @@ Files open_system(const SolveArguments& arguments, const SharedFlags& flags) {
     files.b.emplace(std::move(*packed), a.rows);
   }
   check_sizes(files, flags, "B needs as many rows as A");
+  if (!arguments.near_null_space) return files;
+  const RightSides& vectors = files.near_null_space.emplace(
+      MatrixMarketReader(input_path(*arguments.near_null_space)), a.rows);
+  if (vectors.info().rows != a.rows) {
+    throw ArgumentError(fmt::format("{} is {} and {} is {}: the vectors need as many rows as A",
+                                    files.a.name(), shape(a), vectors.name(),
+                                    shape(vectors.info())));
+  }
+  require_room_for(vectors, flags.single(), files.complex());
   return files;
 }
 
 Files open_product(const MultiplyArguments& arguments, const SharedFlags& flags) {
-  refuse_shared_input(arguments.a, arguments.b);
+  refuse_shared_input({arguments.a, arguments.b});
   Files files{MatrixMarketReader(input_path(arguments.a))};
   files.b.emplace(MatrixMarketReader(input_path(arguments.b)), files.a.info().columns);
   check_sizes(files, flags, "B needs a row for each column of A");

@@ -35,6 +35,7 @@ class RightSides {
 struct Files {
   MatrixMarketReader a;
   std::optional<RightSides> b;
+  std::optional<RightSides> near_null_space;
 
   [[nodiscard]] Index right_sides() const { return b ? b->info().columns : 1; }
   [[nodiscard]] bool complex() const { return a.info().complex || (b && b->info().complex); }

@@ -93,8 +93,10 @@ Action describe_solve(CLI::App& command, SharedFlags& flags) {
   add_mode(command, arguments->mode);
   command
       .add_option("--preconditioner", arguments->preconditioner,
-                  "For an iteration (default: jacobi)")
+                  "For an iteration (default: jacobi, or amg where that is quicker)")
       ->check(CLI::IsMember(names_of<Preconditioner>()));
+  command.add_option("--near-null-space", arguments->near_null_space,
+                     "File of vectors for multigrid, such as a solid's rigid-body modes");
   command
       .add_option("--tolerance", arguments->tolerance,
                   "Bound on the relative residual (default: 1e-8, or 1e-5 in single precision)")

@@ -30,6 +30,9 @@ SolveOptions options_for(const SolveArguments& arguments, const SharedFlags& fla
   if (options.mode != Mode::automatic && options.method > Method::lu_without_pivoting) {
     throw ArgumentError("--mode is for LU, and does not go with --method " + arguments.method);
   }
+  if (arguments.near_null_space && arguments.preconditioner.value_or("amg") != "amg") {
+    throw ArgumentError("--near-null-space is for --preconditioner amg");
+  }
   if (options.method == Method::mixed && flags.single()) {
     throw ArgumentError("--method mixed gives double precision, and takes no --precision single");
   }
@@ -65,6 +68,11 @@ SolveResult solve_files(Files& files, ResultFiles& results, SolveOptions options
   require_room<T>(files, options.method);
   System<T> system = read_system<T>(files);
   DenseData<T>& x = system.b;
+  DenseData<T> vectors;
+  if (files.near_null_space) {
+    vectors = files.near_null_space->read_dense<T>();
+    options.near_null_space = View<const T>(vectors.view());
+  }
   SolveResult result;
   {
     const double usual = std::same_as<Real<T>, float> ? 1e-5 : 1e-8;
@@ -97,7 +105,8 @@ SolveResult solve_files(Files& files, ResultFiles& results, SolveOptions options
 std::string advice_for(const SolveResult& result, const SharedFlags& flags) {
   const bool needs_pivots =
       result.method == Method::lu_without_pivoting && std::isnan(result.reciprocal_condition);
-  if (needs_pivots || result.status == Status::not_positive_definite) return "; try --method lu";
+  if (needs_pivots) return "; try --method lu";
+  if (result.status == Status::not_positive_definite) return "; try --method auto";
   const bool may_have_underflowed = flags.single() && result.failure.ends_with("is empty");
   return may_have_underflowed ? "; if its entries are only tiny, use --precision double" : "";
 }
@@ -156,7 +165,8 @@ Summary summarize(const SolveResult& result, const Cost& cost, const Files& file
 
 int run_solve(const SolveArguments& arguments, const SharedFlags& flags) {
   const SolveOptions options = options_for(arguments, flags);
-  ResultFiles results(arguments.output, flags.trace, {arguments.a, arguments.b});
+  ResultFiles results(arguments.output, flags.trace,
+                      {arguments.a, arguments.b, arguments.near_null_space});
   Files files = open_system(arguments, flags);
   return with_scalar_type(flags.single(), files.complex(), [&]<class T>(T /*type*/) {
     Cost cost;

@@ -42,13 +42,8 @@ KrylovResult cg(Graph& graph, const KrylovJob<T>& job) {
     // x += α·p, p = z + β·p
     frame.template step<CgDirection>({Gate::stepping}, {in(z), d, in_out(p), in_out(job.x)});
   };
-  const auto probe_symmetry = [&] {  // rᴴAp against pᴴAr
-    frame.template product<CgProjection>({.stage = Stage::symmetry_probe}, *frame.a, p,
-                                         {in(r), out(q)});
-    frame.template product<CgProjection>({.stage = Stage::symmetry_verdict}, *frame.a, r,
-                                         {in(p), out(q)});
-  };
-  return frame.solve({[&] { m->set_up(); }, restart, iteration, probe_symmetry, true});
+  return frame.solve(
+      {[&] { m->set_up(); }, restart, iteration, [&] { frame.probe_symmetry(p); }, true});
 }
 
 STARLING_INSTANTIATE_FUNCTION(cg)

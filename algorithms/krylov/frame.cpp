@@ -129,6 +129,13 @@ bool KrylovFrame<T>::is_time_to_probe(const KrylovState& state, Index iterations
   return true;
 }
 
+template <Scalar T>
+void KrylovFrame<T>::probe_symmetry(const Blocks<T>& p) {
+  product<codelets::SymmetryProbe>({.stage = FrameScalars::symmetry_probe}, *a, p, {in(r), out(q)});
+  product<codelets::SymmetryProbe>({.stage = FrameScalars::symmetry_verdict}, *a, r,
+                                   {in(p), out(q)});
+}
+
 // All that is submitted between two looks at the scalars. `before` is null the first time.
 template <Scalar T>
 KrylovState KrylovFrame<T>::run_round(const Recurrence& recurrence,
@@ -237,7 +244,8 @@ void KrylovFrame<T>::report(KrylovState& state, Index iterations_before) {
 
 template <Scalar T>
 bool KrylovFrame<T>::for_each_block(StepControl control, Operands operands, const Submit& submit) {
-  const Index blocks = job_.a.cuts.count();
+  Index blocks = 0;
+  for (const Operand<T>& operand : operands) blocks = std::max(blocks, std::ssize(operand.blocks));
   const bool has_sums = control.stage != 0;
   control.concludes = has_sums && blocks == 1;
   for (Index i = 0; i < blocks; ++i) {

@@ -56,13 +56,14 @@ class KrylovFrame {
   /// Iterates until the true residual ends the solve.
   KrylovResult solve(const Recurrence& recurrence);
 
-  /// The operands come in the order of the step's members.
+  /// The operands come in the order of the step's members. Unless the step has sums, they may be of
+  /// a smaller system, in fewer blocks.
   template <template <class> class Step>
   void step(const StepControl& control, Operands operands) {
-    run<typename Step<T>::Scalars>(
-        control, operands, [&](Index i, const codelets::StepCall<T>& call) {
-          codelets::run_step<Step>(graph_, on(i), job_.a.cuts[i].size, call);
-        });
+    run<typename Step<T>::Scalars>(control, operands,
+                                   [&](Index i, const codelets::StepCall<T>& call) {
+                                     codelets::run_step<Step>(graph_, on(i), call.rows(), call);
+                                   });
   }
 
   /// matrix·v, and the step that uses it.
@@ -76,7 +77,12 @@ class KrylovFrame {
         });
   }
 
+  /// Compares rᴴAp with pᴴAr, and ends the solve if A is not Hermitian.
+  void probe_symmetry(const Blocks<T>& p);
+
   void call_callers_preconditioner(Gate gate, const Blocks<T>& from, const Blocks<T>& to);
+
+  [[nodiscard]] Graph& graph() const { return graph_; }
 
   /// With no blocks unless it is `needed`.
   [[nodiscard]] Blocks<T> new_vector(bool needed = true) const {

@@ -9,6 +9,9 @@
 namespace starling::algorithms {
 
 template <Scalar T>
+struct Hierarchy;
+
+template <Scalar T>
 struct KrylovJob {
   const RowBlocks<T>& a;
   const Blocks<T>& b;
@@ -19,6 +22,7 @@ struct KrylovJob {
   /// For a system that stays on one worker: the most iterations of one task. With 0, each step of
   /// each block is a task.
   Index fused_iterations = 0;
+  const Hierarchy<T>* hierarchy = nullptr;  ///< For multigrid.
   /// On several ranks: waits until no message is under way on any of them. The caller's
   /// preconditioner runs only after that, since it may call MPI.
   std::function<void()> fence;
@@ -27,6 +31,8 @@ struct KrylovJob {
 /// Of the Chebyshev preconditioner: the products in each use, and in its set-up.
 inline constexpr int chebyshev_products = 4;
 inline constexpr int power_method_products = 12;
+/// A cycle of multigrid moves about as much as this many products with A.
+inline constexpr int cycle_products = 7;
 
 /// What plans and checks need to know of a method.
 struct KrylovMethod {
@@ -41,7 +47,7 @@ struct KrylovMethod {
 };
 
 /// Each has a file of its own, and gives its name to public calls and to a `Method`.
-#define STARLING_FOR_EACH_KRYLOV_METHOD(apply) apply(cg) apply(bicgstab) apply(bicg)
+#define STARLING_FOR_EACH_KRYLOV_METHOD(apply) apply(cg) apply(bicgstab) apply(bicg) apply(minres)
 
 /// A solver waits for the iterations, and sends x home.
 #define STARLING_DECLARE(name)             \

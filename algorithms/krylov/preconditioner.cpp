@@ -1,7 +1,6 @@
 #include "algorithms/krylov/preconditioner.hpp"
 
-#include "codelets/krylov/chebyshev_steps.hpp"
-#include "codelets/krylov/frame_steps.hpp"
+#include "algorithms/krylov/v_cycle.hpp"
 
 namespace starling::algorithms {
 namespace {
@@ -59,20 +58,16 @@ class Chebyshev final : public Preconditioner<T> {
   void apply(Gate gate, const Blocks<T>& r, const Blocks<T>& z) override {
     // In units of the estimated largest eigenvalue, which the power method approaches from below.
     constexpr double upper = 1.1;
-    constexpr double lower = upper / 40;
-    constexpr double centre = (upper + lower) / 2;
-    constexpr double radius = (upper - lower) / 2;
+    ChebyshevWeights weights(upper / 40, upper);
     static_assert(chebyshev_products % 2 == 0, "the degree is odd, and the last term lands in z");
 
-    frame_.template step<codelets::ScaleByDiagonal>({.gate = gate, .constants = {1 / centre}},
+    frame_.template step<codelets::ScaleByDiagonal>({.gate = gate, .constants = weights.first()},
                                                     {in(r), in(d_), out(z)});
-    double rho = radius / centre;
     for (int term = 0; term < chebyshev_products; ++term) {
       const Blocks<T>& current = term % 2 == 0 ? z : spare_;
       const Blocks<T>& other = term % 2 == 0 ? spare_ : z;
-      const double last_rho = std::exchange(rho, 1 / (2 * centre / radius - rho));
       frame_.template product<codelets::ChebyshevTerm>(
-          {.gate = gate, .constants = {2 * rho / radius, rho * last_rho}}, a_, current,
+          {.gate = gate, .constants = weights.next()}, a_, current,
           {in(r), in(d_), in(current), term > 0 ? in(other) : Operand<T>{}, out(other)});
     }
   }
@@ -97,6 +92,8 @@ std::unique_ptr<Preconditioner<T>> preconditioner_for(KrylovFrame<T>& frame,
       return std::make_unique<Jacobi<T>>(job.a.inverse_diagonal);
     case starling::Preconditioner::chebyshev:
       return std::make_unique<Chebyshev<T>>(frame, job.a.inverse_diagonal, adjoint);
+    case starling::Preconditioner::amg:
+      return std::make_unique<VCycle<T>>(frame, *job.hierarchy);
     default:
       return std::make_unique<Preconditioner<T>>();
   }

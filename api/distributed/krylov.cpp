@@ -76,6 +76,8 @@ KrylovResult iterate_spread(const KrylovMethod& method, algorithms::KrylovSolver
   cluster.together(fmt::format("{}({})", method.name, a.name), [&] {
     options = understood(method.name, given);
     routines = resolve_krylov_options<T>(method, options, a.local.columns);
+    if (options.preconditioner == Preconditioner::amg)
+      Name{method.name, "options.preconditioner"}.refuse("is amg, which runs on one rank only");
     check_entries(method, blocks, options);
     const Name output{method.name, "x"};
     const View<const T> b_column = column_of({method.name, "b"}, b, a.local.rows);

@@ -6,13 +6,20 @@
 #include <starling/tuning.hpp>
 
 #include "api/solve/system.hpp"
+#include "api/sparse/multigrid.hpp"
 
 namespace starling {
 namespace api {
 namespace {
 
-// LU of this order is 43 Gflop, about a second on a laptop, and it needs no luck to converge.
+// Dense LU of the first order takes milliseconds. Of the second it is 43 Gflop, about a second on a
+// laptop however much the factors fill, and it needs no luck to converge.
+constexpr Index largest_dense_lu = 1000;
 constexpr Index largest_quick_lu = 4000;
+
+// In seconds. An iteration that will end this soon is left alone, so that a passing delay does not
+// change the method. A factorization that is this quick is better than a doubtful iteration.
+constexpr double quick_seconds = 0.8;
 
 template <Scalar T>
 constexpr const char* symmetric = is_complex<T> ? "Hermitian" : "symmetric";
@@ -33,10 +40,11 @@ std::optional<Index> find_in(const std::vector<T>& diagonal, Test test) {
 }
 
 [[noreturn]] void refuse_zero_diagonal(Preconditioner preconditioner, Index row) {
-  throw ArgumentError(
-      fmt::format("solve: {} divides by the diagonal, which is zero in row {}; use LU, or BiCGSTAB "
-                  "without a preconditioner",
-                  preconditioner == Preconditioner::jacobi ? "Jacobi" : "Chebyshev", row + 1));
+  throw ArgumentError(fmt::format(
+      "solve: {} divides by the diagonal, which is zero in row {}; use LU, or no "
+      "preconditioner",
+      std::array{"", "Jacobi", "Chebyshev", "multigrid"}.at(static_cast<int>(preconditioner)),
+      row + 1));
 }
 
 std::string in_gibibytes(double bytes) { return fmt::format("{:.1f} GiB", bytes / (1 << 30)); }
@@ -46,17 +54,57 @@ template <Scalar T>
 double bytes_for_factors(const System<T>& system) {
   const bool is_here = system.dense() && system.dense()->values.kind != MemoryKind::device;
   return (is_here ? 2 : 1) * bytes_of(shape<T>(system.n(), system.n())) +
-         6 * bytes_of(shape<Double<T>>(system.n(), system.b.columns));
-}
-
-template <Scalar T>
-double memory_of(const System<T>& system) {
-  return real_of(system.call.engine()->info().memory_bytes);
+         system.bytes_for_vectors();
 }
 
 template <Scalar T>
 bool has_room_for_lu(const System<T>& system) {
-  return bytes_for_factors(system) <= memory_of(system);
+  return bytes_for_factors(system) <= system.memory();
+}
+
+struct Factoring {
+  Method method;
+  double seconds;
+};
+
+/// The quickest LU of a sparse matrix that memory holds. Nothing if there is none, or if finding
+/// out would take over `seconds`.
+template <Scalar T>
+std::optional<Factoring> best_factoring(System<T>& system, double seconds = HUGE_VAL) {
+  SparseFactorization<T>& lu = system.sparse_lu();
+  if (!lu.analyse(seconds)) return {};
+  std::optional<Factoring> best;
+  if (lu.fits()) best = {Method::sparse_direct, lu.seconds_for(system.b.columns)};
+  // Factors that fill this far are little smaller than dense ones, which all workers can make.
+  const Index n = system.n();
+  if (lu.size().entries < real_of(n) * real_of(n) / 8 || !has_room_for_lu(system)) return best;
+  constexpr double bytes_per_second = 2e9;  // For one thread to make the dense copy.
+  const double dense = expected_seconds<T>(Routine::lu, n, n) +
+                       expected_seconds<T>(Routine::lu_solve, n, system.b.columns) +
+                       bytes_of(shape<T>(n, n)) / bytes_per_second;
+  return !best || dense < best->seconds ? Factoring{Method::lu, dense} : best;
+}
+
+/// With the solve for the error. Infinite if the solver may not turn to it.
+template <Scalar T>
+double seconds_for_multigrid(System<T>& system) {
+  const Index cores = system.call.planner().cores();
+  const Index entries = system.on_host().stored_entries();
+  if (system.has_tried_multigrid || system.options.preconditioner || system.ranks != nullptr ||
+      cores == 0 || bytes_for_multigrid<T>(entries) > system.memory() / 2)
+    return HUGE_VAL;
+  // For each entry, as measured on meshes. Memory bounds the cycles beyond a few cores.
+  constexpr double set_up = 0.25e-6;
+  constexpr double cycles = 0.5e-6;
+  return real_of(entries) *
+         (set_up + cycles * real_of(system.b.columns) / real_of(std::min<Index>(cores, 8)));
+}
+
+/// In place of an iteration that may well fail.
+template <Scalar T>
+Choice factoring_if_quick(System<T>& system, Choice iteration) {
+  const std::optional<Factoring> best = best_factoring(system, quick_seconds / 4);
+  return best && best->seconds < quick_seconds ? Choice{best->method, iteration.reason} : iteration;
 }
 
 template <Scalar T>
@@ -72,10 +120,12 @@ Choice choose_for_large_and_sparse(System<T>& system) {
     }
     const std::string cause = fmt::format("the diagonal is zero in row {}", *row + 1);
     if (wish && preconditioner != Preconditioner::none) {
-      if (!has_room_for_lu(system)) refuse_zero_diagonal(preconditioner, *row);
-      return {Method::lu, cause + ", which rules out " + to_string(preconditioner)};
+      const std::optional<Factoring> best = best_factoring(system);
+      if (!best) refuse_zero_diagonal(preconditioner, *row);
+      return {best->method, cause + ", which rules out " + to_string(preconditioner)};
     }
-    return {Method::bicgstab, "the matrix is large and sparse, and " + cause};
+    return factoring_if_quick(system,
+                              {Method::bicgstab, "the matrix is large and sparse, and " + cause});
   }
   // Assembly leaves mirror images a few roundings apart, which does CG no harm.
   if (const Asymmetry worst = a.asymmetry(); worst.size > default_tolerance<T>) {
@@ -100,7 +150,8 @@ template <Scalar T>
 Choice choose_method(System<T>& system) {
   const SolveOptions& options = system.options;
   if (is_iteration(options.method)) {
-    if (options.method == Method::cg) require_symmetry(system, Method::cg);
+    if (options.method == Method::cg || options.method == Method::minres)
+      require_symmetry(system, options.method);
     const auto row = find_in(system.on_host().diagonal(), [](T entry) { return entry == T{0}; });
     const Preconditioner preconditioner = options.preconditioner.value_or(Preconditioner::jacobi);
     if (row && preconditioner != Preconditioner::none) refuse_zero_diagonal(preconditioner, *row);
@@ -109,12 +160,18 @@ Choice choose_method(System<T>& system) {
   if (options.method != Method::automatic) return {options.method, "as asked"};
   if (options.mode != Mode::automatic) return {Method::lu, "a mode of LU is given"};
   if (system.dense()) return {Method::lu, "the matrix is dense"};
-  if (system.n() <= largest_quick_lu) return {Method::lu, "the matrix is small"};
-  return choose_for_large_and_sparse(system);
+  if (system.n() > largest_quick_lu) return choose_for_large_and_sparse(system);
+  const auto best = system.n() > largest_dense_lu ? best_factoring(system) : std::nullopt;
+  return {best ? best->method : Method::lu, "the matrix is small"};
 }
 
 template <Scalar T>
-std::optional<Choice> choose_fallback(const System<T>& system, SolveResult& attempt) {
+std::optional<Choice> choose_fallback(System<T>& system, SolveResult& attempt) {
+  if (std::optional<Choice> next = std::exchange(system.quicker, {})) {
+    system.has_tried_multigrid |= next->preconditioner == Preconditioner::amg;
+    next->reason = attempt.failure;
+    return next;
+  }
   // LU meets the same rounding. It only helps where the rows' sizes were what held the iteration
   // up.
   const bool lacks_digits =
@@ -124,24 +181,32 @@ std::optional<Choice> choose_fallback(const System<T>& system, SolveResult& atte
 
   const std::string reason =
       fmt::format("{} failed: {}", title_of(attempt.method), attempt.failure);
-  if (has_room_for_lu(system)) return Choice{Method::lu, reason};
+  // Multigrid was only expected to be quicker, and Jacobi may yet get there.
+  if (attempt.preconditioner == Preconditioner::amg && !system.options.preconditioner)
+    return factoring_if_quick(system, {Method::cg, reason, Preconditioner::jacobi});
   if (attempt.method == Method::cg && (attempt.status == Status::not_positive_definite ||
                                        attempt.status == Status::not_symmetric)) {
-    return Choice{Method::bicgstab, reason, attempt.preconditioner};
+    return factoring_if_quick(system, {Method::bicgstab, reason, attempt.preconditioner});
   }
-  attempt.failure += "; LU would need " + in_gibibytes(bytes_for_factors(system));
+  if (const auto best = best_factoring(system)) return Choice{best->method, reason};
+  attempt.failure += "; sparse LU would need " + in_gibibytes(system.sparse_lu().bytes());
   return {};
 }
 
 template <Scalar T>
-double seconds_allowed(const System<T>& system) {
-  if (system.options.method != Method::automatic || !has_room_for_lu(system)) return HUGE_VAL;
-  constexpr double least = 1;               // So that a passing delay does not change the method.
-  constexpr double bytes_per_second = 2e9;  // For one thread to make the dense copy.
-  const Index n = system.n();
-  return std::max(least, expected_seconds<T>(Routine::lu, n, n) +
-                             expected_seconds<T>(Routine::lu_solve, n, system.b.columns) +
-                             bytes_of(shape<T>(n, n)) / bytes_per_second);
+std::optional<Choice> choose_quicker(System<T>& system, Method iteration, double seconds,
+                                     double seconds_left) {
+  if (seconds_left < quick_seconds) return {};
+  // Multigrid's time is far less certain than a factorization's.
+  const double by_multigrid =
+      iteration == Method::cg ? 2 * seconds_for_multigrid(system) : HUGE_VAL;
+  const double to_analyse = by_multigrid < seconds_left ? std::max(seconds, by_multigrid / 2) / 3
+                                                        : std::min(seconds, seconds_left) / 3;
+  const std::optional<Factoring> best = best_factoring(system, to_analyse);
+  if (best && best->seconds < std::min(seconds_left, by_multigrid))
+    return Choice{best->method, title_of(best->method)};
+  if (by_multigrid < seconds_left) return Choice{Method::cg, "multigrid", Preconditioner::amg};
+  return {};
 }
 
 // The solution is checked against A as it is, so this only has to rule out a hopeless attempt.
@@ -155,16 +220,23 @@ void require_symmetry(System<T>& system, Method method) {
 }
 
 template <Scalar T>
-void require_room(const System<T>& system, Method method) {
+void require_room(System<T>& system, Method method) {
+  if (method == Method::sparse_direct) {
+    SparseFactorization<T>& lu = system.sparse_lu();
+    if (lu.analyse() && lu.fits()) return;
+    throw ArgumentError(
+        fmt::format("solve: sparse LU of {0} x {0} needs {1}, and memory has {2} for it",
+                    system.n(), in_gibibytes(lu.bytes()), in_gibibytes(lu.room())));
+  }
   if (has_room_for_lu(system)) return;
   throw ArgumentError(fmt::format(
       "solve: dense {0} of {1} x {1} needs {2}; memory holds {3}", title_of(method), system.n(),
-      in_gibibytes(bytes_for_factors(system)), in_gibibytes(memory_of(system))));
+      in_gibibytes(bytes_for_factors(system)), in_gibibytes(system.memory())));
 }
 
 STARLING_INSTANTIATE_FUNCTION(choose_method)
 STARLING_INSTANTIATE_FUNCTION(choose_fallback)
-STARLING_INSTANTIATE_FUNCTION(seconds_allowed)
+STARLING_INSTANTIATE_FUNCTION(choose_quicker)
 STARLING_INSTANTIATE_FUNCTION(require_symmetry)
 STARLING_INSTANTIATE_FUNCTION(require_room)
 
@@ -181,7 +253,7 @@ bool is_iteration(Method method) noexcept {
 }
 
 const char* to_string(Preconditioner preconditioner) noexcept {
-  constexpr std::array names{"none", "jacobi", "chebyshev"};
+  constexpr std::array names{"none", "jacobi", "chebyshev", "amg"};
   const auto at = static_cast<std::size_t>(preconditioner);
   return at < names.size() ? names[at] : "unknown";
 }

@@ -86,6 +86,7 @@ class DirectSolve {
 
   void start() {
     require_room(system_, method_);
+    if (method_ == Method::sparse_direct) return;
     const SolveOptions& options = system_.options;
     lu_options_ = checked_lu_options(
         {.tile = options.tile,
@@ -142,12 +143,17 @@ class DirectSolve {
                            : system_.on_host().diagonal();
   }
 
+  std::unique_ptr<Factors<T>> lu_factors() {
+    if (method_ == Method::sparse_direct)
+      return factors_by_sparse_lu(system_.sparse_lu(), system_.ledger);
+    if (system_.ranks != nullptr) return factors_on_ranks(*system_.ranks, n_, lu_options_);
+    return factors_by_lu<T>(*graph_, planner_, n_, plan_.lu);
+  }
+
   // A matrix may look singular only for the way it is scaled, so other scalings get a turn. One of
   // them counts only if it shows that A is regular: it might hide that a system has no solution.
   Attempt best_by_lu(const std::vector<Scaling>& scalings) {
-    const auto factors = system_.ranks != nullptr
-                             ? factors_on_ranks(*system_.ranks, n_, lu_options_)
-                             : factors_by_lu<T>(*graph_, planner_, n_, plan_.lu);
+    const auto factors = lu_factors();
     Attempt best = attempt(*factors, scalings.front());
     const bool has_grown = !best.is_stable && !best.x.empty();
     if (has_grown && lu_options_.pivoting == Pivoting::partial) {
@@ -344,16 +350,26 @@ class DirectSolve {
   /// Any solution of a singular system is as good as another. But a regular one has just one, which
   /// a small residual in single precision may be far from.
   bool is_singular_in_double() {
-    if (3 * bytes_of(shape<Wide>(n_, n_)) > real_of(system_.call.engine()->info().memory_bytes)) {
-      return false;
+    const bool is_sparse = method_ == Method::sparse_direct;
+    const double bytes =
+        is_sparse ? 2 * system_.sparse_lu().bytes() : bytes_of(shape<Wide>(n_, n_));
+    if (3 * bytes > system_.memory()) return false;
+    const auto solve_with = [&](const auto& wide) {
+      std::vector<Wide> x(&system_.b(0, 0), &system_.b(0, 0) + n_);
+      const SolveResult second = starling::solve(
+          wide, x, x,
+          {.placement = system_.options.placement, .method = is_sparse ? method_ : Method::lu});
+      system_.ledger.add_call(second.report);
+      return second.reciprocal_condition < std::numeric_limits<double>::epsilon();
+    };
+    if (is_sparse) {
+      const SparseData<T> rows = system_.on_host().compressed();
+      const std::vector<Wide> values(rows.values.begin(), rows.values.end());
+      return solve_with(csr(n_, n_, rows.row_start, rows.column_index, values));
     }
     std::vector<Wide> wide(n_ * n_);
     system_.on_host().for_each_entry([&](Index i, Index j, T value) { wide[i + j * n_] = value; });
-    std::vector<Wide> x(&system_.b(0, 0), &system_.b(0, 0) + n_);
-    const SolveResult second =
-        starling::solve(view(wide, n_, n_), x, x, {.placement = system_.options.placement});
-    system_.ledger.add_call(second.report);
-    return second.reciprocal_condition < std::numeric_limits<double>::epsilon();
+    return solve_with(view(wide, n_, n_));
   }
 
   double began_ = now();

@@ -131,6 +131,31 @@ class LuOnRanks final : public FactorsIn<T, T> {
   const LuOptions& options_;
 };
 
+template <Scalar T>
+class SparseLuOfCopy final : public FactorsIn<T, T> {
+ public:
+  SparseLuOfCopy(SparseFactorization<T>& lu, runtime::Ledger& ledger) : lu_(lu), ledger_(ledger) {}
+
+  Index factor(SystemMatrix<T>& /*a*/, const Scaling& scaling, double shift) override {
+    const double began = now();
+    const Index info = lu_.factor(scaling, shift);
+    ledger_.add_work(Processor::cpu, lu_.size().flops, now() - began);
+    return info;
+  }
+
+ private:
+  void solve_in_place(Operation operation, View<T> b) override {
+    const double began = now();
+    lu_.solve(operation, b);
+    ledger_.add_work(Processor::cpu,
+                     perfmodels::flops_per_product<T> * lu_.size().entries * real_of(b.columns),
+                     now() - began);
+  }
+
+  SparseFactorization<T>& lu_;
+  runtime::Ledger& ledger_;
+};
+
 }  // namespace
 
 template <Scalar T, Scalar U>
@@ -150,6 +175,13 @@ std::unique_ptr<Factors<T>> factors_on_ranks(Ranks<T>& ranks, Index n, const LuO
   return std::make_unique<LuOnRanks<T>>(ranks, n, options);
 }
 
+template <Scalar T>
+std::unique_ptr<Factors<T>> factors_by_sparse_lu(SparseFactorization<T>& lu,
+                                                 runtime::Ledger& ledger) {
+  return std::make_unique<SparseLuOfCopy<T>>(lu, ledger);
+}
+
+STARLING_INSTANTIATE_FUNCTION(factors_by_sparse_lu)
 #define INSTANTIATE(T)                                              \
   template decltype(factors_by_lu<T, T>) factors_by_lu<T, T>;       \
   template decltype(factors_by_cholesky<T>) factors_by_cholesky<T>; \

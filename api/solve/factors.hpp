@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/solve/ranks.hpp"
-#include "api/solve/system_matrix.hpp"
+#include "api/solve/sparse_factorization.hpp"
 #include "planning/cholesky_plan.hpp"
 #include "planning/lu_plan.hpp"
 
@@ -31,5 +31,9 @@ std::unique_ptr<Factors<T>> factors_by_cholesky(runtime::Graph& graph, Index n,
                                                 const TiledPlan& plan);
 template <Scalar T>
 std::unique_ptr<Factors<T>> factors_on_ranks(Ranks<T>& ranks, Index n, const LuOptions& options);
+/// It must have its ordering.
+template <Scalar T>
+std::unique_ptr<Factors<T>> factors_by_sparse_lu(SparseFactorization<T>& lu,
+                                                 runtime::Ledger& ledger);
 
 }  // namespace starling::api

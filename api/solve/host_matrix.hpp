@@ -33,6 +33,8 @@ class HostMatrix final : public SystemMatrix<T> {
   void copy_scaled(const Scaling& scaling, double shift,
                    typename SystemMatrix<T>::Target target) override;
 
+  [[nodiscard]] Index order() const { return n_; }
+  [[nodiscard]] Index stored_entries() const { return starts_.empty() ? n_ * n_ : starts_.back(); }
   [[nodiscard]] std::vector<T> diagonal() const;
   [[nodiscard]] Asymmetry asymmetry() const;
   [[nodiscard]] SparseData<T> compressed() const;

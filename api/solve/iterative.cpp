@@ -4,17 +4,30 @@
 #include "algorithms/dense/gmres.hpp"
 #include "api/solve/equilibrated_system.hpp"
 #include "api/solve/system.hpp"
+#include "api/solve/time_left.hpp"
 #include "api/solve/weak_coupling.hpp"
+#include "api/sparse/krylov_options.hpp"
 
 namespace starling::api {
 namespace {
 
-/// Passes an iteration's progress on to the caller, and ends it when its time is up.
+/// Of the residual, in the solve for the error.
+template <Scalar T>
+constexpr double correction_tolerance = DoubleScalar<T> ? 1e-6 : 1e-3;
+
+template <Scalar T>
+double digits_wanted(const System<T>& system) {
+  const double given = system.options.tolerance;
+  return -std::log10(given > 0 ? std::min(given, 0.1)
+                               : default_tolerance<T> * correction_tolerance<T>);
+}
+
+/// Passes an iteration's progress on to the caller, and ends it when another method is quicker.
 template <Scalar T>
 struct Monitor {
-  const System<T>& system;
+  System<T>& system;
   Method method;
-  double seconds;
+  TimeLeft time_left{real_of(system.b.columns), digits_wanted(system)};
   Index column = 0;
   bool was_cancelled = false;
   std::optional<double> start;
@@ -23,14 +36,18 @@ struct Monitor {
   /// Counts from the first call, which leaves out the set-up.
   bool has_time() {
     if (!start) start = now();
-    return now() - *start < seconds;
+    const double seconds = now() - *start;
+    if (system.options.method == Method::automatic)
+      system.quicker = choose_quicker(system, method, seconds, time_left.after(seconds));
+    return !system.quicker;
   }
 
   static bool report(Index iterations, double residual, void* context) {
     Monitor& self = *static_cast<Monitor*>(context);
-    self.was_cancelled =
-        !self.system.report({self.method, self.column, self.before.iterations + iterations,
-                             self.before.relative_residual * residual});
+    const double reached = self.before.relative_residual * residual;
+    self.time_left.note(real_of(self.column), reached);
+    self.was_cancelled = !self.system.report(
+        {self.method, self.column, self.before.iterations + iterations, reached});
     return !self.was_cancelled && self.has_time();
   }
 };
@@ -38,11 +55,12 @@ struct Monitor {
 template <Scalar T>
 using Iterate = std::function<KrylovResult(View<const T>, View<T>, const KrylovOptions&)>;
 
-/// Prepared if there are several columns to solve for. A single solve plans for its own transfers.
+/// Prepared if there are several columns to solve for, or a hierarchy to keep for the correction. A
+/// single solve plans for its own transfers.
 template <Scalar T>
-Iterate<T> iteration_for(System<T>& system, Method method) {
+Iterate<T> iteration_for(System<T>& system, Method method, Preconditioner preconditioner) {
   const Options options{.tile = system.options.tile,
-                        .placement = system.options.placement,
+                        .placement = placement_for(preconditioner, system.options.placement),
                         .stream = system.options.stream};
   if (system.ranks != nullptr) {
     system.ranks->spread(system.on_host().compressed(), options);
@@ -58,7 +76,9 @@ Iterate<T> iteration_for(System<T>& system, Method method) {
     };
   };
   const auto on_source = [&](const auto& a) {
-    return system.b.columns == 1 ? on(a.view) : on(PreparedMatrix<T>(a.view, options));
+    return system.b.columns == 1 && preconditioner != Preconditioner::amg
+               ? on(a.view)
+               : on(PreparedMatrix<T>(a.view, options));
   };
   return std::visit(on_source, system.a);
 }
@@ -71,7 +91,8 @@ std::string explain(const SolveResult& result, Index iterations, const char* met
           : fmt::format("{:.2e}", result.relative_residual);
   switch (result.status) {
     case Status::not_positive_definite:
-      return fmt::format("the matrix is not positive definite, as {} needs", method);
+      return fmt::format("the {} is not positive definite, as {} needs",
+                         result.method == Method::cg ? "matrix" : "preconditioner", method);
     case Status::not_symmetric:
       return fmt::format("the matrix is too far from symmetric for {} to converge", method);
     case Status::not_finite:
@@ -100,10 +121,12 @@ std::string explain(const SolveResult& result, Index iterations, const char* met
 template <Scalar T>
 class IterativeSolve {
  public:
-  IterativeSolve(System<T>& system, const Choice& choice, double seconds)
-      : system_(system), monitor_{system, choice.method, seconds} {
+  IterativeSolve(System<T>& system, const Choice& choice)
+      : system_(system),
+        monitor_{system, choice.method},
+        iterate_(iteration_for(system, choice.method, choice.preconditioner)) {
     const SolveOptions& given = system.options;
-    const bool is_watched = given.progress != nullptr || std::isfinite(seconds);
+    const bool is_watched = given.progress != nullptr || given.method == Method::automatic;
     options_ = {.tolerance = given.tolerance,
                 .max_iterations = given.max_iterations,
                 .preconditioner = choice.preconditioner,
@@ -112,14 +135,16 @@ class IterativeSolve {
                 .stream = given.stream,
                 .absolute_tolerance = given.absolute_tolerance,
                 .progress = is_watched ? Monitor<T>::report : nullptr,
-                .context = &monitor_};
+                .context = &monitor_,
+                .near_null_space = given.near_null_space};
   }
 
   SolveResult run() {
-    SolveResult result;
+    SolveResult result{.method = monitor_.method};
     KrylovResult last;
     Index& column = monitor_.column;
     for (; column < system_.b.columns && last.status == Status::success; ++column) {
+      monitor_.time_left.note(real_of(column), 1);
       if (column > 0 && !monitor_.has_time()) {  // Short solves may end before their first report.
         last.status = Status::cancelled;
         break;
@@ -187,7 +212,7 @@ class IterativeSolve {
     constexpr double negligible = 1e-4;
     monitor_.before = first;
     KrylovOptions options = options_;
-    options.tolerance = DoubleScalar<T> ? 1e-6 : 1e-3;
+    options.tolerance = correction_tolerance<T>;
     // CG soon notices a singular matrix. The others would go on to their limit.
     if (options.max_iterations < 0 && monitor_.method != Method::cg)
       options.max_iterations = 50 * first.iterations + 1000 + n_ / 2;
@@ -236,11 +261,11 @@ class IterativeSolve {
 
   void explain_failure(SolveResult& result, Index iterations) const {
     const char* const method = title_of(monitor_.method);
-    if (result.status == Status::cancelled && !monitor_.was_cancelled) {
+    if (result.status == Status::cancelled && !monitor_.was_cancelled && system_.quicker) {
       result.status = Status::not_converged;
       result.failure =
-          fmt::format("{} had taken as long as LU should, and was stopped after {} iterations",
-                      method, iterations);
+          fmt::format("{} was likely to take longer than {}, and was stopped after {} iterations",
+                      method, system_.quicker->reason, iterations);
     } else if (result.status == Status::not_converged && is_unconfirmed_) {
       result.failure = fmt::format(
           "{} reached a relative residual of {:.2e}, but could not solve for the error that is "
@@ -259,7 +284,7 @@ class IterativeSolve {
   System<T>& system_;
   Index n_ = system_.n();
   Monitor<T> monitor_;
-  Iterate<T> iterate_ = iteration_for(system_, monitor_.method);
+  Iterate<T> iterate_;
   KrylovOptions options_;
   Sizes rows_;
   bool is_unconfirmed_ = false;
@@ -269,8 +294,8 @@ class IterativeSolve {
 }  // namespace
 
 template <Scalar T>
-SolveResult solve_by_iteration(System<T>& system, const Choice& choice, double seconds) {
-  return IterativeSolve<T>(system, choice, seconds).run();
+SolveResult solve_by_iteration(System<T>& system, const Choice& choice) {
+  return IterativeSolve<T>(system, choice).run();
 }
 
 STARLING_INSTANTIATE_FUNCTION(solve_by_iteration)

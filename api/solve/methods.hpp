@@ -28,6 +28,8 @@ inline constexpr auto methods = std::to_array<MethodFacts>({
     {.name = "cg", .title = "CG", .is_iteration = true},
     {.name = "bicgstab", .title = "BiCGSTAB", .is_iteration = true},
     {.name = "bicg", .title = "BiCG", .is_iteration = true},
+    {.name = "minres", .title = "MINRES", .is_iteration = true},
+    {"sparse-direct", "sparse LU"},
 });
 
 constexpr const MethodFacts& method_facts(Method method) {

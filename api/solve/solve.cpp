@@ -16,13 +16,19 @@ namespace {
 
 /// Settles the placement that a mode implies.
 template <Scalar T>
-SolveOptions checked_solve_options(const SolveOptions& given, bool has_ranks) {
+SolveOptions checked_solve_options(const SolveOptions& given, Index n, bool has_ranks) {
   SolveOptions options = understood("solve", given);
   const Name method{"solve", "options.method"};
   check_enum(method, options.method, static_cast<Method>(methods.size() - 1));
   check_enum({"solve", "options.mode"}, options.mode, Mode::cpu);
   check_enum({"solve", "options.preconditioner"},
-             options.preconditioner.value_or(Preconditioner::none), Preconditioner::chebyshev);
+             options.preconditioner.value_or(Preconditioner::none), Preconditioner::amg);
+  if (options.near_null_space.index() != 0 && !options.preconditioner)
+    options.preconditioner = Preconditioner::amg;
+  checked_near_null_space<T>("solve", options.near_null_space,
+                             options.preconditioner.value_or(Preconditioner::none), n);
+  if (has_ranks && options.preconditioner == Preconditioner::amg)
+    Name{"solve", "options.preconditioner"}.refuse("is amg, which runs on one rank only");
   check_tolerances("solve", options);
   const std::string named = fmt::format("is {}, which ", to_string(options.method));
   if (options.method == Method::mixed && !DoubleScalar<T>) {
@@ -128,7 +134,7 @@ SolveResult solve_with_fallbacks(System<T>& system) {
   for (Choice choice = choose_method(system);;) {
     SolveResult result;
     if (is_iteration(choice.method)) {
-      result = solve_by_iteration(system, choice, seconds_allowed(system));
+      result = solve_by_iteration(system, choice);
     } else if (system.report({choice.method})) {
       result = solve_directly(system, choice.method);
     } else {
@@ -150,7 +156,7 @@ SolveResult solve_with_fallbacks(System<T>& system) {
 template <Scalar T, class A>
 SolveResult solve_checked(const A& a, Columns<const T> given_b, Columns<T> given_x,
                           const SolveOptions& given, const Cluster* cluster = nullptr) {
-  const SolveOptions options = checked_solve_options<T>(given, cluster != nullptr);
+  const SolveOptions options = checked_solve_options<T>(given, a.rows, cluster != nullptr);
   const View<const T> b = sized(given_b, a.rows);
   const View<T> x = sized(given_x, a.rows);
   check_system<T>("solve", a, b, x);

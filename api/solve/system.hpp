@@ -8,7 +8,9 @@
 #include "api/solve/host_matrix.hpp"
 #include "api/solve/methods.hpp"
 #include "api/solve/ranks.hpp"
+#include "api/solve/sparse_factorization.hpp"
 #include "codelets/krylov/stopping_test.hpp"
+#include "runtime/quota.hpp"
 
 namespace starling::api {
 
@@ -16,6 +18,12 @@ using codelets::default_tolerance;
 
 /// An error in x above this, or a residual, means that there is no solution to speak of.
 inline constexpr double useless = 0.01;
+
+struct Choice {
+  Method method;
+  std::string reason;
+  Preconditioner preconditioner = Preconditioner::none;
+};
 
 template <Scalar T>
 struct System {
@@ -27,6 +35,10 @@ struct System {
   runtime::Ledger& ledger;    ///< Takes the work of every attempt.
   Ranks<T>* ranks = nullptr;  ///< Null unless there is a cluster.
   std::optional<HostMatrix<T>> entries;
+  std::optional<SparseFactorization<T>> factorization;
+  /// What the last iteration was stopped for. Its reason only names it.
+  std::optional<Choice> quicker;
+  bool has_tried_multigrid = false;
 
   [[nodiscard]] Index n() const { return b.rows; }
   [[nodiscard]] const algorithms::DenseSource<T>* dense() const { return std::get_if<0>(&a); }
@@ -39,16 +51,24 @@ struct System {
     return dense() ? entries.emplace(*dense(), options.stream) : entries.emplace(std::get<1>(a));
   }
 
+  [[nodiscard]] double memory() const { return real_of(call.engine()->info().memory_bytes); }
+  /// For the vectors of a direct method's refinement.
+  [[nodiscard]] double bytes_for_vectors() const {
+    return 6 * bytes_of(shape<Double<T>>(n(), b.columns));
+  }
+
+  SparseFactorization<T>& sparse_lu() {
+    if (factorization) return *factorization;
+    // The caller's matrix, and our copy of its entries.
+    const double held = 2 * (sizeof(T) + 8) * real_of(on_host().stored_entries());
+    const double room = std::min(memory(), runtime::room_under_ulimit()) - held;
+    return factorization.emplace(on_host(), call.planner(), room - bytes_for_vectors());
+  }
+
   /// False if the caller cancels.
   [[nodiscard]] bool report(const SolveProgress& progress) const {
     return options.progress == nullptr || options.progress(progress, options.context);
   }
-};
-
-struct Choice {
-  Method method;
-  std::string reason;
-  Preconditioner preconditioner = Preconditioner::none;
 };
 
 inline SolveResult failed(Status status, std::string cause, SolveResult result = {}) {
@@ -62,18 +82,19 @@ template <Scalar T>
 Choice choose_method(System<T>& system);
 /// What takes over from an iteration that has failed. Without one, it may add to the failure why.
 template <Scalar T>
-std::optional<Choice> choose_fallback(const System<T>& system, SolveResult& attempt);
-/// For an iteration that LU could replace: as long as that would take. A hopeless one then about
-/// doubles the time at worst.
+std::optional<Choice> choose_fallback(System<T>& system, SolveResult& attempt);
+/// For an iteration that has taken `seconds`, and is likely to take `seconds_left` more. Finding
+/// out costs a share of the first.
 template <Scalar T>
-double seconds_allowed(const System<T>& system);
+std::optional<Choice> choose_quicker(System<T>& system, Method iteration, double seconds,
+                                     double seconds_left);
 
 /// These throw `ArgumentError`: unless A is Hermitian to a few digits, and unless memory holds a
 /// direct method's copy of it.
 template <Scalar T>
 void require_symmetry(System<T>& system, Method method);
 template <Scalar T>
-void require_room(const System<T>& system, Method method);
+void require_room(System<T>& system, Method method);
 
 /// What `solve_mixed` does without.
 struct DirectChecks {
@@ -86,8 +107,9 @@ struct DirectChecks {
 template <Scalar T>
 SolveResult solve_directly(System<T>& system, Method method, DirectChecks checks = {},
                            Index* gmres_iterations = nullptr);
-/// Stops at the first column that fails.
+/// Stops at the first column that fails. Unless the caller has named the method, it also stops once
+/// another is likely to be quicker.
 template <Scalar T>
-SolveResult solve_by_iteration(System<T>& system, const Choice& choice, double seconds);
+SolveResult solve_by_iteration(System<T>& system, const Choice& choice);
 
 }  // namespace starling::api

@@ -34,7 +34,10 @@ class KrylovCall {
     a.check_apart(name("x"), x_);
     if (!a.blocks) return solve_nothing();
     Call call(method_.name, options_);
-    runtime::Graph graph = call.graph(a.policy_for(call, locate_vectors(call, {})));
+    const runtime::Policy policy = a.policy_for(call, locate_vectors(call, {}));
+    check_entries(method_, *a.blocks, options_);
+    set_up_multigrid(call, a.multigrid, a.sparse ? &*a.sparse : nullptr, *a.blocks);
+    runtime::Graph graph = call.graph(policy);
     // The plan was for another iteration, whose time is in proportion to its traffic.
     const double share = krylov_problem<T>(method_, a.facts, options_).pass.bytes /
                          krylov_problem<T>(algorithms::bicgstab_method, a.facts, {}).pass.bytes;
@@ -56,24 +59,42 @@ class KrylovCall {
     runtime::Graph graph = call.graph(plan.policy);
     algorithms::RowBlocks<T> blocks(graph, source, plan.layout, true);
     blocks.shift_into_range(graph, blocks.survey);
+    check_entries(method_, blocks, options_);
+    Multigrid<T> multigrid;
+    if constexpr (requires { source.entries; }) {
+      set_up_multigrid(call, multigrid, &source, blocks);
+    } else {
+      set_up_multigrid(call, multigrid, nullptr, blocks);
+    }
     KrylovResult result = iterate(graph, blocks, plan.fused, plan.seconds_per_pass);
     plan.estimate.seconds +=
         (real_of(result.iterations) + extra_krylov_passes - problem.passes) * plan.seconds_per_pass;
-    const bool is_typical = options_.tile == 0 && !routines_.any() && !problem.matrix.is_dense;
+    const bool is_typical =
+        options_.tile == 0 && !routines_.any() && !hierarchy_ && !problem.matrix.is_dense;
     result.report = call.finish(graph, is_typical ? plan.estimate : perfmodels::Estimate{});
     return result;
   }
 
+  /// `a` is null for a dense matrix.
+  void set_up_multigrid(Call& call, Multigrid<T>& multigrid, const CsrSource<T>* a,
+                        const algorithms::RowBlocks<T>& blocks) {
+    if (options_.preconditioner != Preconditioner::amg) return;
+    if (a == nullptr) name("options.preconditioner").refuse("is amg, which needs a sparse matrix");
+    hierarchy_ = multigrid.hierarchy(
+        call, *a, blocks,
+        value_of<View<const T>>(name("options.near_null_space"), options_.near_null_space));
+  }
+
   KrylovResult iterate(runtime::Graph& graph, const algorithms::RowBlocks<T>& a, bool fused,
                        double seconds_per_pass) {
-    check_entries(method_, a, options_);
     // Long enough to hide a task's overhead, and short enough to let other calls have their turn.
     constexpr double task_seconds = 0.05;
     const auto in_a_task =
         static_cast<Index>(std::clamp(task_seconds / seconds_per_pass, 8.0, 1e6));
     const runtime::TiledMatrix<T> b(b_, b_at_, a.layout.tiles());
     const runtime::TiledMatrix<T> x(x_, x_at_, a.layout.tiles());
-    return solver_(graph, {a, b.tiles(), x.tiles(), options_, routines_, fused ? in_a_task : 0});
+    return solver_(graph, {a, b.tiles(), x.tiles(), options_, routines_, fused ? in_a_task : 0,
+                           hierarchy_.get()});
   }
 
   [[nodiscard]] KrylovResult solve_nothing() const {
@@ -84,6 +105,8 @@ class KrylovCall {
   Residence locate_vectors(Call& call, Residence matrix) {
     b_at_ = call.locate("b", b_);
     x_at_ = call.locate("x", x_);
+    // The calling thread cannot drive the GPU with a hierarchy that lies on the host.
+    if (options_.preconditioner == Preconditioner::amg) matrix = matrix.with(MemoryKind::pageable);
     return matrix.with(b_at_.kind).with(x_at_.kind);
   }
 
@@ -93,6 +116,7 @@ class KrylovCall {
   algorithms::KrylovSolver<T> solver_;
   KrylovOptions options_;
   codelets::PreconditionerRoutines<T> routines_;
+  std::shared_ptr<const algorithms::Hierarchy<T>> hierarchy_;
   View<const T> b_;
   View<T> x_;
   runtime::Location b_at_;

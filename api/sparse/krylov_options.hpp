@@ -33,11 +33,36 @@ void check_tolerances(std::string_view call, const Settings& options) {
   }
 }
 
-template <class Routine, class Variant>
-Routine routine_of(Name name, const Variant& given) {
-  if (given.index() == 0) return nullptr;
-  if (!std::holds_alternative<Routine>(given)) name.refuse("is for another scalar type than A's");
-  return std::get<Routine>(given);
+/// Of an option that is given for one scalar type, or left out.
+template <class Value, class Variant>
+Value value_of(Name name, const Variant& given) {
+  if (given.index() == 0) return {};
+  if (!std::holds_alternative<Value>(given)) name.refuse("is for another scalar type than A's");
+  return std::get<Value>(given);
+}
+
+/// It has no columns if it is left out.
+template <Scalar T>
+View<const T> checked_near_null_space(std::string_view call, const OptionalView& given,
+                                      Preconditioner preconditioner, Index n) {
+  constexpr Index most = 32;
+  const Name name{call, "options.near_null_space"};
+  const auto vectors = value_of<View<const T>>(name, given);
+  if (given.index() == 0) return vectors;
+  if (preconditioner != Preconditioner::amg) name.refuse("is only for the preconditioner amg");
+  check(name, vectors);
+  if (vectors.rows != n || vectors.columns > most) {
+    name.refuse(fmt::format("is {}, and must have {} rows and at most {} columns",
+                            shape_of(vectors).text(), n, most));
+  }
+  return vectors;
+}
+
+/// Multigrid is set up on the cores, and stays there unless the caller asks for the GPU.
+inline Placement placement_for(Preconditioner preconditioner, Placement given) {
+  const bool stays = preconditioner == Preconditioner::amg && given == Placement::automatic &&
+                     current_engine()->info().cpu_workers > 0;
+  return stays ? Placement::cpu : given;
 }
 
 /// Checks the options, and fills in the limit on iterations for a system of order n. Returns their
@@ -47,19 +72,23 @@ codelets::PreconditionerRoutines<T> resolve_krylov_options(const KrylovMethod& m
                                                            KrylovOptions& options, Index n) {
   const std::string_view call = method.name;
   const auto name = [&](std::string_view argument) { return Name{call, argument}; };
-  check_enum(name("options.preconditioner"), options.preconditioner, Preconditioner::chebyshev);
+  check_enum(name("options.preconditioner"), options.preconditioner, Preconditioner::amg);
   check_tolerances(call, options);
   if (options.max_iterations < 0) options.max_iterations = std::max<Index>(10 * n, 1000);
 
   const Name on_gpu = name("options.precondition_on_gpu");
   const codelets::PreconditionerRoutines<T> routines{
-      routine_of<HostPreconditioner<T>>(name("options.precondition"), options.precondition),
-      routine_of<GpuPreconditioner<T>>(on_gpu, options.precondition_on_gpu), options.context};
+      value_of<HostPreconditioner<T>>(name("options.precondition"), options.precondition),
+      value_of<GpuPreconditioner<T>>(on_gpu, options.precondition_on_gpu), options.context};
   if (routines.any() && method.needs_adjoint) {
     (routines.on_host != nullptr ? name("options.precondition") : on_gpu)
         .refuse("gives no adjoint of the preconditioner, which this method needs; use bicgstab");
   }
   if (routines.any()) options.preconditioner = Preconditioner::none;
+  if (options.preconditioner == Preconditioner::amg && method.needs_adjoint)
+    name("options.preconditioner").refuse("is amg, which this method does not take; use bicgstab");
+  checked_near_null_space<T>(call, options.near_null_space, options.preconditioner, n);
+  options.placement = placement_for(options.preconditioner, options.placement);
   if (routines.on_gpu == nullptr || routines.on_host != nullptr) return routines;
   if (options.placement == Placement::cpu || current_engine()->gpu_count() == 0) {
     on_gpu.refuse("needs a GPU, and this call has none; give options.precondition too");

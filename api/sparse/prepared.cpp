@@ -65,6 +65,7 @@ PreparedMatrix<T>::PreparedMatrix(const CsrView<T>& a, const Options& options) {
        std::visit([&](auto starts) { return column(starts, a.rows + 1); }, a.row_start)},
       {"a.column_index", column(a.column_index, source.entries)},
       {"a.values", column(a.values, source.entries)}};
+  state->sparse = source;
   api::prepare(*state, call, source, settings.tile);
 }
 

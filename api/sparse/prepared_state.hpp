@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/dense/matrix_state.hpp"
+#include "api/sparse/multigrid.hpp"
 #include "planning/sparse_plan.hpp"
 
 namespace starling::api {
@@ -12,7 +13,7 @@ struct Borrowed {
   runtime::Bytes bytes;
 };
 
-/// Nothing changes it, so calls from several threads may share it.
+/// Calls from several threads may share it.
 template <Scalar T>
 struct PreparedState {
   std::shared_ptr<runtime::Engine> engine;
@@ -21,6 +22,8 @@ struct PreparedState {
   std::vector<Borrowed> arrays;
   SparsePlan plan;
   std::optional<algorithms::RowBlocks<T>> blocks;  ///< None for a matrix without rows.
+  std::optional<algorithms::CsrSource<T>> sparse;  ///< Nor for a dense one.
+  mutable Multigrid<T> multigrid;
 
   /// Refuses an output that overlaps the matrix.
   void check_apart(Name output, View<T> written) const;

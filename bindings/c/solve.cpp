@@ -5,7 +5,7 @@ using namespace starling::c;
 
 namespace {
 
-static_assert(static_cast<int>(sl::Method::bicg) == STARLING_METHOD_BICG);
+static_assert(static_cast<int>(sl::Method::sparse_direct) == STARLING_METHOD_SPARSE_DIRECT);
 
 /// The progress routine passes `given` on as its context.
 sl::SolveOptions solve_options(starling_options& given) {
@@ -50,8 +50,10 @@ starling_status solve_system(int64_t type, Matrix matrix, const starling_matrix&
   std::string failure;
   const starling_status status = guarded("a", type, [&]<class T>(T zero) {
     starling_options given = understood(options);
+    sl::SolveOptions settings = solve_options(given);
+    settings.near_null_space = near_null_space_of<T>(given, b.rows);
     const sl::SolveResult found =
-        sl::solve(matrix(zero), view_as<T>("b", b), view_as<T>("x", x), solve_options(given));
+        sl::solve(matrix(zero), view_as<T>("b", b), view_as<T>("x", x), settings);
     remember(found.report);
     if (result != nullptr) *result = result_for(found);
     failure = found.failure;

@@ -63,6 +63,7 @@ auto iteration_by(Solver solver, starling_matrix b, starling_matrix x, starling_
   return [=]<class T>(T, const auto& a) {
     starling_options given = understood(options);
     sl::KrylovOptions settings = krylov_options<T>(given);
+    settings.near_null_space = near_null_space_of<T>(given, b.rows);
     std::vector<double> history;
     if (given.history != nullptr) settings.history = &history;
     const auto [right_side, solution] = std::pair(view_as<T>("b", b), view_as<T>("x", x));
@@ -129,4 +130,5 @@ starling_status starling_spmm_row_major(starling_scalar alpha, starling_csr a, s
 DEFINE(cg)
 DEFINE(bicgstab)
 DEFINE(bicg)
+DEFINE(minres)
 #undef DEFINE

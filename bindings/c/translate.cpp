@@ -89,7 +89,7 @@ Norm norm_for(char letter) {
 
 Preconditioner preconditioner_for(const starling_options& given) {
   constexpr std::array kinds{Preconditioner::jacobi, Preconditioner::none,
-                             Preconditioner::chebyshev};
+                             Preconditioner::chebyshev, Preconditioner::amg};
   if (given.preconditioner < 0 || given.preconditioner >= std::ssize(kinds)) {
     refuse("options.preconditioner", "has no value " + std::to_string(given.preconditioner));
   }

@@ -90,6 +90,12 @@ View<T> view_as(const char* argument, const starling_matrix& a) {
 }
 
 template <Scalar T>
+OptionalView near_null_space_of(const starling_options& given, Index rows) {
+  if (given.near_null_space == nullptr && given.near_null_space_columns == 0) return {};
+  return view(static_cast<const T*>(given.near_null_space), rows, given.near_null_space_columns);
+}
+
+template <Scalar T>
 CsrView<T> csr_as(const starling_csr& a) {
   if ((a.row_start == nullptr) == (a.row_start_64 == nullptr)) {
     refuse("a", "must have either row_start or row_start_64");

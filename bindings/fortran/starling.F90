@@ -18,7 +18,7 @@ module starling_core
   public :: starling_pivots, starling_solve, starling_reciprocal_condition
   public :: starling_cholesky, starling_cholesky_factor
   public :: starling_csr_view, starling_prepare, starling_unprepare, starling_spmm
-  public :: starling_cg, starling_bicgstab, starling_bicg
+  public :: starling_cg, starling_bicgstab, starling_bicg, starling_minres
   public :: strided_view, is_component, csr_over  ! For starling_arrays.inc.
 
   integer, parameter, public :: starling_success = 0, starling_singular = 1, &
@@ -32,10 +32,11 @@ module starling_core
   integer, parameter, public :: starling_mode_hybrid = 1, starling_mode_native = 2, &
     starling_mode_cpu = 3
   integer, parameter, public :: starling_jacobi = 0, starling_no_preconditioner = 1, &
-    starling_chebyshev = 2
+    starling_chebyshev = 2, starling_amg = 3
   integer, parameter, public :: starling_method_lu = 1, starling_method_lu_without_pivoting = 2, &
     starling_method_cholesky = 3, starling_method_mixed = 4, starling_method_cg = 5, &
-    starling_method_bicgstab = 6, starling_method_bicg = 7
+    starling_method_bicgstab = 6, starling_method_bicg = 7, starling_method_minres = 8, &
+    starling_method_sparse_direct = 9
 
   integer, parameter :: long = c_int64_t, scalar = c_double_complex
 
@@ -52,6 +53,8 @@ module starling_core
     type(c_funptr) :: progress = c_null_funptr
     type(c_ptr) :: context = c_null_ptr, history = c_null_ptr
     integer(long) :: history_capacity = 0, method = 0
+    type(c_ptr) :: near_null_space = c_null_ptr
+    integer(long) :: near_null_space_columns = 0
   end type
 
   type, bind(c), public :: starling_report
@@ -157,6 +160,9 @@ module starling_core
   end interface
   interface starling_bicg
     module procedure bicg_sparse, bicg_dense
+  end interface
+  interface starling_minres
+    module procedure minres_sparse, minres_dense
   end interface
 
   abstract interface

@@ -76,6 +76,10 @@
   interface starling_bicg
     module procedure bicg_sparse, bicg_dense
   end interface
+  public :: starling_minres
+  interface starling_minres
+    module procedure minres_sparse, minres_dense
+  end interface
 
 contains
 

@@ -16,3 +16,9 @@
 #define ON_SPARSE bicg_sparse
 #define ON_DENSE bicg_dense
 #include "starling_method.inc"
+
+#define METHOD starling_minres
+#define C_NAME "starling_minres"
+#define ON_SPARSE minres_sparse
+#define ON_DENSE minres_dense
+#include "starling_method.inc"

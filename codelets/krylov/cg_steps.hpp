@@ -15,8 +15,6 @@ struct CgScalars {
     residual,           ///< The squared norms of r
     turn,               ///< dot = rᴴz
     residual_and_turn,  ///< Both
-    symmetry_probe,     ///< dot = rᴴAp, size = Σ|rᵢ||(Ap)ᵢ|
-    symmetry_verdict,   ///< The same with r and p exchanged
   };
 
   static constexpr Role role_of(int stage) {
@@ -33,8 +31,6 @@ struct CgScalars {
     if (role_of(stage) == Role::convergence) state.count_iteration(sums);
     if (stage == start || stage == turn || stage == residual_and_turn)
       find_direction(sums.dot.real, state);
-    if (stage == symmetry_probe) state.probe = sums;
-    if (stage == symmetry_verdict) judge_symmetry(sums, state);
   }
 
  private:
@@ -54,17 +50,6 @@ struct CgScalars {
     if (rz <= 0) return state.stop(Status::not_positive_definite);
     beta = {rz / rho, 0};
     rho = rz;
-  }
-
-  // For a Hermitian A the two products are conjugates. A few wrong digits in its entries, as from
-  // a file, do CG no harm.
-  STARLING_ANYWHERE static void judge_symmetry(const Sums& mirrored, KrylovScalars& state) {
-    const double gap = magnitude(state.probe.dot - Wide{mirrored.dot.real, -mirrored.dot.imag});
-    const double harmless = std::fmax(1e-6, 100 * state.settings.tolerances.epsilon);
-    if (gap > harmless * (state.probe.size + mirrored.size)) {
-      state.status = Status::not_symmetric;
-      if (state.phase != Phase::done) state.phase = Phase::checking;
-    }
   }
 };
 

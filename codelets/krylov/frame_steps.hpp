@@ -8,7 +8,15 @@ namespace starling::codelets {
 /// They keep all that they find in the state itself.
 struct FrameScalars {
   static constexpr Slot slot = Slot::method;
-  enum Stage { none, largest_entry, right_side, true_residual, change };
+  enum Stage {
+    none,
+    largest_entry,
+    right_side,
+    true_residual,
+    change,
+    symmetry_probe,    ///< dot = rᴴAp, size = Σ|rᵢ||(Ap)ᵢ|
+    symmetry_verdict,  ///< The same with r and p exchanged
+  };
 
   static constexpr Role role_of(int stage) {
     return stage == largest_entry || stage == change ? Role::maxima : Role::sums;
@@ -18,7 +26,20 @@ struct FrameScalars {
     if (stage == largest_entry) state.choose_scales(sums);
     if (stage == right_side) state.set_goal(sums);
     if (stage == true_residual) state.check({sums.size, sums.scaled});
-    if (stage == change) state.probe = sums;
+    if (stage == change || stage == symmetry_probe) state.probe = sums;
+    if (stage == symmetry_verdict) judge_symmetry(sums, state);
+  }
+
+ private:
+  // For a Hermitian A the two products are conjugates. A few wrong digits in its entries, as from
+  // a file, do no harm.
+  STARLING_ANYWHERE static void judge_symmetry(const Sums& mirrored, KrylovScalars& state) {
+    const double gap = magnitude(state.probe.dot - Wide{mirrored.dot.real, -mirrored.dot.imag});
+    const double harmless = std::fmax(1e-6, 100 * state.settings.tolerances.epsilon);
+    if (gap > harmless * (state.probe.size + mirrored.size)) {
+      state.status = Status::not_symmetric;
+      if (state.phase != Phase::done) state.phase = Phase::checking;
+    }
   }
 };
 
@@ -140,8 +161,25 @@ struct KeepProduct {
   }
 };
 
-#define STARLING_FRAME_STEPS(vector, product, T)                                  \
-  vector(LargestEntry, T) vector(RightSide, T) vector(Weigh, T) vector(Assign, T) \
-      vector(Change, T) vector(ScaleSolution, T) vector(Residual, T) product(KeepProduct, T)
+/// After a product: to = from + that times the first constant.
+template <class D>
+struct AddProduct {
+  STARLING_STEP(FrameScalars, "spmv", 2);
+  const D* from;  ///< Left out if it is 0. It may be `to`.
+  D* to;
+
+  STARLING_ANYWHERE void operator()(Index i, D product, const Known& c, Sums& /*sums*/) const {
+    const D term = rounded_to<D>({c.constants[0], 0}) * product;
+    to[i] = from != nullptr ? from[i] + term : term;
+  }
+};
+
+template <class D>
+struct SymmetryProbe : Projection<FrameScalars, D> {};
+
+#define STARLING_FRAME_STEPS(vector, product, T)                                             \
+  vector(LargestEntry, T) vector(RightSide, T) vector(Weigh, T) vector(Assign, T)            \
+      vector(Change, T) vector(ScaleSolution, T) vector(Residual, T) product(KeepProduct, T) \
+          product(AddProduct, T) product(SymmetryProbe, T)
 
 }  // namespace starling::codelets

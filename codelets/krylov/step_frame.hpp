@@ -1,6 +1,8 @@
 // What the codelets that run a step have in common.
 #pragma once
 
+#include <algorithm>
+
 #include "codelets/krylov/step.hpp"
 
 namespace starling::codelets {
@@ -29,6 +31,7 @@ struct StepCall {
   [[nodiscard]] Use<PartialSums> use_sums() const {
     return write(control.stage != 0 ? sums : Tile<PartialSums>{});
   }
+  [[nodiscard]] Index rows() const { return std::ranges::max(vectors, {}, &Use<T>::rows).rows; }
   /// How many times an entry moves to or from memory.
   [[nodiscard]] double passes() const {
     double count = 0;

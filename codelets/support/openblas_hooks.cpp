@@ -139,11 +139,12 @@ void reserve_blas_buffer() { PackingBuffers::give_back(PackingBuffers::take()); 
 
 extern "C" {
 
-// OpenBLAS reads both variables while it is being loaded, so it never starts a pool of threads.
+// OpenBLAS reads its two while it is being loaded, so it never starts a pool of threads. Scotch,
+// which orders sparse matrices, would bind threads to every core, and give varying results.
 const char* __wrap_getenv(const char* name) {
   const char* const value = __real_getenv(name);
   const std::string_view variable = name;
-  if (variable == "OPENBLAS_NUM_THREADS") return "1";
+  if (variable == "OPENBLAS_NUM_THREADS" || variable == "SCOTCH_PTHREAD_NUMBER") return "1";
   if (variable == "OPENBLAS_CORETYPE" && (value == nullptr || !names_kernels(value)))
     return kernels_for_instruction_set();
   return value;

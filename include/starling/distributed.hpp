@@ -160,6 +160,7 @@ class STARLING_API DistributedCsr {
 STARLING_KRYLOV_CALL(STARLING_API, cg, DistributedCsr<T>);
 STARLING_KRYLOV_CALL(STARLING_API, bicgstab, DistributedCsr<T>);
 STARLING_KRYLOV_CALL(STARLING_API, bicg, DistributedCsr<T>);
+STARLING_KRYLOV_CALL(STARLING_API, minres, DistributedCsr<T>);
 
 namespace detail {
 /// This rank's share of the rows that `root` holds, as `DistributedCsr::scatter` deals them out.

@@ -7,7 +7,7 @@
 namespace starling {
 
 /// The status is `success` only if the true residual is small, both as it is and with the rows
-/// scaled to one size. Otherwise x holds the last iterate, or after BiCGSTAB or BiCG the first
+/// scaled to one size. Otherwise x holds the last iterate, or after any method but CG the first
 /// guess if that was better.
 struct KrylovResult {
   Status status = Status::success;
@@ -39,5 +39,9 @@ STARLING_KRYLOV_SOLVER(bicgstab)
 /// Biconjugate gradients, for any square A. It multiplies by Aᴴ too, and so takes no preconditioner
 /// of the caller's. It restarts after a breakdown.
 STARLING_KRYLOV_SOLVER(bicg)
+
+/// Minimal residuals, for a Hermitian A that is stored whole and may be indefinite. The
+/// preconditioner must be positive definite, so Jacobi takes the diagonal without its signs.
+STARLING_KRYLOV_SOLVER(minres)
 
 }  // namespace starling

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include <starling/cpu_gemm.hpp>
-#include <starling/types.hpp>
+#include <starling/view.hpp>
 
 namespace starling {
 
@@ -73,6 +73,8 @@ enum class Preconditioner : std::int64_t {
   jacobi,
   /// A polynomial in the Jacobi-scaled matrix, whose eigenvalues should lie near the positive axis.
   chebyshev,
+  /// Algebraic multigrid, for a sparse matrix that is positive definite or nearly so.
+  amg,
 };
 
 /// Sets all n entries of z = M⁻¹·r, in host memory.
@@ -86,6 +88,11 @@ using GpuPreconditioner = void (*)(const T* r, T* z, Index n, void* stream, void
 template <template <class> class Routine>
 using OptionalRoutine = std::variant<std::monostate, Routine<float>, Routine<double>,
                                      Routine<std::complex<float>>, Routine<std::complex<double>>>;
+
+/// No view, or one of the scalar type of the call.
+using OptionalView =
+    std::variant<std::monostate, View<const float>, View<const double>,
+                 View<const std::complex<float>>, View<const std::complex<double>>>;
 
 struct KrylovOptions {
   std::size_t size = sizeof(KrylovOptions);
@@ -112,6 +119,9 @@ struct KrylovOptions {
   void* context = nullptr;
   /// Receives the recurrence's relative residual at the start, and after each iteration.
   std::vector<double>* history = nullptr;
+  /// For `amg`: up to 32 columns in host memory that A maps to nearly zero away from the boundary,
+  /// such as a solid's rigid-body modes. Left out, it is a constant.
+  OptionalView near_null_space;
 };
 
 }  // namespace starling

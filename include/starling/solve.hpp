@@ -21,6 +21,8 @@ enum class Method : std::int64_t {
   cg,
   bicgstab,
   bicg,
+  minres,
+  sparse_direct,  ///< Sparse LU, on the calling thread.
 };
 
 /// As the command spells them: "auto", "lu", "lu-nopivot" and so on. A value past the last is
@@ -54,12 +56,15 @@ struct SolveOptions {
   double absolute_tolerance = 0;
   /// For each column, as in `KrylovOptions`.
   Index max_iterations = -1;
-  /// Left out, it is Jacobi, or none where the diagonal has a zero.
+  /// Left out, it is Jacobi, none where the diagonal has a zero, or multigrid where that is
+  /// quicker.
   std::optional<Preconditioner> preconditioner;
   /// Called on the calling thread before a direct method, and after each batch of iterations. False
   /// cancels the solve.
   bool (*progress)(const SolveProgress& progress, void* context) = nullptr;
   void* context = nullptr;
+  /// As in `KrylovOptions`. It makes `amg` the preconditioner.
+  OptionalView near_null_space;
 };
 
 /// Its texts count rows and columns from 1.

@@ -5,16 +5,16 @@
 
 namespace starling::tests {
 
-enum class Solver { cg, bicgstab, bicg };
+enum class Solver { cg, minres, bicgstab, bicg };
 
 inline constexpr std::array all_preconditioners{Preconditioner::none, Preconditioner::jacobi,
                                                 Preconditioner::chebyshev};
 
 template <class Body>
 void for_each_solver(Body body, Solver last = Solver::bicg) {
-  for (const Solver solver : {Solver::cg, Solver::bicgstab, Solver::bicg}) {
+  for (const Solver solver : {Solver::cg, Solver::minres, Solver::bicgstab, Solver::bicg}) {
     if (solver > last) break;
-    SCOPED_TRACE((std::array{"cg", "bicgstab", "bicg"}.at(static_cast<int>(solver))));
+    SCOPED_TRACE((std::array{"cg", "minres", "bicgstab", "bicg"}.at(static_cast<int>(solver))));
     body(solver);
   }
 }
@@ -28,12 +28,12 @@ void for_each_transpose_free_solver(Body body) {
 /// Of the kind that the solver is for.
 template <class T>
 Dense<T> system_for(Solver solver, Index n, Random& random) {
-  return solver == Solver::cg ? positive_definite<T>(n, random) : unsymmetric<T>(n, random);
+  return solver <= Solver::minres ? positive_definite<T>(n, random) : unsymmetric<T>(n, random);
 }
 
 template <class T = double>
 Sparse<T> mesh_for(Solver solver, int side) {
-  return mesh<T>(side, solver == Solver::cg ? 0 : 0.5);
+  return mesh<T>(side, solver <= Solver::minres ? 0 : 0.5);
 }
 
 class KrylovTest : public ScenarioTest {
@@ -45,6 +45,7 @@ class KrylovTest : public ScenarioTest {
     options.placement = placement();
     const PlacedDense placed_b(b, memory());
     const PlacedDense placed_x(x, memory());
+    if (solver == Solver::minres) return minres(a, placed_b.view, placed_x.view, options);
     if (solver == Solver::bicg) return bicg(a, placed_b.view, placed_x.view, options);
     return solver == Solver::cg ? cg(a, placed_b.view, placed_x.view, options)
                                 : bicgstab(a, placed_b.view, placed_x.view, options);

@@ -201,6 +201,35 @@ TEST_P(Krylov, ChebyshevTakesFarFewerIterationsThanJacobi) {
   });
 }
 
+// Over few distinct eigenvalues it ends at once. Without a preconditioner its residual never rises.
+TEST_P(Krylov, MinresSolvesAnIndefiniteSystem) {
+  for_each_scalar([&]<class T>(T) {
+    Dense<T> a = positive_definite<T>(60, random_);
+    for (Index i = 0; i < 60; i += 3) a(i, i) = -a(i, i);
+    const Dense<T> expected(60, 1, random_);
+    Dense<T> b = product(a, expected);
+    for (const Preconditioner preconditioner : {Preconditioner::none, Preconditioner::jacobi}) {
+      Dense<T> x(60, 1);
+      std::vector<double> history;
+      const KrylovOptions options{
+          .preconditioner = preconditioner, .tile = 25, .history = &history};
+      EXPECT_EQ(solve(Solver::minres, a, b, x, options).status, Status::success);
+      EXPECT_TRUE(is_near(x, expected, (DoubleScalar<T> ? 1e-6 : 1e-3) / epsilon<T>));
+      for (std::size_t i = 1; i < history.size() && preconditioner == Preconditioner::none; ++i)
+        EXPECT_LE(history[i], 1.001 * history[i - 1]);
+    }
+
+    Sparse<T> exchange(8, [](int row, auto add) { add(row ^ 1, T{2}); });
+    Dense<T> first(8, 1);
+    first(0, 0) = 1;
+    Dense<T> x(8, 1);
+    EXPECT_EQ(solve(Solver::minres, exchange, first, x, {.preconditioner = Preconditioner::none})
+                  .iterations,
+              2);
+    EXPECT_EQ(x(1, 0), T{0.5});
+  });
+}
+
 TEST_P(Krylov, BicgTakesCgsStepsOnAHermitianMatrix) {
   using T = std::complex<double>;
   const Dense<T> a = positive_definite<T>(60, random_);

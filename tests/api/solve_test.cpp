@@ -62,7 +62,7 @@ TEST_P(CheckedSolve, JudgesTheEquilibratedMatrix) {
 
 TEST_P(CheckedSolve, EveryDirectMethodWarnsOfANearlySingularMatrix) {
   const Dense<double> a = hilbert_matrix(13);
-  for (const Method method : {Method::lu, Method::cholesky, Method::mixed}) {
+  for (const Method method : {Method::lu, Method::cholesky, Method::mixed, Method::sparse_direct}) {
     Dense<double> x(13, 1);
     const SolveResult result =
         solve_dense(a, product(a, Dense<double>(13, 1, 1.0)), x, {.tile = 8, .method = method});
@@ -98,7 +98,7 @@ TEST_P(CheckedSolve, SinglePrecisionIsRightOrSaysToUseDouble) {
     }
     Dense<float> expected(n, 1);
     for (Index i = 0; i < n; ++i) expected(i, 0) = 1 + static_cast<float>(i % 3) / 3;
-    for (const Method method : {Method::lu, Method::cholesky}) {
+    for (const Method method : {Method::lu, Method::cholesky, Method::sparse_direct}) {
       Dense<float> x(n, 1);
       const SolveResult result = solve_dense(a, product(a, expected), x, {.method = method});
       EXPECT_TRUE(n > 16 || result.status == Status::success);
@@ -189,7 +189,7 @@ TEST_P(CheckedSolve, IteratesOnALargeSystemWhoseWallsAreHeldByAPenalty) {
                                      x.view(), {.placement = placement()});
     EXPECT_EQ(result.status, Status::success);
     EXPECT_THAT(result.reason,
-                testing::AnyOf(HasSubstr("positive diagonal"), HasSubstr("as long as")));
+                testing::AnyOf(HasSubstr("positive diagonal"), HasSubstr("longer than")));
     EXPECT_TRUE(problem.is_solved_by(x)) << weight;
   }
 }
@@ -197,7 +197,7 @@ TEST_P(CheckedSolve, IteratesOnALargeSystemWhoseWallsAreHeldByAPenalty) {
 TEST_P(CheckedSolve, AnIterationFindsTheErrorBehindInsulation) {
   const auto check = [&]<class T>(T error, int power) {
     InsulatedSlab<T> slab(24, std::ldexp(1.0, -power));
-    for (const Method method : {Method::cg, Method::bicgstab, Method::bicg}) {
+    for (const Method method : {Method::cg, Method::minres, Method::bicgstab, Method::bicg}) {
       SCOPED_TRACE(testing::Message() << to_string(method) << ", 2^-" << power);
       Dense<T> x(slab.x.rows, 1);
       const SolveResult result = solve(PlacedSparse(*slab.a, memory(), 0).view, slab.b.view(),
@@ -240,7 +240,7 @@ TEST_P(CheckedSolve, AnIterationSolvesASingularSystemThatIsConsistentBarRounding
   for (const double offset : {0.0, 1e-14, 1e-13}) {
     Dense<double> b = product(a, expected);
     b.for_each([&](double& entry) { entry += offset; });
-    for (const Method method : {Method::cg, Method::bicgstab, Method::bicg}) {
+    for (const Method method : {Method::cg, Method::minres, Method::bicgstab, Method::bicg}) {
       SCOPED_TRACE(testing::Message() << to_string(method) << ", " << offset);
       Dense<double> x(150, 1);
       ASSERT_EQ(solve_sparse(a, b, x, {.method = method}).status, Status::success);

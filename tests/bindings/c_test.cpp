@@ -169,6 +169,16 @@ TEST(CApiOnHost, SolvesAndMultipliesWithSparseMatrices) {
   EXPECT_EQ(starling_bicg(a, b_view, x_view, nullptr, &options), STARLING_BAD_ARGUMENT);
   EXPECT_EQ(starling_bicg(a, b_view, x_view, nullptr, nullptr), STARLING_SUCCESS);
   EXPECT_THAT(x, Each(DoubleNear(1, 1e-8)));
+  x.assign(3, 0);
+  const std::vector<double> constant(3, 1);
+  starling_options by_amg{.size = sizeof by_amg,
+                          .preconditioner = STARLING_AMG,
+                          .near_null_space = constant.data(),
+                          .near_null_space_columns = 1};
+  EXPECT_EQ(starling_minres(a, b_view, x_view, nullptr, &by_amg), STARLING_SUCCESS);
+  EXPECT_THAT(x, Each(DoubleNear(1, 1e-7)));
+  by_amg.near_null_space = nullptr;
+  expect_bad(starling_minres(a, b_view, x_view, nullptr, &by_amg), "near_null_space");
   starling_unprepare(&a);
   const starling_options one_step{.size = sizeof one_step, .max_iterations = 1};
   EXPECT_EQ(starling_cg(a, b_view, x_view, nullptr, &one_step), STARLING_NOT_CONVERGED);

@@ -179,7 +179,17 @@ contains
     x = 0
     call starling_bicg(starling_csr_view(3, long_starts, columns, values), b, x)
     call expect(maxval(abs(x + 1)) < 1d-14, "bicg")
+    x = 0
+    call starling_minres(starling_csr_view(3, long_starts, columns, values), b, x)
+    call expect(maxval(abs(x + 1)) < 1d-14, "minres")
     values = -values
+    x = 0
+    call starling_cg(starling_csr_view(3, long_starts, columns, values), b, x, &
+                     options=starling_options(preconditioner=starling_amg))
+    call expect(maxval(abs(x - 1)) < 1d-7, "amg")
+    call starling_cg(starling_csr_view(3, long_starts, columns, values), b, x, status=status, &
+                     options=starling_options(preconditioner=starling_amg, near_null_space_columns=1))
+    call expect(status == starling_bad_argument, "a near null space without entries")
     x = 0
     call starling_cg(reshape([2d0, 0d0, 0d0, 0d0, 1d0, 0d0, 0d0, 0d0, 2d0], [3, 3]), b, x)
     call expect(maxval(abs(x - b/2)) < 1d-14, "dense")

@@ -40,9 +40,10 @@ class CommandOnRanks : public Command {
 
 TEST_F(CommandOnRanks, SolvesAndMultipliesAsOneProcessDoes) {
   int ranks = 1;
-  for (const std::string job : {"solve dense band", "solve band --method cg",
-                                "solve dense --method bicgstab --preconditioner none",
-                                "multiply dense band", "multiply band dense"}) {
+  for (const std::string job :
+       {"solve dense band", "solve band --method cg", "solve band --method sparse-direct",
+        "solve dense --method bicgstab --preconditioner none", "multiply dense band",
+        "multiply band dense"}) {
     ranks = ranks % 3 + 2;
     EXPECT_EQ(succeed(job + " -o alone")["ranks"], 1);
     EXPECT_EQ(succeed(job + " -o spread", on(ranks))["ranks"], ranks);

@@ -93,6 +93,19 @@ TEST(SpreadKrylov, BicgConvergesAsOneProcessDoes) {
   }
 }
 
+TEST(SpreadKrylov, MinresSolvesAnIndefiniteSystemAndMultigridIsRefused) {
+  using T = std::complex<double>;
+  Random random(8);
+  Dense<T> whole = positive_definite<T>(90, random);
+  for (Index i = 0; i < 90; i += 2) whole(i, i) = -whole(i, i);
+  SpreadSystem<T> system(whole, random, 0, 25);
+  EXPECT_EQ(minres(system.a, system.own_b, system.own_x).status, Status::success);
+  EXPECT_LE(relative_residual(Sparse<T>(whole, random).view(), system.x(), system.b), 1.1e-8);
+  expect_refusal("one rank only", [&] {
+    return cg(system.a, system.own_b, system.own_x, {.preconditioner = Preconditioner::amg});
+  });
+}
+
 TEST(SpreadKrylov, SendsOnlyTheHalos) {
   constexpr int side = 300;
   const Sparse<double> whole = mesh<double>(side);

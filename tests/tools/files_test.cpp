@@ -91,7 +91,7 @@ TEST_F(CommandFiles, TakesADashForTheStandardStreams) {
   EXPECT_EQ(run.output, "%%MatrixMarket matrix array real general\n2 1\n31\n27\n");
   EXPECT_THAT(run.errors, HasSubstr("gemm"));
   EXPECT_FALSE(exists(scratch / "-"));
-  fail(2, "solve - - <spd", "only one of A and B");
+  fail(2, "solve - - <spd", "only one of the matrices");
 }
 
 TEST_F(CommandFiles, NamesTheFileWhoseHeaderPromisesTooMuch) {

@@ -254,6 +254,8 @@ TEST_F(Solve, ExplainsABreakdown) {
 TEST_F(Solve, ChoosesAMethodAndSaysWhy) {
   scratch.write("small", tridiagonal(-1, 4, -1, 10));
   scratch.write("large", tridiagonal(-1, 4, -1));
+  scratch.write("middling", tridiagonal(-1, 4, -1, 1001));
+  write("ones", 4001, 1, std::vector<double>(4001, 1));
   scratch.write("drift", tridiagonal(-1, 4, -2));
   scratch.write("negative", tridiagonal(1, -4, 1));
   scratch.write("saddle", identity_after(0, 1, 4001));
@@ -269,10 +271,13 @@ TEST_F(Solve, ChoosesAMethodAndSaysWhy) {
       {"large", "cg", "jacobi", "positive diagonal"},
       {"drift", "bicgstab", "jacobi", "not symmetric: entries (1, 2) and (2, 1)"},
       {"negative --preconditioner none", "bicgstab", "none", "not positive in row 1"},
-      {"saddle", "bicgstab", "none", "zero in row 1"},
-      {"saddle --precision single --preconditioner jacobi", "lu", nullptr, "rules out jacobi"},
-      {"large --precision single --max-iterations 1", "lu", nullptr, "CG failed"},
-      {"drift --precision single --max-iterations 1", "lu", nullptr, "BiCGSTAB failed"},
+      {"middling", "sparse-direct", nullptr, "small"},
+      {"saddle", "sparse-direct", nullptr, "zero in row 1"},
+      {"large --near-null-space ones", "cg", "amg", "positive diagonal"},
+      {"saddle --precision single --preconditioner jacobi", "sparse-direct", nullptr,
+       "rules out jacobi"},
+      {"large --precision single --max-iterations 1", "sparse-direct", nullptr, "CG failed"},
+      {"drift --precision single --max-iterations 1", "sparse-direct", nullptr, "BiCGSTAB failed"},
   };
   for (const auto& [arguments, method, preconditioner, reason] : cases) {
     const json result = succeed("solve -o x " + arguments);
@@ -281,6 +286,9 @@ TEST_F(Solve, ChoosesAMethodAndSaysWhy) {
     EXPECT_THAT(result.at("reason").get<std::string>(), HasSubstr(reason));
     EXPECT_THAT(read("x"), Each(DoubleNear(1, 1e-5))) << arguments;
   }
+  fail(2, "solve small --near-null-space ones", "as many rows as A");
+  fail(2, "solve large --near-null-space ones --preconditioner none", "--preconditioner amg");
+  fail(2, "solve large --near-null-space ones -o ones", "ones");
 }
 
 TEST_F(Solve, StopsAnIterationThatTakesLongerThanLu) {
@@ -292,13 +300,13 @@ TEST_F(Solve, StopsAnIterationThatTakesLongerThanLu) {
   for (int j = 1; j <= columns; ++j) b += fmt::format("1 {} 1\n", j);
   scratch.write("b", b);
   const json result = succeed("solve chain b -o x");
-  EXPECT_EQ(result.at("method"), "lu");
-  EXPECT_THAT(result.at("reason").get<std::string>(), HasSubstr("as long as LU should"));
+  EXPECT_EQ(result.at("method"), "sparse-direct");
+  EXPECT_THAT(result.at("reason").get<std::string>(), HasSubstr("longer than sparse LU"));
   const std::vector<double> x = read("x");
   for (int i = 0; i < n; ++i) ASSERT_NEAR(x[(columns - 1) * n + i], (n - i) / (n + 1.0), 1e-8);
 }
 
-TEST_F(Solve, DoesWithoutLuWhereItCannotFit) {
+TEST_F(Solve, NeverMakesALargeSparseMatrixDense) {
   constexpr int n = 600'000;  // 2.6 TiB as a dense matrix.
   scratch.write("indefinite", identity_after(1, 2, n));
   scratch.write("b", coordinate + fmt::format("{} 1 2\n1 1 -1\n2 1 2\n", n));
@@ -309,10 +317,9 @@ TEST_F(Solve, DoesWithoutLuWhereItCannotFit) {
   EXPECT_NEAR(x[0], 5.0 / 3, 1e-7);
   EXPECT_NEAR(x[1], -4.0 / 3, 1e-7);
 
-  EXPECT_EQ(fail_to_solve("indefinite --max-iterations 0", "LU would need").at("method"), "cg");
-  scratch.write("saddle", identity_after(0, 1, n));
-  fail(2, "solve saddle --preconditioner jacobi", "zero in row 1");
-  fail(2, "solve saddle --method lu", "600000 x 600000 needs 2682.2 GiB");
+  EXPECT_EQ(succeed("solve indefinite b -o x --max-iterations 0").at("method"), "sparse-direct");
+  EXPECT_NEAR(read("x")[0], 5.0 / 3, 1e-14);
+  fail(2, "solve indefinite --method lu", "600000 x 600000 needs 2682.2 GiB");
 }
 
 TEST_F(Solve, ShowsProgressOnlyOnATerminal) {
@@ -369,6 +376,15 @@ TEST_P(PublicMatrices, LuIsBackwardStable) {
   for (const char* const kind : {"spd", "unsym", "complex"}) {
     for (const auto& file : std::filesystem::directory_iterator(public_matrices() / kind)) {
       EXPECT_LT(solve(file, "lu").at("backward_error").get<double>(), 1e-13) << file;
+    }
+  }
+}
+
+TEST_P(PublicMatrices, SoIsSparseLu) {
+  for (const char* const kind : {"spd", "unsym", "complex"}) {
+    for (const auto& file : std::filesystem::directory_iterator(public_matrices() / kind)) {
+      const json result = succeed(solving(file, "sparse-direct"), workers());
+      EXPECT_LT(result.at("backward_error").get<double>(), 1e-14) << file;
     }
   }
 }

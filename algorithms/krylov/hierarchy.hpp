@@ -1,0 +1,31 @@
+// The levels of multigrid, as tiles. Tasks only read them, so solves may share one hierarchy.
+#pragma once
+
+#include "algorithms/krylov/operator.hpp"
+#include "codelets/multigrid/smoothed_aggregation.hpp"
+
+namespace starling::algorithms {
+
+template <Scalar T>
+struct Hierarchy {
+  /// As in `codelets::MultigridLevel`. The operators that it lacks are null.
+  struct Level {
+    Cuts cuts;
+    Blocks<T> d;
+    std::unique_ptr<Operator<T>> a;
+    std::unique_ptr<Operator<T>> prolongator;
+    std::unique_ptr<Operator<T>> restriction;
+    std::unique_ptr<Operator<T>> inverse;
+  };
+
+  /// Rounds the levels to T. The first is cut as A is, and none into more blocks.
+  Hierarchy(std::vector<codelets::MultigridLevel<codelets::Double<T>>> made, const Cuts& cuts);
+
+  std::vector<Level> levels;
+};
+
+/// Of unknown contents.
+template <Scalar T>
+Blocks<T> new_vector(Graph& graph, const Cuts& cuts);
+
+}  // namespace starling::algorithms

@@ -1,0 +1,68 @@
+#include "api/sparse/multigrid.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "api/solve/host_matrix.hpp"
+
+namespace starling::api {
+namespace {
+
+/// As the solvers multiply by it.
+template <Scalar T>
+SparseData<Double<T>> shifted_copy(const algorithms::CsrSource<T>& source, int shift) {
+  const Index n = source.view.rows;
+  const double factor = std::ldexp(1.0, shift);
+  SparseData<Double<T>> a{n, n, std::vector<std::int64_t>(n + 1)};
+  a.column_index.reserve(source.entries);
+  a.values.reserve(source.entries);
+  HostMatrix<T>(source).for_each_entry([&](Index i, Index j, T value) {
+    if (value == T{0}) return;
+    ++a.row_start[i + 1];
+    a.column_index.push_back(static_cast<std::int32_t>(j));
+    a.values.push_back(factor * Double<T>{value});
+  });
+  std::partial_sum(a.row_start.begin(), a.row_start.end(), a.row_start.begin());
+  return a;
+}
+
+}  // namespace
+
+template <Scalar T>
+std::shared_ptr<const algorithms::Hierarchy<T>> Multigrid<T>::hierarchy(
+    Call& call, const algorithms::CsrSource<T>& a, const algorithms::RowBlocks<T>& blocks,
+    View<const T> near_null_space) {
+  const Name name{a.call, "options.near_null_space"};
+  if (call.locate(name.argument, near_null_space).kind == MemoryKind::device)
+    name.refuse("must lie in host memory");
+  std::vector<Double<T>> vectors;
+  for (Index j = 0; j < near_null_space.columns; ++j)
+    vectors.insert(vectors.end(), &near_null_space(0, j), &near_null_space(0, j) + a.view.rows);
+  if (!std::ranges::all_of(vectors, [](auto entry) { return std::isfinite(std::abs(entry)); }))
+    name.refuse("has a NaN or an infinity");
+  {
+    const std::lock_guard lock(mutex_);
+    if (latest_ && vectors == vectors_) return latest_;
+  }
+
+  const double memory = real_of(call.engine()->info().memory_bytes);
+  if (const double bytes = bytes_for_multigrid<T>(a.entries); bytes > memory) {
+    Name{a.call, "options.preconditioner"}.refuse(
+        fmt::format("is amg, whose set-up needs about {:.1f} GiB; memory holds {:.1f} GiB",
+                    bytes / (1 << 30), memory / (1 << 30)));
+  }
+  const auto made = std::make_shared<const algorithms::Hierarchy<T>>(
+      codelets::smoothed_aggregation<Double<T>>(call.engine()->team(),
+                                                shifted_copy(a, blocks.survey.shift),
+                                                view(vectors, a.view.rows, near_null_space.columns),
+                                                std::numeric_limits<Real<T>>::epsilon()),
+      blocks.cuts);
+  const std::lock_guard lock(mutex_);
+  vectors_ = std::move(vectors);
+  return latest_ = made;
+}
+
+STARLING_INSTANTIATE(class Multigrid)
+
+}  // namespace starling::api

@@ -1,0 +1,33 @@
+// Sets up multigrid for the caller's matrix.
+#pragma once
+
+#include <mutex>
+
+#include "algorithms/krylov/hierarchy.hpp"
+#include "api/call.hpp"
+
+namespace starling::api {
+
+/// About the most that the set-up holds at once.
+template <Scalar T>
+constexpr double bytes_for_multigrid(Index entries) {
+  return 8 * (sizeof(codelets::Double<T>) + sizeof(std::int32_t)) * real_of(entries);
+}
+
+/// Keeps the latest hierarchy of one matrix. Several threads may use it.
+template <Scalar T>
+class Multigrid {
+ public:
+  /// Sets up a hierarchy, unless the latest is for the same vectors. `blocks` are A's.
+  std::shared_ptr<const algorithms::Hierarchy<T>> hierarchy(Call& call,
+                                                            const algorithms::CsrSource<T>& a,
+                                                            const algorithms::RowBlocks<T>& blocks,
+                                                            View<const T> near_null_space);
+
+ private:
+  std::mutex mutex_;
+  std::vector<codelets::Double<T>> vectors_;
+  std::shared_ptr<const algorithms::Hierarchy<T>> latest_;
+};
+
+}  // namespace starling::api
