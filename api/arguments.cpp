@@ -13,6 +13,11 @@ void Name::refuse(const std::string& cause) const {
 
 std::string Shape::text() const { return fmt::format("{} x {}", rows, columns); }
 
+std::string size_text(double bytes) {
+  return bytes < 1 << 30 ? fmt::format("{:.0f} MiB", bytes / (1 << 20))
+                         : fmt::format("{:.1f} GiB", bytes / (1 << 30));
+}
+
 void check_storage(Name name, const void* data, Shape shape, Index ld, Index element_bytes) {
   if (shape.rows < 0 || shape.columns < 0) name.refuse("has a negative size, " + shape.text());
   if (shape.empty()) return;

@@ -37,6 +37,9 @@ Shape shape_of(const A& a) {
   }
 }
 
+/// For messages, such as "1.5 GiB" or "20 MiB".
+std::string size_text(double bytes);
+
 void check_storage(Name name, const void* data, Shape shape, Index ld, Index element_bytes);
 
 template <class T>

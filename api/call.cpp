@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/cuda/producer.hpp"
+#include "runtime/quota.hpp"
 
 namespace starling::api {
 
@@ -83,6 +84,10 @@ runtime::Graph Call::graph(runtime::Policy policy) const {
   if (placement_ != Placement::automatic) policy.placement = placement_;
   if (Experiment::current != nullptr && Experiment::current->isolated) policy.window = 1;
   return {engine_, policy, started_, memory_.value_or(MemoryKind::pageable)};
+}
+
+double Call::host_room() const {
+  return std::min(real_of(engine_->info().memory_bytes), runtime::room_under_ulimit());
 }
 
 Report Call::submitted(runtime::Graph& graph) {

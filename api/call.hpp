@@ -51,6 +51,9 @@ class Call {
   }
   [[nodiscard]] const std::shared_ptr<runtime::Engine>& engine() const { return engine_; }
 
+  /// The most bytes of host memory that the call could get.
+  [[nodiscard]] double host_room() const;
+
   /// For a call that only submits.
   static Report submitted(runtime::Graph& graph);
   /// Waits for the result, throws a failure, and teaches the models how good the estimate was.

@@ -40,14 +40,11 @@ std::optional<Index> find_in(const std::vector<T>& diagonal, Test test) {
 }
 
 [[noreturn]] void refuse_zero_diagonal(Preconditioner preconditioner, Index row) {
-  throw ArgumentError(fmt::format(
-      "solve: {} divides by the diagonal, which is zero in row {}; use LU, or no "
-      "preconditioner",
-      std::array{"", "Jacobi", "Chebyshev", "multigrid"}.at(static_cast<int>(preconditioner)),
-      row + 1));
+  throw ArgumentError(
+      fmt::format("solve: the preconditioner {} divides by the diagonal, which is zero in row {}; "
+                  "use LU, or the preconditioner none",
+                  to_string(preconditioner), row + 1));
 }
-
-std::string in_gibibytes(double bytes) { return fmt::format("{:.1f} GiB", bytes / (1 << 30)); }
 
 /// With A itself, if that is dense and on the host, and with the vectors of the refinement.
 template <Scalar T>
@@ -71,6 +68,7 @@ struct Factoring {
 /// out would take over `seconds`.
 template <Scalar T>
 std::optional<Factoring> best_factoring(System<T>& system, double seconds = HUGE_VAL) {
+  if (system.only_iterates) return {};
   SparseFactorization<T>& lu = system.sparse_lu();
   if (!lu.analyse(seconds)) return {};
   std::optional<Factoring> best;
@@ -90,8 +88,9 @@ template <Scalar T>
 double seconds_for_multigrid(System<T>& system) {
   const Index cores = system.call.planner().cores();
   const Index entries = system.on_host().stored_entries();
-  if (system.has_tried_multigrid || system.options.preconditioner || system.ranks != nullptr ||
-      cores == 0 || bytes_for_multigrid<T>(entries) > system.memory() / 2)
+  if (system.has_tried_multigrid || system.only_iterates || system.options.preconditioner ||
+      system.ranks != nullptr || cores == 0 ||
+      bytes_for_multigrid<T>(entries) > system.call.host_room() / 2)
     return HUGE_VAL;
   // For each entry, as measured on meshes. Memory bounds the cycles beyond a few cores.
   constexpr double set_up = 0.25e-6;
@@ -103,8 +102,8 @@ double seconds_for_multigrid(System<T>& system) {
 /// In place of an iteration that may well fail.
 template <Scalar T>
 Choice factoring_if_quick(System<T>& system, Choice iteration) {
-  const std::optional<Factoring> best = best_factoring(system, quick_seconds / 4);
-  return best && best->seconds < quick_seconds ? Choice{best->method, iteration.reason} : iteration;
+  const std::optional<Choice> direct = factoring_within(system, 0);
+  return direct ? Choice{direct->method, iteration.reason} : iteration;
 }
 
 template <Scalar T>
@@ -153,7 +152,9 @@ Choice choose_method(System<T>& system) {
     if (options.method == Method::cg || options.method == Method::minres)
       require_symmetry(system, options.method);
     const auto row = find_in(system.on_host().diagonal(), [](T entry) { return entry == T{0}; });
-    const Preconditioner preconditioner = options.preconditioner.value_or(Preconditioner::jacobi);
+    // Saddle points are what MINRES is for.
+    const Preconditioner preconditioner = options.preconditioner.value_or(
+        row && options.method == Method::minres ? Preconditioner::none : Preconditioner::jacobi);
     if (row && preconditioner != Preconditioner::none) refuse_zero_diagonal(preconditioner, *row);
     return {options.method, "as asked", preconditioner};
   }
@@ -189,7 +190,9 @@ std::optional<Choice> choose_fallback(System<T>& system, SolveResult& attempt) {
     return factoring_if_quick(system, {Method::bicgstab, reason, attempt.preconditioner});
   }
   if (const auto best = best_factoring(system)) return Choice{best->method, reason};
-  attempt.failure += "; sparse LU would need " + in_gibibytes(system.sparse_lu().bytes());
+  attempt.failure += system.only_iterates
+                         ? "; memory does not hold another method"
+                         : "; sparse LU would need " + size_text(system.sparse_lu().bytes());
   return {};
 }
 
@@ -209,6 +212,14 @@ std::optional<Choice> choose_quicker(System<T>& system, Method iteration, double
   return {};
 }
 
+template <Scalar T>
+std::optional<Choice> factoring_within(System<T>& system, double seconds) {
+  const double most = std::max(seconds, quick_seconds);
+  const std::optional<Factoring> best = best_factoring(system, most / 4);
+  if (!best || best->seconds >= most) return {};
+  return Choice{best->method, title_of(best->method)};
+}
+
 // The solution is checked against A as it is, so this only has to rule out a hopeless attempt.
 template <Scalar T>
 void require_symmetry(System<T>& system, Method method) {
@@ -226,17 +237,18 @@ void require_room(System<T>& system, Method method) {
     if (lu.analyse() && lu.fits()) return;
     throw ArgumentError(
         fmt::format("solve: sparse LU of {0} x {0} needs {1}, and memory has {2} for it",
-                    system.n(), in_gibibytes(lu.bytes()), in_gibibytes(lu.room())));
+                    system.n(), size_text(lu.bytes()), size_text(lu.room())));
   }
   if (has_room_for_lu(system)) return;
-  throw ArgumentError(fmt::format(
-      "solve: dense {0} of {1} x {1} needs {2}; memory holds {3}", title_of(method), system.n(),
-      in_gibibytes(bytes_for_factors(system)), in_gibibytes(system.memory())));
+  throw ArgumentError(
+      fmt::format("solve: dense {0} of {1} x {1} needs {2}; memory holds {3}", title_of(method),
+                  system.n(), size_text(bytes_for_factors(system)), size_text(system.memory())));
 }
 
 STARLING_INSTANTIATE_FUNCTION(choose_method)
 STARLING_INSTANTIATE_FUNCTION(choose_fallback)
 STARLING_INSTANTIATE_FUNCTION(choose_quicker)
+STARLING_INSTANTIATE_FUNCTION(factoring_within)
 STARLING_INSTANTIATE_FUNCTION(require_symmetry)
 STARLING_INSTANTIATE_FUNCTION(require_room)
 

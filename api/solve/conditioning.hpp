@@ -5,6 +5,7 @@
 
 #include "algorithms/dense/estimate_norm.hpp"
 #include "algorithms/dense/gmres.hpp"
+#include "api/solve/equilibrated_system.hpp"
 #include "api/solve/factors.hpp"
 
 namespace starling::api {
@@ -47,6 +48,26 @@ double likely_error(Factors<T>& factors, Index n, double infinity_norm, double e
   factors.solve(Operation::none, view(v, n, probes));
   // No entry exceeds 1, so the root bounds the length of a row.
   return epsilon / 2 * std::sqrt(infinity_norm) * algorithms::largest_of<Double<T>>(v);
+}
+
+/// Whether refinement would shrink any residual. Factors that are less accurate than their
+/// precision can make a singular matrix look regular, but they leave one residual as it is.
+template <Scalar T>
+bool refinement_contracts(Factors<T>& factors, const EquilibratedSystem<T>& system) {
+  const Index n = system.b().rows;
+  std::vector<Double<T>> r(n);
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a system always gets one verdict
+  for (auto& entry : r) entry = std::uniform_real_distribution(-0.5, 1.0)(random);
+  std::vector<Double<T>> product(n);
+  double before = 0;
+  for (int step = 0; step < 2; ++step) {
+    before = algorithms::largest_of<Double<T>>(r);
+    std::vector<Double<T>> z = r;
+    factors.solve(Operation::none, view(z, n, 1));
+    system.multiply(view(z, n, 1), view(product, n, 1));
+    for (Index i = 0; i < n; ++i) r[i] -= product[i];
+  }
+  return algorithms::largest_of<Double<T>>(r) <= before / 4;
 }
 
 }  // namespace starling::api

@@ -226,6 +226,10 @@ class DirectSolve {
       outcome.resolves_a =
           resolves(factors, outcome.result.reciprocal_condition, job.norm_of_a, precision) &&
           !(accuracy.scaled_residual > useless && is_in_range(accuracy));
+      // Sparse LU accepts growth for the sake of sparsity.
+      if (outcome.resolves_a && method_ == Method::sparse_direct &&
+          outcome.result.reciprocal_condition < std::sqrt(epsilon))
+        outcome.resolves_a = refinement_contracts(factors, scaled);
     } else {
       outcome.resolves_a = true;
     }
@@ -233,11 +237,16 @@ class DirectSolve {
     return outcome;
   }
 
+  /// Sparse LU takes its pivots in an order that would tell the caller nothing.
+  [[nodiscard]] std::string singular_at(Index pivot) const {
+    return method_ == Method::sparse_direct
+               ? "the matrix is singular: a pivot is zero"
+               : fmt::format("the matrix is singular: pivot {} is zero", pivot);
+  }
+
   SolveResult refusal_at(Index pivot) {
     if (method_ != Method::cholesky) {
-      return failed(Status::singular,
-                    fmt::format("the matrix is singular: pivot {} is zero", pivot),
-                    {.reciprocal_condition = 0});
+      return failed(Status::singular, singular_at(pivot), {.reciprocal_condition = 0});
     }
     require_symmetry(system_, method_);
     return failed(
@@ -302,7 +311,7 @@ class DirectSolve {
     if (!is_in_range(accuracy)) return fail(Status::inaccurate, "the solution underflows");
     if (!outcome.resolves_a) {
       const std::string state =
-          bad_pivot != 0 ? fmt::format("the matrix is singular: pivot {} is zero", bad_pivot)
+          bad_pivot != 0 ? singular_at(bad_pivot)
                          : fmt::format(
                                "the matrix is nearly singular: its reciprocal condition number is "
                                "about {:.1e}",
@@ -353,7 +362,7 @@ class DirectSolve {
     const bool is_sparse = method_ == Method::sparse_direct;
     const double bytes =
         is_sparse ? 2 * system_.sparse_lu().bytes() : bytes_of(shape<Wide>(n_, n_));
-    if (3 * bytes > system_.memory()) return false;
+    if (3 * bytes > system_.call.host_room()) return false;
     const auto solve_with = [&](const auto& wide) {
       std::vector<Wide> x(&system_.b(0, 0), &system_.b(0, 0) + n_);
       const SolveResult second = starling::solve(

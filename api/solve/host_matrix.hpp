@@ -35,6 +35,7 @@ class HostMatrix final : public SystemMatrix<T> {
 
   [[nodiscard]] Index order() const { return n_; }
   [[nodiscard]] Index stored_entries() const { return starts_.empty() ? n_ * n_ : starts_.back(); }
+  [[nodiscard]] T at(Index i, Index j) const;
   [[nodiscard]] std::vector<T> diagonal() const;
   [[nodiscard]] Asymmetry asymmetry() const;
   [[nodiscard]] SparseData<T> compressed() const;
@@ -55,7 +56,6 @@ class HostMatrix final : public SystemMatrix<T> {
 
  private:
   [[nodiscard]] Sizes sizes(const Scaling& scaling, bool of_rows) const;
-  [[nodiscard]] T at(Index i, Index j) const;
   void sort_rows();
 
   Index n_;

@@ -165,14 +165,17 @@ class IterativeSolve {
         .enter_in(result);
     result.status = last.status;
     const bool residual_passed = result.status == Status::success || is_unconfirmed_;
-    const auto row = residual_passed && !system_.has_tolerance()
-                         ? find_floating_row(system_.on_host(), rows_.largest)
-                         : std::nullopt;
+    const auto row = residual_passed && !system_.has_tolerance() ? hidden_row() : std::nullopt;
     if (row) {
       result.status = Status::inaccurate;
       result.failure = fmt::format(
-          "the unknowns around row {} are tied to the others only by entries that rounding hides{}",
+          "the unknowns around row {} are tied to the others so weakly that the residual hides "
+          "their error{}",
           *row + 1, DoubleScalar<T> ? "" : "; use double precision");
+    } else if (result.status == Status::success && has_failed_to_correct_ && may_factor_instead()) {
+      result =
+          failed(Status::not_converged,
+                 fmt::format("{} could not confirm its solution", title_of(result.method)), result);
     } else if (result.status != Status::success) {
       explain_failure(result, last.iterations);
     } else if (is_checked_roughly_) {
@@ -190,6 +193,24 @@ class IterativeSolve {
             rows_,
             {algorithms::scales_for(rows_.largest), std::vector<double>(n_, 1)},
             b};
+  }
+
+  // A correction finds the error behind any tie that is well above rounding. Without one, any weak
+  // tie may hide an error.
+  std::optional<Index> hidden_row() {
+    const double least = DoubleScalar<T> ? 2e-13 : 16 * std::numeric_limits<float>::epsilon();
+    for (int step = 0; step <= (has_failed_to_correct_ && !is_unconfirmed_ ? 4 : 0); ++step) {
+      const double tiny = least * std::pow(1e-3 / least, step / 4.0);
+      if (const auto row = find_floating_row(system_.on_host(), rows_.largest, tiny)) return row;
+    }
+    return {};
+  }
+
+  /// If so, `system_.quicker` says how.
+  bool may_factor_instead() {
+    if (system_.options.method != Method::automatic) return false;
+    system_.quicker = factoring_within(system_, 3 * (now() - began_));
+    return system_.quicker.has_value();
   }
 
   /// Solves A·e = b − Ax, to a tolerance that is relative to that residual.
@@ -239,7 +260,8 @@ class IterativeSolve {
     }
     if (found == Status::cancelled) return found;
     if (found == Status::success) return Status::inaccurate;
-    // A residual that is all rounding error may defeat the iteration, and has nothing to reveal.
+    has_failed_to_correct_ = true;
+    // A residual that is all rounding error may defeat the iteration.
     const Accuracy reached = system.measure(x);
     const double residual = std::max(reached.relative_residual, reached.scaled_residual);
     if (residual <= (DoubleScalar<T> ? 1e-14 : 5e-7)) return Status::success;
@@ -287,6 +309,8 @@ class IterativeSolve {
   Iterate<T> iterate_;
   KrylovOptions options_;
   Sizes rows_;
+  double began_ = now();
+  bool has_failed_to_correct_ = false;
   bool is_unconfirmed_ = false;
   bool is_checked_roughly_ = false;
 };

@@ -130,16 +130,40 @@ class SolveCall {
 };
 
 template <Scalar T>
+SolveResult attempt_by(System<T>& system, const Choice& choice) {
+  if (is_iteration(choice.method)) return solve_by_iteration(system, choice);
+  if (!system.report({choice.method})) return failed(Status::cancelled, "the solve was cancelled");
+  return solve_directly(system, choice.method);
+}
+
+/// Nothing if the method was only the solver's way to save time, and has run out of memory.
+template <Scalar T>
+std::optional<SolveResult> attempt_if_memory_lasts(System<T>& system, const Choice& choice) {
+  const bool is_optional =
+      system.options.method == Method::automatic &&
+      (choice.method == Method::sparse_direct ||
+       (choice.preconditioner == Preconditioner::amg && !system.options.preconditioner));
+  try {
+    return attempt_by(system, choice);
+  } catch (const std::bad_alloc&) {
+    if (!is_optional) throw;
+  } catch (const Error&) {
+    if (!is_optional) throw;
+  }
+  system.factorization.reset();
+  system.only_iterates = true;
+  return {};
+}
+
+template <Scalar T>
 SolveResult solve_with_fallbacks(System<T>& system) {
   for (Choice choice = choose_method(system);;) {
-    SolveResult result;
-    if (is_iteration(choice.method)) {
-      result = solve_by_iteration(system, choice);
-    } else if (system.report({choice.method})) {
-      result = solve_directly(system, choice.method);
-    } else {
-      result = failed(Status::cancelled, "the solve was cancelled");
+    std::optional<SolveResult> attempt = attempt_if_memory_lasts(system, choice);
+    if (!attempt) {
+      choice = choose_method(system);
+      continue;
     }
+    SolveResult result = std::move(*attempt);
     result.method = choice.method;
     result.reason = choice.reason;
     result.preconditioner = choice.preconditioner;

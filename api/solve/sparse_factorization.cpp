@@ -50,7 +50,8 @@ void SparseFactorization<T>::order_with_diagonal() {
 template <Scalar T>
 Index SparseFactorization<T>::factor(const Scaling& scaling, double shift) {
   if (shift != 0 && std::ssize(entries_.values) == nonzeros_) order_with_diagonal();
-  if (!lu_->has_ordering() || !fits()) return 1;
+  if (!lu_->has_ordering()) return 1;
+  if (!fits()) throw Error("there is not enough memory for sparse LU of a singular matrix");
   using Entry = codelets::Plain<T>;
   auto* next = reinterpret_cast<Entry*>(entries_.values.data());
   a_.for_each_entry([&](Index i, Index j, T value) {
@@ -60,7 +61,59 @@ Index SparseFactorization<T>::factor(const Scaling& scaling, double shift) {
   });
   std::fill(entries_.values.begin() + nonzeros_, entries_.values.end(),
             static_cast<Real<T>>(shift));
-  return lu_->factor(room_);
+  // The first factors are made to be sparse. If the caller wants others, those have not served.
+  const bool is_careful = std::exchange(has_factored_, true) && shift == 0;
+  balancing_ = {std::vector<double>(entries_.n, 1), std::vector<double>(entries_.n, 1)};
+  if (!is_careful) balance();
+  return lu_->factor(is_careful ? 0.5 : 0.01, room_) ? 0 : 1;
+}
+
+// Sinkhorn and Knopp's iteration, towards rows and columns whose sums are all 1. Equilibration
+// alone can leave a saddle point's diagonal tiny beside its constraints, in the caller's choice of
+// units. Each such pivot would be put off, which fills the factors.
+template <Scalar T>
+void SparseFactorization<T>::balance() {
+  constexpr int most_sweeps = 40;
+  std::vector<double>& rows = balancing_.rows;
+  std::vector<double>& columns = balancing_.columns;
+  const auto for_each_entry = [&](auto visit) {
+    for (std::size_t k = 0; k < entries_.values.size(); ++k)
+      visit(entries_.rows[k] - 1, entries_.columns[k] - 1, entries_.values[k]);
+  };
+  std::vector<double> sums(entries_.n);
+  for (int sweep = 0; sweep < most_sweeps; ++sweep) {
+    const bool by_rows = sweep % 2 == 0;
+    std::ranges::fill(sums, 0);
+    for_each_entry([&](Index i, Index j, T value) {
+      sums[by_rows ? i : j] +=
+          rows[i] * columns[j] * codelets::size_of_entry(codelets::plain(value));
+    });
+    bool is_balanced = sweep > 0;
+    for (Index i = 0; i < entries_.n; ++i) {
+      double& scale = (by_rows ? rows : columns)[i];
+      const double before = std::exchange(scale, std::clamp(scale / sums[i], 0x1p-20, 0x1p20));
+      is_balanced = is_balanced && scale < 1.25 * before && before < 1.25 * scale;
+    }
+    if (is_balanced) break;
+  }
+  for (std::vector<double>* const scales : {&rows, &columns}) {
+    for (double& scale : *scales) scale = std::ldexp(1.0, std::ilogb(scale));
+  }
+  for_each_entry(
+      [&](Index i, Index j, T& value) { value *= static_cast<Real<T>>(rows[i] * columns[j]); });
+}
+
+template <Scalar T>
+void SparseFactorization<T>::solve(Operation operation, View<T> b) {
+  const auto scale_by = [&](const std::vector<double>& scales) {
+    for (Index j = 0; j < b.columns; ++j) {
+      for (Index i = 0; i < b.rows; ++i) b(i, j) *= static_cast<Real<T>>(scales[i]);
+    }
+  };
+  const bool is_adjoint = operation == Operation::adjoint;
+  scale_by(is_adjoint ? balancing_.columns : balancing_.rows);
+  lu_->solve(operation, b);
+  scale_by(is_adjoint ? balancing_.rows : balancing_.columns);
 }
 
 // Our copy while it grows, and the graph that MUMPS makes of it.

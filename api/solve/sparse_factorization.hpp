@@ -29,9 +29,9 @@ class SparseFactorization : Immovable {
   /// The least that it needs, as far as that is known.
   [[nodiscard]] double bytes() const { return lu_ ? size().bytes : bytes_to_analyse(); }
 
-  /// As in `Factors`.
+  /// As in `Factors`, but any zero pivot counts as the first.
   Index factor(const Scaling& scaling, double shift);
-  void solve(Operation operation, View<T> b) { lu_->solve(operation, b); }
+  void solve(Operation operation, View<T> b);
 
  private:
   [[nodiscard]] double bytes_to_analyse() const;
@@ -39,6 +39,7 @@ class SparseFactorization : Immovable {
   [[nodiscard]] double seconds_to_factor() const;
   void add(Index row, Index column, T value);
   void order_with_diagonal();
+  void balance();
 
   const HostMatrix<T>& a_;
   planning::Planner planner_;
@@ -49,7 +50,9 @@ class SparseFactorization : Immovable {
   Index nonzeros_ = 0;
   codelets::Ordering ordering_ = codelets::Ordering::minimum_degree;
   std::unique_ptr<codelets::SparseLu<T>> lu_;
+  Scaling balancing_;  ///< Beyond the caller's scaling.
   bool has_dissected_ = false;
+  bool has_factored_ = false;
 };
 
 }  // namespace starling::api

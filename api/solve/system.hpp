@@ -10,7 +10,6 @@
 #include "api/solve/ranks.hpp"
 #include "api/solve/sparse_factorization.hpp"
 #include "codelets/krylov/stopping_test.hpp"
-#include "runtime/quota.hpp"
 
 namespace starling::api {
 
@@ -39,6 +38,8 @@ struct System {
   /// What the last iteration was stopped for. Its reason only names it.
   std::optional<Choice> quicker;
   bool has_tried_multigrid = false;
+  /// Sparse LU or multigrid has run out of memory, and neither is tried again.
+  bool only_iterates = false;
 
   [[nodiscard]] Index n() const { return b.rows; }
   [[nodiscard]] const algorithms::DenseSource<T>* dense() const { return std::get_if<0>(&a); }
@@ -61,7 +62,7 @@ struct System {
     if (factorization) return *factorization;
     // The caller's matrix, and our copy of its entries.
     const double held = 2 * (sizeof(T) + 8) * real_of(on_host().stored_entries());
-    const double room = std::min(memory(), runtime::room_under_ulimit()) - held;
+    const double room = call.host_room() - held;
     return factorization.emplace(on_host(), call.planner(), room - bytes_for_vectors());
   }
 
@@ -88,6 +89,9 @@ std::optional<Choice> choose_fallback(System<T>& system, SolveResult& attempt);
 template <Scalar T>
 std::optional<Choice> choose_quicker(System<T>& system, Method iteration, double seconds,
                                      double seconds_left);
+/// Nothing unless LU should take under `seconds`, or is quick anyway.
+template <Scalar T>
+std::optional<Choice> factoring_within(System<T>& system, double seconds);
 
 /// These throw `ArgumentError`: unless A is Hermitian to a few digits, and unless memory holds a
 /// direct method's copy of it.

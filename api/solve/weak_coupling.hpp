@@ -8,13 +8,13 @@
 namespace starling::api {
 
 /// A row in a group of unknowns that can all move by one amount without changing A·x by more than
-/// rounding does, because only tiny entries tie the group to the others.
+/// `tiny` times the rows' sizes, because only such entries tie the group to the others.
 template <Scalar T>
-std::optional<Index> find_floating_row(const HostMatrix<T>& a,
-                                       const std::vector<double>& row_sizes) {
+std::optional<Index> find_floating_row(const HostMatrix<T>& a, const std::vector<double>& row_sizes,
+                                       double tiny) {
   const Index n = std::ssize(row_sizes);
   const auto is_tiny = [&](Index row, auto value) {
-    return std::abs(value) <= 16 * std::numeric_limits<Real<T>>::epsilon() * row_sizes[row];
+    return std::abs(value) <= tiny * row_sizes[row];
   };
   bool has_tiny = false;
   a.for_each_entry(
@@ -28,7 +28,7 @@ std::optional<Index> find_floating_row(const HostMatrix<T>& a,
     return i;
   };
   a.for_each_entry([&](Index i, Index j, T value) {
-    if (!is_tiny(i, value) && !is_tiny(j, value)) parent[group(i)] = group(j);
+    if (!is_tiny(i, value) && !is_tiny(j, a.at(j, i))) parent[group(i)] = group(j);
   });
 
   std::vector<Double<T>> sums(n);

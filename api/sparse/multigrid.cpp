@@ -46,11 +46,11 @@ std::shared_ptr<const algorithms::Hierarchy<T>> Multigrid<T>::hierarchy(
     if (latest_ && vectors == vectors_) return latest_;
   }
 
-  const double memory = real_of(call.engine()->info().memory_bytes);
+  const double memory = call.host_room();
   if (const double bytes = bytes_for_multigrid<T>(a.entries); bytes > memory) {
     Name{a.call, "options.preconditioner"}.refuse(
-        fmt::format("is amg, whose set-up needs about {:.1f} GiB; memory holds {:.1f} GiB",
-                    bytes / (1 << 30), memory / (1 << 30)));
+        fmt::format("is amg, whose set-up needs about {}, and memory has {} for it",
+                    size_text(bytes), size_text(memory)));
   }
   const auto made = std::make_shared<const algorithms::Hierarchy<T>>(
       codelets::smoothed_aggregation<Double<T>>(call.engine()->team(),

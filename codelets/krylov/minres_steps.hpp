@@ -70,8 +70,11 @@ struct MinresScalars {
       state.stop(Status::not_finite);
     } else if (vz < 0) {
       state.stop(Status::not_positive_definite);
-    } else if (gamma == 0) {
-      state.break_down();
+    } else if (squared_modulus(std::hypot(diagonal, next_delta) / std::hypot(alpha, beta)) <=
+                   state.settings.tolerances.epsilon ||
+               gamma == 0) {
+      // That ratio is ‖Ar‖ / (‖A‖‖r‖). Here x solves the least-squares problem, and can only drift.
+      state.stop(Status::not_converged);
     }
     state.stepping = state.phase == Phase::iterating;
   }

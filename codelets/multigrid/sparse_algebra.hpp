@@ -31,9 +31,44 @@ void share_rows(Team* team, Index rows, Body body) {
 
 template <class T, class Visit>
 void for_each_in_row(const SparseData<T>& a, Index row, Visit visit) {
-  for (Index at = a.row_start[row]; at < a.row_start[row + 1]; ++at)
-    visit(a.column_index[at], a.values[at]);
+  const std::int32_t* const columns = a.column_index.data();
+  const T* const values = a.values.data();
+  const Index end = a.row_start[row + 1];
+  for (Index at = a.row_start[row]; at < end; ++at) visit(columns[at], values[at]);
 }
+
+/// Adds up the terms of one row after another, in Gustavson's way.
+template <class T>
+class RowAccumulator {
+ public:
+  explicit RowAccumulator(Index columns) : place_(columns, unused) {}
+
+  void add(std::int32_t column, T value) {
+    std::int32_t& place = place_[column];
+    if (place != unused) {
+      terms_[place].second += value;
+      return;
+    }
+    place = static_cast<std::int32_t>(terms_.size());
+    terms_.emplace_back(column, value);
+  }
+
+  void move_row_to(SparseData<T>& a) {
+    for (const auto& [column, value] : terms_) {
+      place_[column] = unused;
+      a.column_index.push_back(column);
+      a.values.push_back(value);
+    }
+    a.row_start.push_back(std::ssize(a.values));
+    terms_.clear();
+  }
+
+ private:
+  static constexpr std::int32_t unused = -1;
+
+  std::vector<std::int32_t> place_;  // Of each column among the terms.
+  std::vector<std::pair<std::int32_t, T>> terms_;
+};
 
 /// `fill(row, add)` calls `add(column, value)` for the row's terms. Those in one column add up. The
 /// result does not depend on the number of threads. It has no rows if it would have more entries
@@ -41,25 +76,23 @@ void for_each_in_row(const SparseData<T>& a, Index row, Visit visit) {
 template <class T, class Fill>
 SparseData<T> make_by_rows(Team* team, Index rows, Index columns, Fill fill,
                            Index most = std::numeric_limits<Index>::max()) {
-  constexpr Index between_counts = 1 << 16;
   std::atomic<Index> entries = 0;
   std::vector<SparseData<T>> parts(threads_for(team, rows));
   share_rows(team, rows, [&](int which, Index first, Index end) {
-    SparseData<T> part;
-    std::vector<Index> place(columns, -1);  // Of each column's latest entry.
+    SparseData<T> part{rows, columns};
+    RowAccumulator<T> sums(columns);
     Index counted = 0;
     for (Index row = first; row < end; ++row) {
-      const Index start = part.row_start.back();
-      fill(row, [&](std::int32_t column, T value) {
-        if (place[column] >= start) {
-          part.values[place[column]] += value;
-          return;
-        }
-        place[column] = std::ssize(part.values);
-        part.column_index.push_back(column);
-        part.values.push_back(value);
-      });
-      const Index made = part.row_start.emplace_back(std::ssize(part.values));
+      fill(row, [&](std::int32_t column, T value) { sums.add(column, value); });
+      sums.move_row_to(part);
+      const Index made = part.row_start.back();
+      if (row - first == (end - first) / 16) {
+        // Growing would touch the memory twice. The first part goes on to take the others.
+        const Index expected = std::min(20 * made * (which == 0 ? std::ssize(parts) : 1), most);
+        part.column_index.reserve(expected);
+        part.values.reserve(expected);
+      }
+      constexpr Index between_counts = 1 << 16;
       if (made < counted + between_counts && row + 1 < end) continue;
       if ((entries += made - std::exchange(counted, made)) > most) return;
     }
@@ -67,10 +100,8 @@ SparseData<T> make_by_rows(Team* team, Index rows, Index columns, Fill fill,
   });
   if (entries > most) return {};
 
-  SparseData<T> whole{rows, columns};
-  whole.column_index.reserve(entries);
-  whole.values.reserve(entries);
-  for (SparseData<T>& each : parts) {
+  SparseData<T> whole = std::move(parts.front());
+  for (SparseData<T>& each : std::span(parts).subspan(1)) {
     const SparseData<T> part = std::move(each);
     for (const Index end : std::span(part.row_start).subspan(1))
       whole.row_start.push_back(std::ssize(whole.values) + end);

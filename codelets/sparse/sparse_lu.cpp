@@ -89,8 +89,6 @@ SparseLu<T>::SparseLu(Triplets<T>& a, Ordering ordering) : instance_(std::make_u
   constexpr int scotch = 3;
   mumps.icntl(7) = ordering == Ordering::minimum_degree ? qamd : scotch;
   mumps.icntl(8) = 0;  // The caller scales the matrix.
-  // A pivot may be this much smaller than its column's largest entry.
-  mumps.state.cntl[0] = static_cast<Real<T>>(0.1);
   mumps.run(MumpsJob::analyse);
   if (mumps.infog(1) == -6) return;
   mumps.check();
@@ -105,12 +103,13 @@ template <Scalar T>
 SparseLu<T>::~SparseLu() = default;
 
 template <Scalar T>
-Index SparseLu<T>::factor(double room) {
+bool SparseLu<T>::factor(double threshold, double room) {
   Instance& mumps = *instance_;
+  mumps.state.cntl[0] = static_cast<Real<T>>(threshold);
   for (;;) {
     mumps.run(MumpsJob::factor);
     const Index code = mumps.infog(1);
-    if (code == -10) return std::min<Index>(mumps.infog(2) + 1, mumps.state.n);
+    if (code == -10) return false;
     if (code != -8 && code != -9) break;
     // Pivots that had to wait have outgrown the margin, which is in percent.
     MUMPS_INT& margin = mumps.icntl(14);
@@ -120,7 +119,8 @@ Index SparseLu<T>::factor(double room) {
     }
   }
   mumps.check();
-  return 0;
+  size_.flops = mumps.state.rinfog[2] * flops_per_product<T> / 2;
+  return true;
 }
 
 template <Scalar T>

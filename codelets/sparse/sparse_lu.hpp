@@ -21,7 +21,7 @@ struct Triplets {
 /// Nested dissection takes ten times as long to find, and gives large 3D meshes far less fill.
 enum class Ordering { minimum_degree, nested_dissection };
 
-/// Of a factorization in which pivoting changes nothing.
+/// As the ordering foresees it. The flops are those that it took, once A has been factored.
 struct FactorSize {
   double flops = 0;
   double entries = 0;
@@ -40,8 +40,9 @@ class SparseLu : Immovable {
   [[nodiscard]] bool has_ordering() const { return size_.bytes > 0; }
   [[nodiscard]] const FactorSize& size() const { return size_; }
 
-  /// Of the values that the matrix has now, in at most `room` bytes. Returns LAPACK's `info`.
-  Index factor(double room);
+  /// Of the values that the matrix has now, in at most `room` bytes. A pivot must be `threshold`
+  /// times the largest entry that it eliminates. False if one is zero.
+  bool factor(double threshold, double room);
   /// B = op(A)⁻¹·B, for `none` or `adjoint`.
   void solve(Operation operation, View<T> b);
 

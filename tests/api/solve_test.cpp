@@ -1,6 +1,7 @@
 // The checked solver's choices, verdicts and arguments.
 #include "tests/api/lapack.hpp"
 #include "tests/api/solve_fixture.hpp"
+#include "tests/meshes.hpp"
 
 namespace starling::tests {
 namespace {
@@ -211,6 +212,57 @@ TEST_P(CheckedSolve, AnIterationFindsTheErrorBehindInsulation) {
   };
   for (const int power : {20, 27, 33, 52, 70}) check(1e-4, power);
   for (const int power : {10, 16, 20, 24, 30, 40}) check(1e-2F, power);
+}
+
+// Only one face is held, so x is 1 everywhere. Scaled rows make the matrix unsymmetric.
+TEST_P(CheckedSolve, NoContrastHidesThePartBehindALayer) {
+  constexpr int side = 30;
+  for (const double contrast : {1e-10, 1e-11, 1e-12, 3e-13, 1e-13, 3e-14, 1e-14}) {
+    const auto link = [&](int /*i*/, int j, int axis) {
+      return j > 11 - axis && j < 15 ? contrast : 1;
+    };
+    for (const bool is_scaled : {false, true}) {
+      Sparse<double> a = diffusion<double>(side, link, false);
+      Dense<double> b(a.rows, 1);
+      for (int row = 0; row < a.rows; ++row) {
+        const std::span entries(&a.values[a.starts[row]], a.starts[row + 1] - a.starts[row]);
+        if (row < side) entries.back() += b(row, 0) = 1;
+        const double scale = is_scaled ? std::ldexp(1.0, -std::ilogb(entries.back())) : 1;
+        for (double& entry : entries) entry *= scale;
+        b(row, 0) *= scale;
+      }
+      for (const Preconditioner preconditioner : {Preconditioner::jacobi, Preconditioner::amg}) {
+        for (const Method method : {Method::bicgstab, Method::cg, Method::minres}) {
+          if (is_scaled && method != Method::bicgstab) continue;
+          Dense<double> x(a.rows, 1, 1.0);
+          const SolveResult result = solve(a.view(), b.view(), x.view(),
+                                           {.placement = placement(),
+                                            .method = method,
+                                            .max_iterations = 400,
+                                            .preconditioner = preconditioner});
+          EXPECT_TRUE(is_near(x, Dense<double>(a.rows, 1, 1.0), 0.02 / epsilon<double>))
+              << contrast << ' ' << to_string(method) << ' ' << to_string(preconditioner);
+          EXPECT_TRUE(result.status == Status::success || method != Method::cg || contrast < 1e-10);
+        }
+      }
+    }
+  }
+}
+
+TEST_P(CheckedSolve, MinresTakesASaddlePointAndSoonGivesUpOnAnInconsistentSystem) {
+  const SolveOptions options{.placement = placement(), .method = Method::minres};
+  const MeshProblem<double> saddle(saddle_point<double>(12), random_);
+  Dense<double> x(saddle.x.rows, 1);
+  EXPECT_EQ(solve(saddle.a.view(), saddle.b.view(), x.view(), options).status, Status::success);
+  EXPECT_LT(saddle.error_of(x), 1e-6);
+
+  MeshProblem<double> free(diffusion<double>(
+                               30, [](int, int, int) { return 1; }, false),
+                           random_);
+  free.b.for_each([](double& entry) { entry += 1e-3; });
+  const SolveResult result = solve(free.a.view(), free.b.view(), free.x.view(), options);
+  EXPECT_EQ(result.status, Status::not_converged);
+  EXPECT_LT(result.iterations, 400);
 }
 
 // The first solve ends at the weak link, so the correction takes many times as long.

@@ -74,6 +74,35 @@ TEST(SparseDirect, OvercomesGrowthAndPivotsThatMustWait) {
   expect_solved<double>({shifted_mesh(60, 4 - 1e-3), random}, by_sparse_lu, 1e-9);
 }
 
+TEST(SparseDirect, TheUnitsOfASaddlePointDoNotChangeItsFill) {
+  Random random(7);
+  const auto flops = [&](double weight, bool is_singular) {
+    // Darcy's flow: a velocity on each edge of a square mesh, and a pressure at each point.
+    constexpr int side = 24;
+    constexpr int points = side * side;
+    Dense<double> a(Index{3} * points, Index{3} * points);
+    for (int edge = 0; edge < 2 * points; ++edge) {
+      const int from = edge / 2;
+      const int to = edge % 2 == 0 ? (from + 1) % points : (from + side) % points;
+      a(points + edge, points + edge) = weight * (1 + edge % 7 / 10.0);
+      a(points + edge, from) = a(from, points + edge) = 1;
+      if (to > from || is_singular) a(points + edge, to) = a(to, points + edge) = -1;
+    }
+    MeshProblem<double> problem(Sparse<double>(a, random), random);
+    if (!is_singular) return expect_solved(problem, by_sparse_lu, 1e-6).report.cpu().flops;
+    problem.b(0, 0) += 1e-3;
+    const SolveResult result =
+        solve(problem.a.view(), problem.b.view(), problem.x.view(), by_sparse_lu);
+    EXPECT_EQ(result.status, Status::singular) << weight;
+    return result.report.cpu().flops;
+  };
+  const double plain = flops(1, false);
+  for (const double weight : {1e-2, 1e-5}) {
+    EXPECT_LT(flops(weight, false), 1.5 * plain) << weight;
+    flops(weight, true);
+  }
+}
+
 TEST(SparseDirect, AFreeMeshIsSolvedOnlyIfItsLoadsBalance) {
   Random random(5);
   const Dense<double> weights(51, 51, random);

@@ -67,22 +67,25 @@ TEST(PrivateBlas, TakesOnlyAKnownNameFromTheUser) {
 }
 #endif
 
+// In a process of its own, since so many buffers can make the kernel refuse later tests a fork.
 TEST(PrivateBlas, ServesAnyNumberOfCallersAtOnce) {
-  constexpr int callers = 300;
-  std::latch all_hold_one(callers);
-  std::vector<void*> held(callers);
-  {
-    std::vector<std::jthread> threads(callers);
-    for (int i = 0; i < callers; ++i) {
-      threads[i] = std::jthread([&, i] {
-        held[i] = blas_memory_alloc(0);  // As if it had lost its core in the middle of a call.
-        all_hold_one.arrive_and_wait();
-        check_square_of_constant(i);
-        blas_memory_free(held[i]);
-      });
+  tests::in_new_process([] {
+    constexpr int callers = 300;
+    std::latch all_hold_one(callers);
+    std::vector<void*> held(callers);
+    {
+      std::vector<std::jthread> threads(callers);
+      for (int i = 0; i < callers; ++i) {
+        threads[i] = std::jthread([&, i] {
+          held[i] = blas_memory_alloc(0);  // As if it had lost its core in the middle of a call.
+          all_hold_one.arrive_and_wait();
+          check_square_of_constant(i);
+          blas_memory_free(held[i]);
+        });
+      }
     }
-  }
-  EXPECT_EQ(std::ssize(std::set(held.begin(), held.end())), callers);
+    EXPECT_EQ(std::ssize(std::set(held.begin(), held.end())), callers);
+  });
 }
 
 class PrivateBlasUnderALimit : public testing::TestWithParam<decltype(RLIMIT_AS)> {
