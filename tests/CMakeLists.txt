@@ -85,6 +85,7 @@ foreach(scheduler lws dmda)
 endforeach()
 starling_run(bench_solve COMMAND starling_command bench solve --n 300 --repeat 1)
 starling_run(example_bicgstab COMMAND example_bicgstab 20)
+starling_run(example_transient COMMAND example_transient 40)
 starling_run(example_spmm COMMAND example_spmm 20)
 foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20" "projection;--n;3000"
                   "cholesky;--n;300" "mixed;--n;300;--condition;1e6"

@@ -195,6 +195,12 @@ class IterativeSolve {
             b};
   }
 
+  bool has_weak_tie() {
+    if (!has_weak_tie_)
+      has_weak_tie_ = find_floating_row(system_.on_host(), rows_.largest, 1e-8).has_value();
+    return *has_weak_tie_;
+  }
+
   // A correction finds the error behind any tie that is well above rounding. Without one, any weak
   // tie may hide an error.
   std::optional<Index> hidden_row() {
@@ -251,6 +257,8 @@ class IterativeSolve {
       for (Index i = 0; i < n_; ++i) refined[i] += e[i];
       if (largest_of<T>(e) > (round < rounds ? negligible : useless) * largest_of<T>(refined))
         continue;
+      // What hides behind a very weak tie may lie below even the first correction's residual.
+      if (round == 1 && rounds > 1 && has_weak_tie()) continue;
       // At the rounding floor, a correction of no weight may only raise the residual.
       if (round > 1 || system.measure(view(refined, n_, 1)).relative_residual <
                            system.measure(x).relative_residual) {
@@ -310,6 +318,7 @@ class IterativeSolve {
   KrylovOptions options_;
   Sizes rows_;
   double began_ = now();
+  std::optional<bool> has_weak_tie_;
   bool has_failed_to_correct_ = false;
   bool is_unconfirmed_ = false;
   bool is_checked_roughly_ = false;

@@ -217,7 +217,7 @@ TEST_P(CheckedSolve, AnIterationFindsTheErrorBehindInsulation) {
 // Only one face is held, so x is 1 everywhere. Scaled rows make the matrix unsymmetric.
 TEST_P(CheckedSolve, NoContrastHidesThePartBehindALayer) {
   constexpr int side = 30;
-  for (const double contrast : {1e-10, 1e-11, 1e-12, 3e-13, 1e-13, 3e-14, 1e-14}) {
+  for (const double contrast : {1e-10, 1e-11, 1e-12, 7e-13, 3e-13, 1e-13, 3e-14, 1e-14}) {
     const auto link = [&](int /*i*/, int j, int axis) {
       return j > 11 - axis && j < 15 ? contrast : 1;
     };
