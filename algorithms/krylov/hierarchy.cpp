@@ -50,7 +50,7 @@ class LevelMatrix final : public Operator<T> {
 
       const auto reached = std::span(a.column_index).subspan(first, entries.back().size);
       const auto [least, most] =
-          reached.empty() ? std::ranges::minmax_result{0, 0} : std::ranges::minmax(reached);
+          reached.empty() ? std::ranges::minmax({0}) : std::ranges::minmax(reached);
       inputs_.push_back(
           {columns.piece_of(least), columns.piece_of(most) - columns.piece_of(least) + 1});
       blocks_.back().first_column = columns[inputs_.back().first].first;

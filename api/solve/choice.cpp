@@ -101,7 +101,7 @@ double seconds_for_multigrid(System<T>& system) {
 
 /// In place of an iteration that may well fail.
 template <Scalar T>
-Choice factoring_if_quick(System<T>& system, Choice iteration) {
+Choice factoring_if_quick(System<T>& system, const Choice& iteration) {
   const std::optional<Choice> direct = factoring_within(system, 0);
   return direct ? Choice{direct->method, iteration.reason} : iteration;
 }
