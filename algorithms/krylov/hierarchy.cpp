@@ -48,11 +48,11 @@ class LevelMatrix final : public Operator<T> {
       blocks_.emplace_back().sparse.starts =
           tiles_owning<std::int32_t>(std::move(starts), {{0, block.size + 1}}).front();
 
-      const auto reached = std::span(a.column_index).subspan(first, entries.back().size);
-      const auto [least, most] =
-          reached.empty() ? std::ranges::minmax({0}) : std::ranges::minmax(reached);
-      inputs_.push_back(
-          {columns.piece_of(least), columns.piece_of(most) - columns.piece_of(least) + 1});
+      const auto indices = a.column_index.begin() + first;
+      const auto [least, most] = std::minmax_element(indices, indices + entries.back().size);
+      const bool is_empty = entries.back().size == 0;
+      const Index first_input = is_empty ? 0 : columns.piece_of(*least);
+      inputs_.push_back({first_input, is_empty ? 1 : columns.piece_of(*most) - first_input + 1});
       blocks_.back().first_column = columns[inputs_.back().first].first;
     }
     const auto indices = tiles_owning<std::int32_t>(std::move(a.column_index), entries);
