@@ -9,6 +9,8 @@ option(STARLING_USE_FORTRAN "Look for a Fortran compiler" ${PROJECT_IS_TOP_LEVEL
 option(STARLING_USE_MPI "Look for MPI" ${PROJECT_IS_TOP_LEVEL})
 option(STARLING_WERROR "Treat compiler warnings as errors" OFF)
 option(STARLING_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+set(STARLING_PYTHON "" CACHE FILEPATH
+    "A Python with nanobind, to build the package for (needs STARLING_PROGRAMS)")
 set(STARLING_MATRICES "${PROJECT_SOURCE_DIR}/../shared/matrices" CACHE PATH
     "Public matrices; the tests that need them are skipped without")
 
@@ -85,6 +87,10 @@ if(STARLING_PROGRAMS)
   add_subdirectory(bench)
   add_subdirectory(tools)
   add_subdirectory(examples)
+  # An interpreter without the sanitizers cannot load a library with them.
+  if(SKBUILD OR (EXISTS "${STARLING_PYTHON}" AND NOT STARLING_SANITIZE))
+    add_subdirectory(bindings/python)
+  endif()
   if(STARLING_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -14,6 +14,12 @@ if(TARGET starling_fortran)
 endif()
 starling_run(example_solve_c COMMAND example_solve_c)
 
+if(TARGET starling_python)
+  starling_run(python
+    COMMAND "${STARLING_PYTHON}" -B -m pytest -q -p no:cacheprovider "${CMAKE_CURRENT_SOURCE_DIR}/python"
+    ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python")
+endif()
+
 # A sanitized library cannot be preloaded into a program that is not.
 if(NOT STARLING_SANITIZE)
   set(drop_in $<TARGET_FILE:starling_lapack>)

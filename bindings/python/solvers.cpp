@@ -1,0 +1,171 @@
+// The checked solver and the Krylov solvers, for dense and sparse matrices.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include <starling/krylov.hpp>
+#include <starling/solve.hpp>
+
+#include "bindings/python/arrays.hpp"
+#include "bindings/python/gil.hpp"
+#include "bindings/python/module.hpp"
+
+namespace starling::python {
+namespace {
+
+using RowStarts = std::variant<Array1<const std::int32_t>, Array1<const std::int64_t>>;
+
+template <Scalar T>
+using CsrArrays = std::tuple<RowStarts, Array1<const std::int32_t>, Array1<const T>>;
+
+template <Scalar T>
+using SquareMatrix = std::variant<Array2<const T>, CsrArrays<T>>;
+
+/// The relative tolerance, the absolute one, and the most iterations.
+using Limits = std::tuple<double, double, Index>;
+
+/// Calls `solver` with a view of the matrix, which has order n.
+template <Scalar T, class Solver>
+auto with_view(const SquareMatrix<T>& a, std::size_t n, Solver solver) {
+  if (const auto* const dense = std::get_if<Array2<const T>>(&a)) return solver(view_of(*dense));
+  const auto& arrays = std::get<CsrArrays<T>>(a);
+  const auto as_csr = [&](const auto& starts) {
+    const auto order = static_cast<Index>(n);
+    return csr(order, order, span_of(starts), span_of(std::get<1>(arrays)),
+               span_of(std::get<2>(arrays)));
+  };
+  return solver(std::visit(as_csr, std::get<RowStarts>(arrays)));
+}
+
+template <class Enum>
+Enum value_named(const char* argument, const std::string& wanted) {
+  std::string known;
+  for (std::int64_t value = 0;; ++value) {
+    const std::string name = to_string(static_cast<Enum>(value));
+    if (name == "unknown") break;
+    if (name == wanted) return static_cast<Enum>(value);
+    known += (value == 0 ? "'" : ", '") + name + "'";
+  }
+  throw ArgumentError(std::string(argument) + " is '" + wanted + "', and must be one of " + known);
+}
+
+template <class Settings>
+Settings options_with(const Limits& limits) {
+  Settings options;
+  std::tie(options.tolerance, options.absolute_tolerance, options.max_iterations) = limits;
+  return options;
+}
+
+template <class Result>
+nb::dict solver_fields(const Result& result, Method method) {
+  nb::dict fields = fields_of(result.report, result.status);
+  fields["method"] = to_string(method);
+  fields["iterations"] = result.iterations;
+  fields["relative_residual"] = result.relative_residual;
+  return fields;
+}
+
+template <Scalar T>
+nb::dict solve_checked(const Array2<T>& x, const SquareMatrix<T>& a, const Array2<const T>& b,
+                       const Limits& limits, const std::string& method,
+                       const std::optional<std::string>& preconditioner) {
+  auto options = options_with<SolveOptions>(limits);
+  options.method = value_named<Method>("method", method);
+  if (preconditioner) {
+    options.preconditioner = value_named<Preconditioner>("preconditioner", *preconditioner);
+  }
+  options.progress = [](const SolveProgress& /*progress*/, void* gil) {
+    return static_cast<ReleasedGil*>(gil)->may_go_on();
+  };
+  SolveResult result;
+  {
+    ReleasedGil gil;
+    options.context = &gil;
+    result = with_view<T>(a, b.shape(0), [&](const auto& matrix) {
+      return solve(matrix, view_of(b), view_of(x), options);
+    });
+    gil.throw_if_interrupted();
+  }
+  nb::dict fields = solver_fields(result, result.method);
+  fields["reason"] = result.reason;
+  fields["failure"] = result.failure;
+  fields["warnings"] = result.warnings;
+  fields["backward_error"] = result.backward_error;
+  fields["reciprocal_condition"] = result.reciprocal_condition;
+  return fields;
+}
+
+/// A vector, and a Python function that overwrites it with M⁻¹ times itself. Python owns the
+/// vector, so a traceback that keeps it never points into the solver's memory.
+template <Scalar T>
+using PythonPreconditioner = std::tuple<Array1<T>, nb::callable>;
+
+template <Scalar T>
+struct KrylovContext {
+  ReleasedGil gil;
+  const PythonPreconditioner<T>* preconditioner;
+};
+
+/// Runs on a worker, or on the calling thread.
+template <Scalar T>
+void precondition_in_python(const T* r, T* z, Index n, void* context) {
+  const auto& [vector, apply] = *static_cast<KrylovContext<T>*>(context)->preconditioner;
+  std::copy_n(r, n, vector.data());
+  {
+    const nb::gil_scoped_acquire gil;
+    if (!gil) throw Error("the interpreter is exiting");
+    apply();
+  }
+  std::copy_n(vector.data(), n, z);
+}
+
+template <Scalar T>
+nb::dict iterate(const Array1<T>& x, const SquareMatrix<T>& a, const Array1<const T>& b,
+                 const Limits& limits, const std::string& method_name, bool first_guess,
+                 const std::variant<std::string, PythonPreconditioner<T>>& preconditioner) {
+  const auto method = value_named<Method>("method", method_name);
+  std::vector<double> history;
+  auto options = options_with<KrylovOptions>(limits);
+  options.first_guess = first_guess;
+  options.history = &history;
+  options.progress = [](Index /*iterations*/, double /*residual*/, void* context) {
+    return static_cast<KrylovContext<T>*>(context)->gil.may_go_on();
+  };
+  const auto* const own = std::get_if<PythonPreconditioner<T>>(&preconditioner);
+  if (own != nullptr) {
+    if (std::get<0>(*own).size() != b.size()) throw ArgumentError("M has the wrong size");
+    options.precondition = precondition_in_python<T>;
+  } else {
+    options.preconditioner = value_named<Preconditioner>("M", std::get<0>(preconditioner));
+  }
+  KrylovResult result;
+  {
+    KrylovContext<T> context{.preconditioner = own};
+    options.context = &context;
+    result = with_view<T>(a, b.size(), [&](const auto& matrix) {
+      if (method == Method::cg) return cg(matrix, span_of(b), span_of(x), options);
+      if (method == Method::bicgstab) return bicgstab(matrix, span_of(b), span_of(x), options);
+      if (method == Method::bicg) return bicg(matrix, span_of(b), span_of(x), options);
+      throw ArgumentError(method_name + " is no Krylov method");
+    });
+    context.gil.throw_if_interrupted();
+  }
+  nb::dict fields = solver_fields(result, method);
+  fields["history"] = history;
+  return fields;
+}
+
+}  // namespace
+
+void bind_solvers(nb::module_& module) {
+  for_each_scalar([&]<class T>(T /*scalar*/) {
+    module.def("solve", solve_checked<T>, exact("x"), exact("a"), exact("b"), exact("limits"),
+               exact("method"), exact("preconditioner").none());
+    module.def("iterate", iterate<T>, exact("x"), exact("a"), exact("b"), exact("limits"),
+               exact("method"), exact("first_guess"), exact("preconditioner"));
+  });
+}
+
+}  // namespace starling::python

@@ -1,0 +1,57 @@
+"""The checked solver."""
+
+import warnings
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from . import _core
+from ._arrays import Array, Dense, as_array, as_columns, column_major, numpy_type, order_of
+from ._reports import LinAlgWarning, record
+from ._systems import Sparse, dense_or_sparse, library_matrix, limits
+
+
+def solve(
+    a: Dense | Sparse,
+    b: Dense,
+    *,
+    method: str = "auto",
+    rtol: float = 0.0,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    preconditioner: str | None = None,
+) -> Array:
+    """Solves A·x = b, as `numpy.linalg.solve`, and checks the answer. A may be dense or sparse.
+
+    `b` is a vector, or a matrix with a right-hand side in each column. A dense A in Fortran order and a
+    sparse one in CSR are read where they are; any other is converted first.
+
+    Args:
+        method: `"auto"`, or a method that is then never replaced, such as `"lu"`, `"cholesky"` or `"cg"`.
+        rtol, atol: Bounds on ‖b − Ax‖₂ / ‖b‖₂ and on ‖b − Ax‖₂. If either is not 0, each column must meet
+            one that is not. Otherwise the solver judges the error in x.
+        maxiter: The most iterations for each column.
+        preconditioner: For an iteration, such as `"none"`, `"jacobi"` or `"chebyshev"`.
+
+    Raises `LinAlgError` if no solution passes the checks. If A is singular or nearly so, and x solves the
+    system all the same, a `LinAlgWarning` says so. `last_report()` has the method and the residual.
+    """
+    if not isinstance(method, str):
+        raise TypeError(f"method must be a name such as 'lu', not {type(method).__name__}")
+    if preconditioner is not None and not isinstance(preconditioner, str):
+        raise TypeError("preconditioner must be a name such as 'jacobi'; cg and bicgstab take your own as M")
+    matrix, b = dense_or_sparse("a", a), as_array("b", b)
+    columns = as_columns("b", b, order_of("a", matrix.shape))
+    dtype = numpy_type(matrix.dtype, b.dtype)
+    bounds = limits(rtol, atol, maxiter)
+    x = np.empty(columns.shape, dtype, "F")
+    fields = record(
+        _core.solve(
+            x, library_matrix(matrix, dtype), column_major(columns, dtype), bounds, method, preconditioner
+        )
+    )
+    if fields["status"] != "success":
+        raise LinAlgError(fields["failure"])
+    for text in fields["warnings"]:
+        warnings.warn(text, LinAlgWarning, stacklevel=2)
+    return x.reshape(b.shape)

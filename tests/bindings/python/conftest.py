@@ -1,0 +1,12 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=120)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("filterwarnings", "error")
+
+
+pytest.register_assert_rewrite("samples")
