@@ -4,29 +4,23 @@ The functions take the arguments of their namesakes in NumPy and SciPy, and retu
 Nothing starts until the first call.
 """
 
-from . import _core
-from ._cholesky import cho_factor, cho_solve, cholesky
-from ._krylov import bicg, bicgstab, cg
-from ._lu import inv, lu_factor, lu_solve
-from ._matmul import matmul
-from ._reports import LinAlgWarning, Report, last_report, trace
-from ._solve import solve
+import importlib
+import typing
 
-__version__: str = _core.version
-__all__ = [
-    "LinAlgWarning",
-    "Report",
-    "bicg",
-    "bicgstab",
-    "cg",
-    "cho_factor",
-    "cho_solve",
-    "cholesky",
-    "inv",
-    "last_report",
-    "lu_factor",
-    "lu_solve",
-    "matmul",
-    "solve",
-    "trace",
-]
+if typing.TYPE_CHECKING:
+    from ._api import *  # noqa: F403
+
+    __version__: str
+else:
+    # The library loads CUDA's, which takes as long as importing NumPy. So both wait for the first use
+    # of a name, and the command, which replaces this process, loads neither.
+    def __getattr__(name: str) -> object:
+        if not name.startswith("_") or name in ("__all__", "__version__"):
+            api = importlib.import_module("._api", __name__)
+            globals().update({each: getattr(api, each) for each in [*api.__all__, "__all__", "__version__"]})
+        if name not in globals():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

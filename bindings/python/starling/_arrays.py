@@ -1,5 +1,6 @@
 """Turns the caller's dense arguments into arrays of a type and a layout that the library takes."""
 
+import functools
 import sys
 from typing import Any, Protocol, TypeAlias
 
@@ -58,6 +59,7 @@ def supported(dtype: Scalar) -> Scalar:
     return np.dtype(dtype.char)  # In the machine's byte order.
 
 
+@functools.cache
 def numpy_type(*dtypes: Scalar) -> Scalar:
     """The type in which `numpy.linalg` computes: integers count as double precision."""
     return np.result_type(*[np.float64 if dtype.kind in "biu" else supported(dtype) for dtype in dtypes])

@@ -26,11 +26,20 @@ def test_import_starts_nothing(tmp_path):
 import os, sys, numpy
 threads = os.listdir("/proc/self/task")
 import starling
-print(os.listdir("/proc/self/task") == threads, "scipy" in sys.modules)
+print("libstarling" in open("/proc/self/maps").read())
+from starling import *
+print(callable(solve), os.listdir("/proc/self/task") == threads, "scipy" in sys.modules)
 """
     done = python("-c", program, env=os.environ | {"STARLING_HOME": str(tmp_path)})
-    assert (done.stdout, done.stderr) == ("True False\n", "")
+    assert (done.stdout, done.stderr) == ("False\nTrue True False\n", "")
     assert not list(tmp_path.iterdir())
+
+
+def test_names():
+    assert {"solve", "cg", "__version__"} <= set(dir(starling))
+    assert python("-c", "import starling; print(starling.__version__)").stdout.count(".") == 2
+    with pytest.raises(AttributeError, match="'starling' has no attribute 'slove'"):
+        starling.slove  # noqa: B018
 
 
 def test_threads_solve_at_once():

@@ -1,0 +1,28 @@
+"""The public names of the package."""
+
+from . import _core
+from ._cholesky import cho_factor, cho_solve, cholesky
+from ._krylov import bicg, bicgstab, cg
+from ._lu import inv, lu_factor, lu_solve
+from ._matmul import matmul
+from ._reports import LinAlgWarning, Report, last_report, trace
+from ._solve import solve
+
+__version__: str = _core.version
+__all__ = [
+    "LinAlgWarning",
+    "Report",
+    "bicg",
+    "bicgstab",
+    "cg",
+    "cho_factor",
+    "cho_solve",
+    "cholesky",
+    "inv",
+    "last_report",
+    "lu_factor",
+    "lu_solve",
+    "matmul",
+    "solve",
+    "trace",
+]
