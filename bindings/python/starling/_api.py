@@ -1,5 +1,9 @@
 """The public names of the package."""
 
+# First, so that in a conda environment NumPy loads conda's C++ library. We would load the system's,
+# which may be too old for a package that is imported later, such as PyTorch.
+import numpy  # noqa: F401
+
 from . import _core
 from ._cholesky import cho_factor, cho_solve, cholesky
 from ._krylov import bicg, bicgstab, cg
