@@ -41,7 +41,7 @@ Args:
     rtol, atol: The solve succeeds once ‖b − Ax‖₂ ≤ max(rtol·‖b‖₂, atol). Where A's rows differ in size,
         the residual must be small with the rows scaled too.
     maxiter: The most iterations: by default 10 n, and at least 1000.
-    M: The name of one of Starling's preconditioners, such as `"jacobi"` or `"chebyshev"`. Except for
+    M: The name of one of Starling's preconditioners, such as `"jacobi"` or `"amg"`. Except for
         `bicg`, also a matrix or a `LinearOperator` that approximates A⁻¹, and does not call Starling.
     callback: Refused. `last_report()` has the iterations, and the residual after each.
 

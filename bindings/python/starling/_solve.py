@@ -31,7 +31,7 @@ def solve(
         rtol, atol: Bounds on ‖b − Ax‖₂ / ‖b‖₂ and on ‖b − Ax‖₂. If either is not 0, each column must meet
             one that is not. Otherwise the solver judges the error in x.
         maxiter: The most iterations for each column.
-        preconditioner: For an iteration, such as `"none"`, `"jacobi"` or `"chebyshev"`.
+        preconditioner: For an iteration, such as `"none"`, `"jacobi"` or `"amg"`.
 
     Raises `LinAlgError` if no solution passes the checks. If A is singular or nearly so, and x solves the
     system all the same, a `LinAlgWarning` says so. `last_report()` has the method and the residual.

@@ -51,6 +51,13 @@ def test_tolerances():
     assert starling.cg(a, b, maxiter=0)[1] > 0
 
 
+def test_multigrid():
+    a, b = banded(5000, diagonal=2), random(1, (5000,))
+    x, info = starling.cg(a, b, rtol=1e-9, maxiter=50, M="amg")
+    assert info == 0
+    assert_matches(x, spsolve(a, b), roundings=1e9)
+
+
 def test_nothing_to_solve():
     for n in 0, 5:
         x, info = starling.cg(np.eye(n), np.zeros(n), x0=np.ones(n))

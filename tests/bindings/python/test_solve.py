@@ -77,6 +77,13 @@ def test_named_method(method):
     assert starling.last_report().method == method
 
 
+@pytest.mark.parametrize("method", ["sparse-direct", "minres"])
+def test_indefinite_sparse_system(method):
+    a, b = banded(60, diagonal=1.3), random(1, (60,))
+    assert_matches(starling.solve(a, b, method=method), np.linalg.solve(a.toarray(), b), roundings=1e8)
+    assert starling.last_report().method == method
+
+
 def test_consistent_singular_system_warns():
     a = np.array([[1, 2], [2, 4]])
     with pytest.warns(starling.LinAlgWarning, match="one of many") as caught:
