@@ -41,6 +41,7 @@ if(NOT STARLING_INSTALLED_STARPU)
   # Its licence asks for its text, and for our changes.
   install(FILES "${starpu_prefix}/COPYING.LGPL" ${starpu_patches} DESTINATION "${doc_folder}/starpu")
 endif()
+starling_install_mumps_licences("${doc_folder}")
 
 set(config_folder "${CMAKE_INSTALL_LIBDIR}/cmake/Starling")
 install(EXPORT Starling NAMESPACE Starling:: FILE StarlingTargets.cmake

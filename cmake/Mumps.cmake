@@ -11,3 +11,10 @@ foreach(name smumps dmumps cmumps zmumps mumps_common pord mpiseq esmumps scotch
   target_link_libraries(starling_mumps INTERFACE "${STARLING_${name}_ARCHIVE}")
 endforeach()
 target_link_libraries(starling_mumps INTERFACE starling_blas gfortran)
+
+# Their licence asks for its text beside a built copy. These are the places where Debian keeps it.
+function(starling_install_mumps_licences folder)
+  install(FILES /usr/share/doc/libmumps-seq-dev/copyright DESTINATION "${folder}/mumps" OPTIONAL)
+  install(FILES /usr/share/doc/libscotch-dev/copyright /usr/share/doc/libscotch-dev/CeCILL-C_V1-en.txt.gz
+          DESTINATION "${folder}/scotch" OPTIONAL)
+endfunction()

@@ -40,7 +40,8 @@ SparseProblem krylov_problem(const algorithms::KrylovMethod& method, const Matri
     iterations = std::min(iterations, real_of(options.max_iterations));
   }
   return {.kernel = codelets::ProductStep<codelets::KeepProduct, T>::kernel,
-          .name = method.name,
+          // What was learnt of whole calls with other preconditioners says nothing of multigrid.
+          .name = options.preconditioner == Preconditioner::amg ? "amg" : method.name,
           .matrix = a,
           .pass = {perfmodels::flops_per_product<T> *
                        (products * real_of(a.entries) + passes / 2 * real_of(a.rows)),

@@ -14,9 +14,11 @@ class SparseRoutes final : public Routes<SparsePlan> {
 
  private:
   [[nodiscard]] SparsePlan direct() const override {
-    SparsePlan result =
-        plan(Route::direct, blocks_of(1), 0,
-             planner_.prior(problem_.kernel, Processor::cpu, problem_.pass), Processor::cpu);
+    double seconds = planner_.prior(problem_.kernel, Processor::cpu, problem_.pass);
+    // A pass this long finds nothing in the caches, so it is as slow as tasks have been. The prior
+    // alone could make one core look faster than two.
+    if (seconds > 1e-3) seconds = pass(Processor::cpu, 1);
+    SparsePlan result = plan(Route::direct, blocks_of(1), 0, seconds, Processor::cpu);
     result.policy.direct = result.fused = true;
     return result;
   }

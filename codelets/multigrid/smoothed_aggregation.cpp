@@ -17,22 +17,22 @@ class Coarsening {
   /// of the mesh that floats freely, and its row is left alone.
   Coarsening(Team* team, const SparseData<T>& a, std::span<const double> noise)
       : team_(team), a_(a), diagonal_(a.rows), sizes_(a.rows), scales_(a.rows) {
-    for (Index i = 0; i < a.rows; ++i) {
+    for_each_row(team, a.rows, [&](Index i) {
       for_each_in_row(a, i, [&](Index j, T value) { diagonal_[i] += j == i ? value : 0; });
-      if (!(std::abs(diagonal_[i]) > noise[i])) continue;
+      if (!(std::abs(diagonal_[i]) > noise[i])) return;
       sizes_[i] = std::abs(diagonal_[i]);
       scales_[i] = 1 / std::sqrt(sizes_[i]);
-    }
+    });
   }
 
   /// ℓ1-Jacobi's, for which Gershgorin's theorem bounds the eigenvalues by 1.
   [[nodiscard]] std::vector<T> smoother() const {
     std::vector<T> d(a_.rows);
-    for (Index i = 0; i < a_.rows; ++i) {
+    for_each_row(team_, a_.rows, [&](Index i) {
       double sum = 0;
       for_each_in_row(a_, i, [&](Index j, T value) { sum += scaled_size(i, j, value); });
       if (sizes_[i] > 0) d[i] = T{1} / (sum * diagonal_[i]);
-    }
+    });
     return d;
   }
 
@@ -48,8 +48,11 @@ class Coarsening {
       tentative = space.coarsen(aggregate(couplings), sizes_);
       if (tentative.columns == 0 || 5 * tentative.columns > 4 * a_.rows) return {};
       const double weight = 4.0 / 3 / spectral_radius(step);
-      for (T& value : step.values) value *= -weight;
-      for (Index i = 0; i < a_.rows; ++i) step.values[step.row_start[i]] += 1;
+      for_each_row(team_, a_.rows, [&](Index i) {
+        for (Index at = step.row_start[i]; at < step.row_start[i + 1]; ++at)
+          step.values[at] *= -weight;
+        step.values[step.row_start[i]] += 1;
+      });
       p = product_of(team_, step, tentative, 4 * most_entries);
     }
     // On a graph that is unlike a mesh, a smoothed prolongator makes the next level nearly dense.
@@ -86,7 +89,8 @@ class Coarsening {
 
  private:
   [[nodiscard]] double scaled_size(Index i, Index j, T value) const {
-    return std::sqrt(std::norm(scales_[i] * value * scales_[j]));
+    const T scaled = scales_[i] * value * scales_[j];
+    return is_complex<T> ? std::sqrt(std::norm(scaled)) : std::abs(std::real(scaled));
   }
 
   /// Pᴴ·A·P. Only if there is one does `level` get P.
@@ -148,12 +152,10 @@ class Coarsening {
     for (Index i = 0; i < a_.rows; ++i)
       v[i] = scales_[i] * std::uniform_real_distribution(-1.0, 1.0)(random);
     for (int k = 0; k < products; ++k) {
-      share_rows(team_, a_.rows, [&](int /*part*/, Index first, Index end) {
-        for (Index i = first; i < end; ++i) {
-          T sum{0};
-          for_each_in_row(step, i, [&](Index j, T value) { sum += times(value, v[j]); });
-          next[i] = sum;
-        }
+      for_each_row(team_, a_.rows, [&](Index i) {
+        T sum{0};
+        for_each_in_row(step, i, [&](Index j, T value) { sum += times(value, v[j]); });
+        next[i] = sum;
       });
       v.swap(next);
     }

@@ -29,6 +29,13 @@ void share_rows(Team* team, Index rows, Body body) {
   });
 }
 
+template <class Body>
+void for_each_row(Team* team, Index rows, Body body) {
+  share_rows(team, rows, [&](int /*part*/, Index first, Index end) {
+    for (Index row = first; row < end; ++row) body(row);
+  });
+}
+
 template <class T, class Visit>
 void for_each_in_row(const SparseData<T>& a, Index row, Visit visit) {
   const std::int32_t* const columns = a.column_index.data();

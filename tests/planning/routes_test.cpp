@@ -197,6 +197,18 @@ TEST(OnTwoGpus, BothGetWorkAndNeitherIsDrivenInline) {
   EXPECT_THAT(dense_routes(two.planner(), 1024, device), Each(Route::gpu));
 }
 
+TEST(OnCoresAlone, SlowMemoryDoesNotLeaveALongSolveToOneCore) {
+  TestMachine machine(2, h100, 0);
+  const Kernel& kernel = codelets::ProductStep<codelets::KeepProduct, double>::kernel;
+  for (int sample = 0; sample < 50; ++sample) {
+    const double bytes = 1e7 * std::pow(1.1, sample);
+    const Cost cost{bytes / 8, bytes};
+    machine.models().learn(kernel, Processor::cpu, cost,
+                           2.5 * machine.models().prior(kernel, Processor::cpu, cost), true);
+  }
+  EXPECT_EQ(cg_on(machine.planner(), 1'000'000, pageable).route, Route::cpu);
+}
+
 TEST(OnCoresAlone, EveryCoreGetsWork) {
   for (const Index cores : {2, 128}) {
     TestMachine machine(cores, h100, 0);
