@@ -97,60 +97,30 @@ nb::dict solve_checked(const Array2<T>& x, const SquareMatrix<T>& a, const Array
   return fields;
 }
 
-/// A vector, and a Python function that overwrites it with M⁻¹ times itself. Python owns the
-/// vector, so a traceback that keeps it never points into the solver's memory.
-template <Scalar T>
-using PythonPreconditioner = std::tuple<Array1<T>, nb::callable>;
-
-template <Scalar T>
-struct KrylovContext {
-  ReleasedGil gil;
-  const PythonPreconditioner<T>* preconditioner;
-};
-
-/// Runs on a worker, or on the calling thread.
-template <Scalar T>
-void precondition_in_python(const T* r, T* z, Index n, void* context) {
-  const auto& [vector, apply] = *static_cast<KrylovContext<T>*>(context)->preconditioner;
-  std::copy_n(r, n, vector.data());
-  {
-    const nb::gil_scoped_acquire gil;
-    if (!gil) throw Error("the interpreter is exiting");
-    apply();
-  }
-  std::copy_n(vector.data(), n, z);
-}
-
 template <Scalar T>
 nb::dict iterate(const Array1<T>& x, const SquareMatrix<T>& a, const Array1<const T>& b,
                  const Limits& limits, const std::string& method_name, bool first_guess,
-                 const std::variant<std::string, PythonPreconditioner<T>>& preconditioner) {
+                 const std::string& preconditioner) {
   const auto method = value_named<Method>("method", method_name);
   std::vector<double> history;
   auto options = options_with<KrylovOptions>(limits);
   options.first_guess = first_guess;
   options.history = &history;
-  options.progress = [](Index /*iterations*/, double /*residual*/, void* context) {
-    return static_cast<KrylovContext<T>*>(context)->gil.may_go_on();
+  options.preconditioner = value_named<Preconditioner>("M", preconditioner);
+  options.progress = [](Index /*iterations*/, double /*residual*/, void* gil) {
+    return static_cast<ReleasedGil*>(gil)->may_go_on();
   };
-  const auto* const own = std::get_if<PythonPreconditioner<T>>(&preconditioner);
-  if (own != nullptr) {
-    if (std::get<0>(*own).size() != b.size()) throw ArgumentError("M has the wrong size");
-    options.precondition = precondition_in_python<T>;
-  } else {
-    options.preconditioner = value_named<Preconditioner>("M", std::get<0>(preconditioner));
-  }
   KrylovResult result;
   {
-    KrylovContext<T> context{.preconditioner = own};
-    options.context = &context;
+    ReleasedGil gil;
+    options.context = &gil;
     result = with_view<T>(a, b.size(), [&](const auto& matrix) {
       if (method == Method::cg) return cg(matrix, span_of(b), span_of(x), options);
       if (method == Method::bicgstab) return bicgstab(matrix, span_of(b), span_of(x), options);
       if (method == Method::bicg) return bicg(matrix, span_of(b), span_of(x), options);
       throw ArgumentError(method_name + " is no Krylov method");
     });
-    context.gil.throw_if_interrupted();
+    gil.throw_if_interrupted();
   }
   nb::dict fields = solver_fields(result, method);
   fields["history"] = history;

@@ -19,7 +19,7 @@ from ._arrays import (
     stored,
     writable,
 )
-from ._reports import check_factors, check_solution, record
+from ._reports import check_before_overwriting, check_factors, check_solution, record
 
 
 def cholesky(a: Dense, /, *, upper: bool = False) -> Array:
@@ -44,6 +44,8 @@ def cho_factor(
     """
     a = as_array("a", a)
     order_of("a", a.shape)
+    if overwrite_a and check_finite:
+        check_before_overwriting(a)
     return _factor(a, scipy_type(a.dtype), bool(lower), overwrite_a), bool(lower)
 
 

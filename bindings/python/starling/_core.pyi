@@ -1,12 +1,8 @@
-from collections.abc import Callable
 from os import PathLike
-from typing import TypeAlias
 
 from ._arrays import Array
 from ._reports import Fields
 from ._systems import Limits, Matrix
-
-_Preconditioner: TypeAlias = str | tuple[Array, Callable[[], None]]
 
 version: str
 
@@ -29,5 +25,5 @@ def iterate(
     limits: Limits,
     method: str,
     first_guess: bool,
-    preconditioner: _Preconditioner,
+    preconditioner: str,
 ) -> Fields: ...

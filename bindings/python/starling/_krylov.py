@@ -1,21 +1,14 @@
 """The Krylov solvers, with SciPy's arguments and its `info`."""
 
 import sys
-from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Dense, Scalar, as_array, numpy_type, order_of
+from ._arrays import Array, Dense, as_array, numpy_type, order_of
 from ._reports import record
 from ._systems import Sparse, contiguous, dense_or_sparse, library_matrix, limits
-
-
-class Operator(Protocol):
-    """Such as SciPy's `LinearOperator`."""
-
-    def matvec(self, x: Any, /) -> Any: ...
 
 
 class Solver(Protocol):
@@ -28,7 +21,7 @@ class Solver(Protocol):
         rtol: float = 1e-5,
         atol: float = 0.0,
         maxiter: int | None = None,
-        M: Dense | Sparse | Operator | str | None = None,
+        M: str | None = None,
         callback: None = None,
     ) -> tuple[Array, int]: ...
 
@@ -41,8 +34,8 @@ Args:
     rtol, atol: The solve succeeds once ‖b − Ax‖₂ ≤ max(rtol·‖b‖₂, atol). Where A's rows differ in size,
         the residual must be small with the rows scaled too.
     maxiter: The most iterations: by default 10 n, and at least 1000.
-    M: The name of one of Starling's preconditioners, such as `"jacobi"` or `"amg"`. Except for
-        `bicg`, also a matrix or a `LinearOperator` that approximates A⁻¹, and does not call Starling.
+    M: The name of one of Starling's preconditioners: `"jacobi"`, `"chebyshev"` or, except for `bicg`,
+        `"amg"`. A matrix or a `LinearOperator` is refused.
     callback: Refused. `last_report()` has the iterations, and the residual after each.
 
 Returns `(x, info)`. `info` is 0 after a success, and the number of iterations if they did not reach the
@@ -62,20 +55,24 @@ def _solver(method: str, summary: str) -> Solver:
         rtol: float = 1e-5,
         atol: float = 0.0,
         maxiter: int | None = None,
-        M: Dense | Sparse | Operator | str | None = None,
+        M: str | None = None,
         callback: None = None,
     ) -> tuple[Array, int]:
         if callback is not None:
             raise TypeError("callback is not supported; last_report().history has each iteration's residual")
-        if method == "bicg" and not isinstance(M, str | None):
-            raise TypeError("bicg takes M only by name, such as 'jacobi'; use bicgstab for your own")
+        # Python code would run on a worker, and could deadlock with calls that wait for that worker.
+        if not isinstance(M, str | None):
+            raise TypeError("M must be None, or the name of a preconditioner such as 'jacobi' or 'amg'")
         matrix = dense_or_sparse("A", A)
         n = order_of("A", matrix.shape)
         b = _vector("b", b, n)
         dtype = numpy_type(matrix.dtype, b.dtype)
         x = np.zeros(n, dtype)
         if x0 is not None:
-            _assign("x0", x, x0)
+            guess = _vector("x0", x0, n)
+            if guess.dtype.kind == "c" and dtype.kind != "c":
+                raise TypeError("x0 is complex, but A and b are real")
+            x[:] = guess
         rtol, atol, most = limits(rtol, atol, maxiter)
         if rtol == atol == 0:
             rtol = sys.float_info.min  # To the library, two zeros ask for its default.
@@ -86,7 +83,7 @@ def _solver(method: str, summary: str) -> Solver:
             (rtol, atol, most),
             method,
             x0 is not None,
-            _preconditioner(M, n, dtype),
+            "none" if M is None else M,
         )
         if record(fields)["status"] == "success":
             return x, 0
@@ -102,24 +99,6 @@ def _vector(name: str, value: Any, n: int) -> Array:
     if vector.shape not in ((n,), (n, 1)):
         raise ValueError(f"{name} must have shape ({n},) or ({n}, 1), but has shape {vector.shape}")
     return vector.reshape(n)
-
-
-def _assign(name: str, target: Array, value: Any) -> None:
-    vector = _vector(name, value, len(target))
-    if vector.dtype.kind == "c" and target.dtype.kind != "c":
-        raise TypeError(f"{name} is complex, but A and b are real")
-    target[:] = vector
-
-
-def _preconditioner(M: Any, n: int, dtype: Scalar) -> str | tuple[Array, Callable[[], None]]:
-    if M is None or isinstance(M, str):
-        return "none" if M is None else M
-    operator = M if hasattr(M, "matvec") else dense_or_sparse("M", M)
-    if tuple(operator.shape) != (n, n):
-        raise ValueError(f"M must have shape {(n, n)}, but has shape {operator.shape}")
-    multiply = operator.matvec if hasattr(operator, "matvec") else operator.dot
-    vector = np.empty(n, dtype)
-    return vector, lambda: _assign("M's product", vector, multiply(vector.copy()))
 
 
 cg = _solver("cg", "Conjugate gradients for a Hermitian positive definite A")

@@ -20,7 +20,7 @@ from ._arrays import (
     stored,
     writable,
 )
-from ._reports import LinAlgWarning, check_factors, check_solution, combine, record
+from ._reports import LinAlgWarning, check_before_overwriting, check_factors, check_solution, combine, record
 
 
 def lu_factor(a: Dense, overwrite_a: bool = False, check_finite: bool = True) -> tuple[Array, Array]:
@@ -32,6 +32,8 @@ def lu_factor(a: Dense, overwrite_a: bool = False, check_finite: bool = True) ->
     """
     a = as_array("a", a)
     check_matrix("a", a.shape)
+    if overwrite_a and check_finite:
+        check_before_overwriting(a)
     lu = writable(a, scipy_type(a.dtype), overwrite_a)
     pivots = np.empty(min(a.shape), np.int32)
     fields = record(_core.factor_lu(lu, pivots))

@@ -39,8 +39,8 @@ def matmul(a: Dense, b: Dense, /, out: Array | None = None) -> Any:
 
 
 def _check_out(out: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-    if not isinstance(out, np.ndarray):
-        raise TypeError(f"out must be a NumPy array, not {type(out).__name__}")
+    if not isinstance(out, np.ndarray) or np.ma.isMaskedArray(out):
+        raise TypeError(f"out must be a NumPy array without a mask, not {type(out).__name__}")
     if not np.can_cast(dtype, out.dtype, "same_kind"):
         raise TypeError(f"out has type {out.dtype}, and cannot hold a product of {dtype}")
     if out.shape != shape:

@@ -87,6 +87,12 @@ def check_factors(name: str, fields: Fields) -> None:
         raise LinAlgError(f"{name} has a NaN or an infinity, or its factors overflow")
 
 
+def check_before_overwriting(a: Array) -> None:
+    """A factorization finds a NaN by itself, but only after it has changed the matrix."""
+    if not np.isfinite(a).all():
+        raise LinAlgError("a has a NaN or an infinity")
+
+
 def check_solution(x: Array, fields: Fields) -> None:
     """A NaN in b or in the factors spreads to x, which is far smaller than the factors."""
     if not np.isfinite(x).all():
@@ -109,6 +115,8 @@ def trace(path: str | PathLike[str]) -> Iterator[None]:
         raise ValueError(f"{path}: the name of a trace must end in .json or .svg")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"{path}: there is no folder {target.parent}")
+    if target.is_dir():
+        raise IsADirectoryError(f"{path} is a folder")
     recording = _core.Trace()
     yield
     recording.save(target)

@@ -159,3 +159,13 @@ def test_check_finite(solve, second):
 def test_refuses(call, text):
     with pytest.raises(ValueError, match=text):
         call()
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("name", ["lu_factor", "cho_factor"])
+def test_a_matrix_that_is_not_finite_is_not_overwritten(name, bad):
+    a = np.array([[4.0, 2, 1], [2, 5, 1], [1, 1, bad]], order="F")
+    before = a.copy()
+    with pytest.raises(np.linalg.LinAlgError, match="NaN"):
+        getattr(starling, name)(a, overwrite_a=True)
+    assert np.array_equal(a, before, equal_nan=True)

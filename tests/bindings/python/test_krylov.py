@@ -7,7 +7,7 @@ import starling
 from hypothesis import given
 from hypothesis import strategies as st
 from samples import LAYOUTS, assert_matches, banded, layouts, numbers, random, scalars, seeds, sizes
-from scipy.sparse.linalg import LinearOperator, aslinearoperator, spilu, spsolve
+from scipy.sparse.linalg import aslinearoperator, spsolve
 
 METHODS = ["cg", "bicgstab", "bicg"]
 forms = st.sampled_from(["csr", "csc", "coo", "C", "F", "block of F"])
@@ -64,33 +64,6 @@ def test_nothing_to_solve():
         assert (x.tolist(), info) == ([0] * n, 0)
 
 
-@pytest.mark.parametrize("n", [50, 100000])
-@pytest.mark.parametrize("method", ["cg", "bicgstab"])
-def test_own_preconditioner(method, n):
-    a, b = banded(n, "D").tocsc(), random(1, (n,), "D")
-    M = LinearOperator(a.shape, spilu(a).solve, dtype=a.dtype)
-    x, info = getattr(starling, method)(a, b, rtol=1e-12, M=M)
-    assert info == 0
-    assert starling.last_report().iterations <= 2
-    assert_matches(x, spsolve(a, b), roundings=1e5)
-
-
-@pytest.mark.parametrize("kind", [np.asarray, scipy.sparse.csr_array, scipy.sparse.csc_matrix])
-def test_matrix_as_preconditioner(kind):
-    a, b = banded(30), random(1, (30,))
-    x, info = starling.cg(a, b, M=kind(np.linalg.inv(a.toarray())))
-    assert (info, starling.last_report().iterations) == (0, 1)
-    assert_matches(x, spsolve(a, b))
-
-
-@pytest.mark.parametrize("n", [50, 100000])
-def test_preconditioner_s_exception_reaches_the_caller(n):
-    M = LinearOperator((n, n), lambda r: 1 / 0, dtype=float)
-    with pytest.raises(ZeroDivisionError):
-        starling.cg(banded(n), np.ones(n), M=M)
-    assert starling.cg(banded(n), np.ones(n))[1] == 0
-
-
 @pytest.mark.parametrize(
     ("method", "a", "status"),
     [
@@ -112,12 +85,11 @@ def test_failure_gives_negative_info(method, a, status):
         ("cg", {"b": np.eye(2)}, ValueError, r"b must have shape \(2,\) or \(2, 1\)"),
         ("cg", {"x0": [1j, 0]}, TypeError, "x0 is complex"),
         ("cg", {"x0": "Mb"}, TypeError, "x0 must be an array of numbers"),
-        ("cg", {"M": np.eye(3)}, ValueError, "M must have shape"),
-        ("cg", {"M": 1j * np.eye(2)}, TypeError, "M's product is complex"),
+        ("cg", {"M": np.eye(2)}, TypeError, "name of a preconditioner"),
+        ("cg", {"M": aslinearoperator(np.eye(2))}, TypeError, "name of a preconditioner"),
         ("cg", {"M": "ilu"}, ValueError, "M is 'ilu'"),
         ("cg", {"callback": print}, TypeError, "callback is not supported"),
         ("cg", {"atol": -1}, ValueError, "atol"),
-        ("bicg", {"M": np.eye(2)}, TypeError, "use bicgstab"),
     ],
 )
 def test_refuses(method, change, error, text):

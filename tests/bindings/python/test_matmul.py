@@ -54,3 +54,8 @@ def test_takes_lists_and_broadcast_arrays():
 def test_refuses(a, b, out, error, text):
     with pytest.raises(error, match=text):
         starling.matmul(a, b, out=out)
+
+
+def test_refuses_a_masked_out():
+    with pytest.raises(TypeError, match="without a mask"):
+        starling.matmul(np.eye(2), np.eye(2), out=np.ma.masked_all((2, 2)))
