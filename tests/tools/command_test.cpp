@@ -60,7 +60,7 @@ TEST_F(Command, NamesTheCauseOfBadUsageOrInput) {
       {"solve spd tall", "spd is 2 x 2 and tall is 3 x 2"},
       {"solve skewed --method cg", "not symmetric: entries (1, 2) and (2, 1)"},
       {"solve hollow --method cg", "zero in row 2"},
-      {"solve hollow --method bicgstab --preconditioner chebyshev", "Chebyshev divides by"},
+      {"solve hollow --method bicgstab --preconditioner chebyshev", "chebyshev divides by"},
       {"multiply spd spd", "--output is required"},
       {"multiply spd tall -o c", "spd is 2 x 2 and tall is 3 x 2"},
       {"multiply broken spd -o absent/c", "absent/c: cannot write"},
