@@ -16,7 +16,7 @@ set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.
             lu/swap_rows.cu lu/update_by_halves.cu sparse/adjoint_product.cu sparse/inspect_rows.cu
             sparse/spmm.cu sparse/spmm_cusparse.cpp sparse/spmm_locality.cu)
 
-set(libraries starling_mumps starling_blas)
+set(libraries starling_mumps)  # With the BLAS, which must follow it on the link line.
 if(STARLING_CUDA)
   list(APPEND sources ${kernels})
   list(APPEND libraries CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse)
