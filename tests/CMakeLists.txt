@@ -40,7 +40,8 @@ add_subdirectory(gpu)
 set(two_nodes "HWLOC_SYNTHETIC=pack:2 numa:1(memory=4GB) core:1 pu:1" STARPU_USE_NUMA=1
               STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 STARPU_NCPU=2 STARPU_NCUDA=0)
 starling_run(layers_test_two_nodes COMMAND layers_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
-starling_run(solve_test_two_nodes COMMAND solve_test ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
+starling_run(solve_test_two_nodes SHARDS 2 COMMAND solve_test
+             ENVIRONMENT ${two_nodes} STARPU_SCHED=eager)
 if(TARGET starling_mpi)
   add_subdirectory(ranks)
 endif()
