@@ -92,6 +92,8 @@ Settings understood(std::string_view call, const Settings& given) {
     if (options.tile < 0) Name{call, "options.tile"}.refuse("is negative");
     check_enum({call, "options.placement"}, options.placement, Placement::gpu);
   }
+  if constexpr (requires { options.arithmetic; })
+    check_enum({call, "options.arithmetic"}, options.arithmetic, Arithmetic::emulated);
   return options;
 }
 

@@ -82,6 +82,7 @@ void Call::pin(runtime::Location& location, const runtime::Bytes& bytes) {
 
 runtime::Graph Call::graph(runtime::Policy policy) const {
   if (placement_ != Placement::automatic) policy.placement = placement_;
+  policy.arithmetic = arithmetic_;
   if (Experiment::current != nullptr && Experiment::current->isolated) policy.window = 1;
   return {engine_, policy, started_, memory_.value_or(MemoryKind::pageable)};
 }

@@ -20,7 +20,11 @@ class Call {
  public:
   template <class Settings>
   Call(std::string_view name, const Settings& options)
-      : Call(name, options.placement, options.stream) {}
+      : Call(name, options.placement, options.stream) {
+    if constexpr (requires { options.arithmetic; }) {
+      if (options.arithmetic != Arithmetic::automatic) arithmetic_ = options.arithmetic;
+    }
+  }
   Call(std::string_view name, Placement placement, void* stream);
 
   /// Finds where the caller's memory lies, and waits for the GPU work that may still be writing it.
@@ -42,6 +46,7 @@ class Call {
   /// For a part of the call. Its arguments must have been located.
   [[nodiscard]] Planner planner(Placement placement, WorkerLimits limits) const {
     limits.takes_full_gpu = limits.takes_full_gpu || has_device_arrays_;
+    limits.arithmetic = arithmetic_;
     return {machine_of(*engine_), placement, limits};
   }
   [[nodiscard]] runtime::Graph graph(runtime::Policy policy = {}) const;
@@ -68,6 +73,7 @@ class Call {
   Placement placement_;
   void* stream_;
   std::shared_ptr<runtime::Engine> engine_;
+  Arithmetic arithmetic_ = engine_->arithmetic();
   std::optional<runtime::RelaxedCapture> relaxed_capture_;
   double started_;
   bool has_device_arrays_ = false;

@@ -16,6 +16,7 @@ void Report::wait() const { totals(ledger_); }
 double Report::seconds() const { return totals(ledger_).seconds; }
 Work Report::cpu() const { return totals(ledger_).work.cpu; }
 Work Report::cuda() const { return totals(ledger_).work.cuda; }
+double Report::emulated_flops() const { return totals(ledger_).emulated_flops; }
 Index Report::bytes_to_gpu() const { return totals(ledger_).bytes_to_gpu; }
 Index Report::bytes_from_gpu() const { return totals(ledger_).bytes_from_gpu; }
 Index Report::bytes_sent() const { return totals(ledger_).bytes_sent; }

@@ -15,6 +15,7 @@ struct Product {
   int k;
   bool transposes_a = false;
   bool adds = true;
+  bool is_complex = false;  ///< Its arrays hold pairs of reals, and A is not transposed.
 
   [[nodiscard]] int rows_of_a() const { return transposes_a ? k : m; }
   [[nodiscard]] int columns_of_a() const { return transposes_a ? m : k; }

@@ -34,6 +34,7 @@ double seconds_of(const Run& run) {
 std::string summary(const std::vector<Report>& reports) {
   Work cpu;
   Work cuda;
+  double emulated = 0;
   double up = 0;
   double down = 0;
   for (const Report& report : reports) {
@@ -41,12 +42,15 @@ std::string summary(const std::vector<Report>& reports) {
     cpu.flops += report.cpu().flops;
     cuda.tasks += report.cuda().tasks;
     cuda.flops += report.cuda().flops;
+    emulated += report.emulated_flops();
     up += static_cast<double>(report.bytes_to_gpu());
     down += static_cast<double>(report.bytes_from_gpu());
   }
-  return fmt::format(
-      "tasks {} CPU + {} CUDA ({:.0f}% of flops), {:.2f} GB up, {:.2f} GB down", cpu.tasks,
-      cuda.tasks, 100 * cuda.flops / std::max(cpu.flops + cuda.flops, 1.0), 1e-9 * up, 1e-9 * down);
+  const double percent = std::max(cpu.flops + cuda.flops, 1.0) / 100;
+  return fmt::format("tasks {} CPU + {} CUDA ({:.0f}% of flops{}), {:.2f} GB up, {:.2f} GB down",
+                     cpu.tasks, cuda.tasks, cuda.flops / percent,
+                     emulated > 0 ? fmt::format(", {:.0f}% emulated", emulated / percent) : "",
+                     1e-9 * up, 1e-9 * down);
 }
 
 std::string lower_case(std::string text) {

@@ -142,6 +142,10 @@ constexpr auto by_precision(Single single, Double twice) {
 template <class T>
 Race race_gemm(const Setting& setting);
 template <class T>
+Race race_complex_gemm(const Setting& setting);
+template <class T>
+Race race_graded_gemm(const Setting& setting);
+template <class T>
 Race race_projection(const Setting& setting);
 template <class T>
 Race race_lu(const Setting& setting);

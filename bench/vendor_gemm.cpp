@@ -19,6 +19,20 @@ void run_steps(Routine routine, Handle handle, const Products<T>& job) {
   }
 }
 
+template <class T>
+void multiply_complex(cublasHandle_t handle, const Products<T>& job) {
+  using Complex = decltype(by_precision<T>(cuComplex{}, cuDoubleComplex{}));
+  const auto entries = [&](std::size_t array) {
+    return reinterpret_cast<Complex*>(job.data(array));
+  };
+  const Product& step = job.steps.front();
+  const Complex one{1, 0};
+  require(by_precision<T>(cublasCgemm, cublasZgemm)(
+              handle, CUBLAS_OP_N, CUBLAS_OP_N, step.m, step.n, step.k, &one, entries(step.a),
+              step.m, entries(step.b), step.k, &one, entries(step.c), step.m),
+          "gemm");
+}
+
 /// The arrays stay pinned for as long as the result lives.
 template <class T>
 std::vector<std::shared_ptr<void>> register_arrays(const Products<T>& job) {
@@ -85,7 +99,11 @@ Run cublas(const Products<T>& job) {
       const Product* writer = job.writer_of(i);
       if (writer == nullptr || writer->adds) on_gpu.arrays[i].assign(job.arrays[i]);
     }
-    run_steps(by_precision<T>(cublasSgemm, cublasDgemm), handle.get(), on_gpu);
+    if (job.steps.front().is_complex) {
+      multiply_complex(handle.get(), on_gpu);
+    } else {
+      run_steps(by_precision<T>(cublasSgemm, cublasDgemm), handle.get(), on_gpu);
+    }
     for (const Product& step : job.steps) job.arrays[step.c].assign(on_gpu.arrays[step.c]);
     require(cudaDeviceSynchronize(), "gemm");
   };

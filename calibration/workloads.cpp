@@ -13,10 +13,11 @@ namespace {
 constexpr double too_large = std::numeric_limits<double>::infinity();
 
 template <Scalar T>
-double time_gemm(const Arrays<T>& on, Index n, Index tile) {
+double time_gemm(const Arrays<T>& on, Index n, Index tile, Arithmetic arithmetic) {
   if (n * n > on.size) return too_large;
   const View<T> a = view(on.random, n, n);
-  return gemm(1, a, a, 1, view(on.second, n, n), {.tile = tile, .placement = on.placement})
+  return gemm(1, a, a, 1, view(on.second, n, n),
+              {.tile = tile, .placement = on.placement, .arithmetic = arithmetic})
       .seconds();
 }
 
@@ -35,17 +36,31 @@ double time_lu(const Arrays<T>& on, Index rows, Index columns, LuOptions options
   if (right_sides == 0 || factors.status() != Status::success) return factors.report().seconds();
   std::copy_n(on.random, rows * right_sides, on.second);
   return factors.report().seconds() +
-         factors.solve(view(on.second, rows, right_sides), {.placement = on.placement}).seconds();
+         factors
+             .solve(view(on.second, rows, right_sides),
+                    {.placement = on.placement, .arithmetic = options.arithmetic})
+             .seconds();
 }
 
 template <Scalar T>
-double time_cholesky(const Arrays<T>& on, Index n, Index tile) {
+double time_cholesky(const Arrays<T>& on, Index n, Index tile, Arithmetic arithmetic) {
   if (n * n > on.size) return too_large;
   std::copy_n(on.random, n * n, on.first);
   for (Index i = 0; i < n; ++i) on.first[i + i * n] = static_cast<Real<T>>(2 * n);
-  return cholesky(Triangle::lower, view(on.first, n, n), {.tile = tile, .placement = on.placement})
+  return cholesky(Triangle::lower, view(on.first, n, n),
+                  {.tile = tile, .placement = on.placement, .arithmetic = arithmetic})
       .report()
       .seconds();
+}
+
+/// Only the product is timed, since it reaches larger tiles than the factorizations do.
+template <Scalar T>
+double time_emulation(const Arrays<T>& on, Index tile) {
+  constexpr Arithmetic emulated = Arithmetic::emulated;
+  if (on.placement != Placement::gpu) return too_large;
+  time_lu(on, 3 * tile, 3 * tile, {.tile = tile, .arithmetic = emulated}, tile);
+  time_cholesky(on, 2 * tile, tile, emulated);
+  return time_gemm(on, tile, tile, emulated);
 }
 
 template <Scalar T>
@@ -160,14 +175,20 @@ Arrays<T>::Arrays(Index bytes, Placement where, bool is_pinned)
 template <Scalar T>
 std::span<const Workload<T>> workloads() {
   using enum Teaches;
+  using enum Arithmetic;
   using On = const Arrays<T>&;
   // LU's matrices of 12 n rows are as tall as the panels of a large matrix are.
   static constexpr auto table = std::to_array<Workload<T>>({
-      {"gemm", codelets, 16, 3, [](On on, Index n) { return time_gemm(on, n, n); }},
+      {"gemm", codelets, 16, 3, [](On on, Index n) { return time_gemm(on, n, n, native); }},
+      {"gemm_emulated", codelets, 256, 1, time_emulation<T>},
       {"substitute", codelets, 32, 3,
-       [](On on, Index n) { return time_lu(on, n, n, {.tile = n / 4}, n / 4); }},
+       [](On on, Index n) {
+         return time_lu(on, n, n, {.tile = n / 4, .arithmetic = native}, n / 4);
+       }},
       {"factor_panel", codelets, 16, 3,
-       [](On on, Index n) { return time_lu(on, 12 * n, 2 * n, {.tile = n}); }},
+       [](On on, Index n) {
+         return time_lu(on, 12 * n, 2 * n, {.tile = n, .arithmetic = native});
+       }},
       {"factor_unpivoted", codelets, 16, 1,
        [](On on, Index n) {
          return time_lu(on, 12 * n, n, {.tile = n, .pivoting = Pivoting::none});
@@ -175,15 +196,16 @@ std::span<const Workload<T>> workloads() {
       {"factor_on_team", codelets, 16, 1,
        [](On on, Index n) { return time_lu(on, 12 * n, n, {.tile = n, .mode = Mode::hybrid}); }},
       {"factor_diagonal", codelets, 16, 2,
-       [](On on, Index n) { return time_cholesky(on, 2 * n, n); }},
+       [](On on, Index n) { return time_cholesky(on, 2 * n, n, native); }},
       {"scaled_copy", codelets, 32, 1, time_solve<T>},
       {"copy", codelets, 64, 1, time_passes<T>},
       {"spmv", codelets, 2000, 0.5, time_cg<T>},
       {"spmv_chebyshev", codelets, 2000, 0.3, time_all_iterations<T>},
       {"spmm", codelets, 2000, 0.5, time_spmm<T>},
-      {"gemm", routes, 32, 3, [](On on, Index n) { return time_gemm(on, n, 0); }},
+      {"gemm", routes, 32, 3, [](On on, Index n) { return time_gemm(on, n, 0, automatic); }},
       {"lu", routes, 32, 3, [](On on, Index n) { return time_lu(on, n, n, {}); }},
-      {"cholesky", routes, 32, 2, [](On on, Index n) { return time_cholesky(on, n, 0); }},
+      {"cholesky", routes, 32, 2,
+       [](On on, Index n) { return time_cholesky(on, n, 0, automatic); }},
       {"cg", routes, 2000, 0.5, time_cg<T>},
   });
   return table;

@@ -41,6 +41,9 @@ endif()
 
 set(CMAKE_CUDA_RUNTIME_LIBRARY Shared)  # The one that StarPU and the caller use.
 enable_language(CUDA)
+# Hopper's own instructions need the target 90a. Its code runs on the same cards as that of 90.
+list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90$" "90-real;90-virtual")
+list(TRANSFORM CMAKE_CUDA_ARCHITECTURES REPLACE "^90-real$" "90a-real")
 # Debian 12's CMake does not know that nvcc has C++20.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
 set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)

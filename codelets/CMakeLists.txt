@@ -14,7 +14,8 @@ set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.
             krylov/scalar_tasks.cu krylov/vector_step.cu lu/eliminate.cu lu/factor_by_leaves.cu
             lu/factor_panel.cu lu/factor_unpivoted.cu lu/permute_rows.cu lu/pivot_records.cu
             lu/swap_rows.cu lu/update_by_halves.cu sparse/adjoint_product.cu sparse/inspect_rows.cu
-            sparse/spmm.cu sparse/spmm_cusparse.cpp sparse/spmm_locality.cu)
+            sparse/spmm.cu sparse/spmm_cusparse.cpp sparse/spmm_locality.cu
+            emulation/multiply_by_warpgroups.cu emulation/multiply_by_warps.cu emulation/product.cu)
 
 set(libraries starling_mumps)  # With the BLAS, which must follow it on the link line.
 if(STARLING_CUDA)

@@ -46,6 +46,7 @@ enum { STARLING_FLOAT = 1, STARLING_DOUBLE, STARLING_COMPLEX_FLOAT, STARLING_COM
 enum { STARLING_AUTOMATIC = 0 };
 enum { STARLING_ON_CPU = 1, STARLING_ON_GPU };
 enum { STARLING_MODE_HYBRID = 1, STARLING_MODE_NATIVE, STARLING_MODE_CPU };
+enum { STARLING_NATIVE_ARITHMETIC = 1, STARLING_EMULATED_ARITHMETIC };
 enum { STARLING_JACOBI = 0, STARLING_NO_PRECONDITIONER, STARLING_CHEBYSHEV, STARLING_AMG };
 enum {
   STARLING_METHOD_LU = 1,
@@ -96,6 +97,8 @@ typedef struct starling_options {
   /// For STARLING_AMG: so many columns of the matrix's type, without gaps and in host memory.
   const void* near_null_space;
   int64_t near_null_space_columns;
+  /// For GEMM, and for the dense factorizations and their solves.
+  int64_t arithmetic;
 } starling_options;
 
 /// Options for one call in C: STARLING_OPTIONS(.tolerance = 1e-10).
@@ -127,6 +130,7 @@ typedef struct starling_report {
   double gpu_flops;
   int64_t bytes_to_gpu;
   int64_t bytes_from_gpu;
+  double emulated_flops;  ///< The part of the GPU's that ran on 8-bit tensor cores.
 } starling_report;
 
 /// What this thread's latest computing call did. Waits for that call's tasks.

@@ -15,11 +15,12 @@ using algorithms::Box;
 class GemmRoutes final : public Routes<GemmPlan> {
  public:
   GemmRoutes(const Planner& planner, const GemmProblem& problem, const Kernel& kernel,
-             Cost (*cost_of)(Index, Index, Index), double element_bytes)
+             const Kernel& emulated, Cost (*cost_of)(Index, Index, Index), double element_bytes)
       : Routes(planner),
         problem_(problem),
         size_(problem.size),
         kernel_(kernel),
+        emulated_(emulated),
         cost_(cost_of),
         element_bytes_(element_bytes) {}
 
@@ -31,7 +32,8 @@ class GemmRoutes final : public Routes<GemmPlan> {
  private:
   /// One call of cuBLAS, from the calling thread.
   [[nodiscard]] Candidate resident() const override {
-    return plan(Route::resident, size_, planner_.task(kernel_, Processor::cuda, cost(size_)),
+    return plan(Route::resident, size_,
+                std::min(planner_.task(kernel_, Processor::cuda, cost(size_)), by_emulation(size_)),
                 {.direct = true, .placement = Placement::gpu});
   }
 
@@ -102,7 +104,8 @@ class GemmRoutes final : public Routes<GemmPlan> {
     GemmProblem pinned = problem_;
     for (MemoryKind* kind : {&pinned.a, &pinned.b, &pinned.c})
       *kind = std::max(*kind, MemoryKind::pinned);
-    GemmPlan result = *GemmRoutes(planner_, pinned, kernel_, cost_, element_bytes_).on_gpu();
+    GemmPlan result =
+        *GemmRoutes(planner_, pinned, kernel_, emulated_, cost_, element_bytes_).on_gpu();
     static_cast<Plan&>(result) =
         plan(Route::pinning, {}, result.estimate.seconds + planner_.pinning(problem_.bytes_to_pin),
              result.policy);
@@ -164,9 +167,16 @@ class GemmRoutes final : public Routes<GemmPlan> {
     const Cost wanted = cost(tile);
     const Cost large = cost(cube_of(4096));
     const double seconds = planner_.task(kernel_, Processor::cuda, wanted);
-    if (wanted.flops <= large.flops) return seconds;
-    return std::max(seconds,
-                    planner_.body(kernel_, Processor::cuda, large) * wanted.flops / large.flops);
+    const double least =
+        wanted.flops <= large.flops
+            ? 0
+            : planner_.body(kernel_, Processor::cuda, large) * wanted.flops / large.flops;
+    return std::min(std::max(seconds, least), by_emulation(tile));
+  }
+
+  [[nodiscard]] double by_emulation(Box tile) const {
+    if (!codelets::may_gain_from_emulation(tile.i, tile.j, tile.k)) return HUGE_VAL;
+    return planner_.task(emulated_, Processor::cuda, cost(tile));
   }
 
   /// All the way where there is room, and otherwise about a layer.
@@ -294,6 +304,7 @@ class GemmRoutes final : public Routes<GemmPlan> {
   const GemmProblem& problem_;
   Box size_;
   const Kernel& kernel_;
+  const Kernel& emulated_;
   Kernel add_kernel_{codelets::Add<float>::kernel.name, kernel_.precision};
   Cost (*cost_)(Index, Index, Index);
   double element_bytes_;
@@ -304,7 +315,9 @@ class GemmRoutes final : public Routes<GemmPlan> {
 template <Scalar T>
 GemmPlan plan_gemm(const Planner& planner, const GemmProblem& problem) {
   using Gemm = codelets::Gemm<T>;
-  return GemmRoutes(planner, problem, Gemm::kernel, Gemm::cost, sizeof(T)).best();
+  return GemmRoutes(planner, problem, Gemm::kernel, codelets::EmulatedGemm<T>::kernel, Gemm::cost,
+                    sizeof(T))
+      .best();
 }
 
 Box part_size(Box size, Box tile) {

@@ -42,7 +42,12 @@ class LuCosts {
     const Cost cost = update_cost(width, k, columns);
     if (processor == Processor::cpu) return planner_.task(Update::kernel, processor, cost);
     const Cost typical = update_cost(typical_width(), 0, divide_up(problem_.columns, 2));
-    return on_gpu(Update::kernel, cost, typical);
+    const double native = on_gpu(Update::kernel, cost, typical);
+    const Kernel& emulated = codelets::EmulatedUpdate<T>::kernel;
+    if (!planner_.allows(emulated, processor) ||
+        !codelets::may_gain_from_emulation(problem_.rows - (k + 1) * width, columns, width))
+      return native;
+    return std::min(native, on_gpu(emulated, cost, typical));
   }
 
   /// All exchanges to the left, on one worker.

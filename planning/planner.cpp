@@ -1,6 +1,7 @@
 #include "planning/planner.hpp"
 
 #include <bit>
+#include <cmath>
 #include <cstdlib>
 
 namespace starling::planning {
@@ -29,11 +30,11 @@ Index Planner::gpus() const {
 }
 
 double Planner::prior(const Kernel& kernel, Processor processor, const Cost& cost) const {
-  return machine_.models->prior(kernel, processor, cost);
+  return allows(kernel, processor) ? machine_.models->prior(kernel, processor, cost) : HUGE_VAL;
 }
 
 double Planner::body(const Kernel& kernel, Processor processor, const Cost& cost) const {
-  return machine_.models->predict(kernel, processor, cost);
+  return allows(kernel, processor) ? machine_.models->predict(kernel, processor, cost) : HUGE_VAL;
 }
 
 double Planner::overhead(Processor processor) const {

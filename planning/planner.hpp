@@ -18,6 +18,7 @@ struct WorkerLimits {
   bool one_core = false;
   /// For a call with arrays on the GPU, or whose bits depend on where it runs.
   bool takes_full_gpu = false;
+  Arithmetic arithmetic = Arithmetic::automatic;
 };
 
 /// All times are in seconds.
@@ -41,6 +42,12 @@ class Planner {
   [[nodiscard]] double gpu_scratch_limit() const { return gpu_capacity() / 16; }
   [[nodiscard]] bool has_workers() const { return machine_.has_workers; }
   [[nodiscard]] double gpu_capacity() const { return real_of(outlook().capacity); }
+
+  /// Whether the call may use that variant of a codelet there. If not, its times are infinite.
+  [[nodiscard]] bool allows(const Kernel& kernel, Processor processor) const {
+    return !kernel.is_emulated() ||
+           (processor == Processor::cuda && limits_.arithmetic != Arithmetic::native);
+  }
 
   /// The body, before anything was learnt. It serves for the calling thread too, where the route's
   /// own curve corrects it: what was learnt of tasks, on cold caches, would mislead.

@@ -87,6 +87,7 @@ void Engine::start(const RuntimeOptions& options, const Backend& backend,
                    const NodePartition& share, perfmodels::Hardware& hardware) {
   const Wishes wishes(options);
   learning_ = static_cast<Learning>(std::min<Index>(wishes.calibrate, 2));
+  arithmetic_ = wishes.arithmetic;
   GpuSurvey survey = survey_gpus(wishes.gpus, wishes.gpu_order, share.gpus);
   const RelaxedCapture relaxed;
   const Topology topology(!survey.gpus.empty());
@@ -157,7 +158,7 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
     check(cudaSetDevice(gpu.device));
     const Index cap = starpu_memory_get_total(gpu.node);
     largest_gpu_capacity_ = std::min(largest_gpu_capacity_, GpuMemory::capacity_of(cap));
-    gpu.memory = std::make_shared<GpuMemory>(survey.gpus[gpu.device].ranks);
+    gpu.memory = std::make_shared<GpuMemory>(gpu.node, survey.gpus[gpu.device].ranks);
     gpu.events = std::make_shared<EventPool>();
     gpu.shares_managed_memory = survey.gpus[gpu.device].shares_managed_memory;
     gpu.traffic = std::make_shared<GpuTraffic>();
@@ -275,7 +276,7 @@ Node Engine::node_of(const Location& location) const {
 #if STARLING_CUDA
 Outcome Engine::run_on_gpu(const Task& task) {
   const Cuda::Timing timing = caller_stream_->run(task);
-  return {stand_in_, timing.seconds, timing.ran_alone};
+  return {stand_in_, timing.seconds, timing.ran_alone, timing.emulation};
 }
 
 Scratch Engine::allocate_on_gpu(Index bytes) {
@@ -327,8 +328,10 @@ void Engine::book(Ledger& ledger, const std::shared_ptr<const Task>& task, const
   recorder_.record({task->kernel().name,
                     inline_call ? narrow(std::ssize(workers_)) : outcome.worker,
                     end - outcome.seconds, end, task->cost().flops, task->cost().bytes});
-  ledger.add_work(processor, task->cost().flops, outcome.seconds);
+  ledger.add_work(processor, task->cost().flops, outcome.seconds, outcome.emulation.flops);
   if (processor == Processor::cuda && driver_is_busy()) return;
+  // Data that cannot be emulated must not keep later products from it.
+  if (outcome.emulation.fell_back) return;
   const auto lesson = [this, task, processor, outcome] {
     task->teach(models(), processor, outcome.seconds, outcome.ran_alone);
   };

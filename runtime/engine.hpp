@@ -57,6 +57,7 @@ struct Outcome {
   int worker = 0;  ///< StarPU's number, or `Engine::caller`.
   double seconds = 0;
   bool ran_alone = false;
+  EmulationTally emulation;
 };
 
 class Engine : Immovable, public std::enable_shared_from_this<Engine> {
@@ -72,6 +73,8 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] const SystemInfo& info() const { return info_; }
   perfmodels::Models& models() { return keeper_->models(); }
   ModelKeeper& keeper() { return *keeper_; }
+  /// For calls that name none.
+  [[nodiscard]] Arithmetic arithmetic() const { return arithmetic_; }
   Recorder& recorder() { return recorder_; }
   /// In flops per second, for the benchmark; 0 for none.
   std::atomic<double>& gpu_rate_limit() { return gpu_rate_limit_; }
@@ -159,6 +162,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   bool is_under_ulimit_;
   SystemInfo info_;
   Learning learning_ = Learning::usual;
+  Arithmetic arithmetic_ = Arithmetic::automatic;
   std::unique_ptr<ModelKeeper> keeper_;
   Recorder recorder_;
   std::atomic<double> gpu_rate_limit_ = 0;

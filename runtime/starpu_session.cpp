@@ -54,6 +54,16 @@ std::vector<int> gpu_order_from_environment() {
   return order;
 }
 
+Arithmetic arithmetic_from_environment() {
+  const char* text = text_from("STARLING_ARITHMETIC");
+  if (text == nullptr) return Arithmetic::automatic;
+  constexpr std::array<std::string_view, 3> names{"automatic", "native", "emulated"};
+  const auto* const found = std::ranges::find(names, text);
+  if (found != names.end()) return static_cast<Arithmetic>(found - names.begin());
+  throw ArgumentError(
+      fmt::format("STARLING_ARITHMETIC must be automatic, native or emulated, not '{}'", text));
+}
+
 std::string checked_scheduler(const char* wished) {
   if (const char* variable = text_from("STARPU_SCHED")) wished = variable;
   std::string name = wished != nullptr ? wished : "dmdas";
@@ -200,6 +210,7 @@ Wishes::Wishes(const RuntimeOptions& options)
       gpu_order(gpu_order_from_environment()),
       workers_per_gpu(number_from("STARPU_NWORKER_PER_CUDA", -1, 1)),
       scheduler(checked_scheduler(options.scheduler)),
+      arithmetic(arithmetic_from_environment()),
       calibrate(number_from("STARPU_CALIBRATE", -1)) {
   gpus = gpus < 0 ? STARPU_MAXCUDADEVS : std::min<Index>(gpus, STARPU_MAXCUDADEVS);
   number_from("STARPU_LIMIT_CUDA_MEM", 0, 1);

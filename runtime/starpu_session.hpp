@@ -15,7 +15,7 @@
 
 namespace starling::runtime {
 
-/// `RuntimeOptions`, overruled by StarPU's environment variables.
+/// `RuntimeOptions`, overruled by the environment variables.
 struct Wishes {
   /// Throws for a bad value in those that we read ourselves.
   explicit Wishes(const RuntimeOptions& options);
@@ -25,6 +25,7 @@ struct Wishes {
   std::vector<int> gpu_order;
   Index workers_per_gpu;
   std::string scheduler;
+  Arithmetic arithmetic;
   Index calibrate;  ///< -1 where the variable is not set.
 };
 

@@ -11,6 +11,7 @@ starling_test(layers_test INTERNAL LAUNCHED
           runtime/pinning_test.cpp algorithms/lu_solve_test.cpp runtime/team_test.cpp codelets/team_lu_test.cpp
           codelets/spmm_test.cpp algorithms/spmm_test.cpp runtime/locality_test.cpp
           algorithms/refinement_test.cpp planning/routes_test.cpp planning/dry_run_test.cpp
+          codelets/emulation_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(blas_test INTERNAL SOURCES codelets/blas_test.cpp perfmodels/carry_over_test.cpp)
 starling_test(api_test LAUNCHED
@@ -18,7 +19,7 @@ starling_test(api_test LAUNCHED
           api/krylov_test.cpp api/krylov_controls_test.cpp api/krylov_failure_test.cpp
           api/prepared_test.cpp api/spmm_test.cpp api/gemm_controls_test.cpp api/gemm_memory_test.cpp
           api/lu_solve_test.cpp api/lu_modes_test.cpp api/lu_accuracy_test.cpp
-          api/cholesky_test.cpp api/mixed_test.cpp
+          api/cholesky_test.cpp api/mixed_test.cpp api/emulation_test.cpp
           bindings/c_test.cpp ${test_kernels}
   LIBRARIES system_blas ${cuda_runtime})
 starling_test(solve_test LAUNCHED
@@ -89,7 +90,8 @@ starling_run(example_bicgstab COMMAND example_bicgstab 20)
 starling_run(example_transient COMMAND example_transient 40)
 starling_run(example_spmm COMMAND example_spmm 20)
 foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20" "projection;--n;3000"
-                  "cholesky;--n;300" "mixed;--n;300;--condition;1e6"
+                  "complex-gemm;--n;200" "graded-gemm;--n;200" "cholesky;--n;300"
+                  "mixed;--n;300;--condition;1e6"
                   "short-cg;--n;5000;--precision;single" "bicgstab;--n;12;--preconditioner;chebyshev"
                   "spmm;--n;3000;--columns;5" "spmv;--n;3000;--matrix;random")
   list(GET benchmark 0 name)

@@ -12,11 +12,12 @@ struct Cost {
   Index bytes_to_gpu = 0;
   Index bytes_from_gpu = 0;
   Index bytes_sent = 0;
+  double emulated_flops = 0;
 
   void add(const Report& report) {
     seconds += report.seconds();
     add_beside({0, report.cpu(), report.cuda(), report.bytes_to_gpu(), report.bytes_from_gpu(),
-                report.bytes_sent()});
+                report.bytes_sent(), report.emulated_flops()});
   }
 
   /// Of another rank, in the same seconds.
@@ -26,6 +27,7 @@ struct Cost {
     bytes_to_gpu += other.bytes_to_gpu;
     bytes_from_gpu += other.bytes_from_gpu;
     bytes_sent += other.bytes_sent;
+    emulated_flops += other.emulated_flops;
   }
 
  private:

@@ -28,6 +28,7 @@ void Summary::add(const Cost& cost) {
   set("ranks", rank_count());
   set("tasks", {{"cpu", cost.cpu.tasks}, {"cuda", cost.cuda.tasks}});
   set("flops", {{"cpu", cost.cpu.flops}, {"cuda", cost.cuda.flops}});
+  set("emulated_flops", cost.emulated_flops);
   set("busy_seconds", {{"cpu", cost.cpu.busy_seconds}, {"cuda", cost.cuda.busy_seconds}});
   set("bytes", {{"to_gpu", cost.bytes_to_gpu},
                 {"from_gpu", cost.bytes_from_gpu},
@@ -35,6 +36,9 @@ void Summary::add(const Cost& cost) {
   line("seconds", fmt::format("{:.4g}", cost.seconds));
   line("tasks", fmt::format("{} on CPU, {} on CUDA", cost.cpu.tasks, cost.cuda.tasks));
   line("flops", fmt::format("{:.4g} on CPU, {:.4g} on CUDA", cost.cpu.flops, cost.cuda.flops));
+  if (cost.emulated_flops > 0)
+    line("emulated",
+         fmt::format("{:.0f}% of the CUDA flops", 100 * cost.emulated_flops / cost.cuda.flops));
   line("busy seconds",
        fmt::format("{:.4g} on CPU, {:.4g} on CUDA", cost.cpu.busy_seconds, cost.cuda.busy_seconds));
   line("bytes moved",

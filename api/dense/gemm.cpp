@@ -24,7 +24,9 @@ constexpr Name share_option{"gemm", "options.cpu_share"};
 
 /// What can be told without the runtime. `precision` is BLAS's letter for the call's scalars.
 GemmOptions checked_gemm_options(const GemmOptions& given, char precision) {
-  const GemmOptions options = understood("gemm", given);
+  GemmOptions options = understood("gemm", given);
+  // Whether a product is emulated depends on the models, and on the memory that is free.
+  if (options.reproducible) options.arithmetic = Arithmetic::native;
   if (!(options.cpu_share <= 1)) {
     share_option.refuse(fmt::format("is {}, and must be at most 1", options.cpu_share));
   }

@@ -1,4 +1,4 @@
-// What the factors of an equilibrated matrix say about how far its solution can be trusted.
+// What solves with an equilibrated matrix say about how far its solution can be trusted.
 #pragma once
 
 #include <random>
@@ -68,6 +68,31 @@ bool refinement_contracts(Factors<T>& factors, const EquilibratedSystem<T>& syst
     for (Index i = 0; i < n; ++i) r[i] -= product[i];
   }
   return algorithms::largest_of<Double<T>>(r) <= before / 4;
+}
+
+/// For an iteration, which has no factors: how much larger than a random residual the error is that
+/// it stands for, in the equilibrated system. Infinite if `iterate(r, e, tolerance)` cannot tell.
+template <Scalar T, class Iterate>
+double amplification(const Scaling& scaling, Iterate iterate) {
+  const Index n = std::ssize(scaling.rows);
+  std::vector<T> r(n);
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a system always gets one verdict
+  // The mean is not zero, since what A nearly annihilates often has one sign.
+  for (Index i = 0; i < n; ++i)
+    r[i] =
+        static_cast<Real<T>>(std::uniform_real_distribution(-0.25, 0.5)(random) / scaling.rows[i]);
+  // Any one direction holds about 1/√n of r, and so cannot hide under this.
+  const double tolerance = 0.01 / std::sqrt(real_of(n));
+  std::vector<T> e(n);
+  const KrylovResult solved = iterate(view(r, n, 1), view(e, n, 1), tolerance);
+  double largest = 0;
+  for (Index i = 0; i < n; ++i)
+    largest = std::max(largest, 2 * std::abs(e[i]) / scaling.columns[i]);
+  // The rounding of so large an e may keep the residual above the tolerance.
+  const double floor = 100 * std::numeric_limits<Real<T>>::epsilon() * largest;
+  const bool is_at_floor = solved.status == Status::stagnated && tolerance < floor &&
+                           solved.relative_residual < std::min(floor, 0.1);
+  return solved.status == Status::success || is_at_floor ? largest : HUGE_VAL;
 }
 
 }  // namespace starling::api

@@ -8,6 +8,7 @@
 #include "api/solve/equilibrated_system.hpp"
 #include "api/solve/system.hpp"
 #include "api/solve/tiled_system_matrix.hpp"
+#include "api/solve/weak_coupling.hpp"
 #include "planning/direct_plan.hpp"
 
 namespace starling::api {
@@ -92,7 +93,8 @@ class DirectSolve {
         {.tile = options.tile,
          .placement = options.placement,
          .mode = options.mode,
-         .pivoting = method_ == Method::lu_without_pivoting ? Pivoting::none : Pivoting::partial});
+         .pivoting = method_ == Method::lu_without_pivoting ? Pivoting::none : Pivoting::partial,
+         .arithmetic = options.arithmetic});
     const MemoryKind memory = system_.dense() ? system_.dense()->values.kind : MemoryKind::pageable;
     plan_ = system_.ranks != nullptr
                 ? DirectPlan{.width = Ranks<T>::copy_width, .reads_a_on_gpu = planner_.cores() == 0}
@@ -353,7 +355,14 @@ class DirectSolve {
             "the matrix is too ill-conditioned for single precision; use double precision", result);
       }
     }
-    return best.result;
+    if (best.result.status != Status::success || best.resolves_a) return best.result;
+    std::optional<std::string> cause = hidden_error(system_.on_host(), rows_.largest);
+    if (!cause && is_regular_by_dominance(system_.on_host()))
+      cause = "the matrix is not singular, but so nearly that rounding would decide the solution";
+    if (!cause) return best.result;
+    SolveResult result = failed(Status::inaccurate, *cause, best.result);
+    result.warnings.clear();
+    return result;
   }
 
   /// Any solution of a singular system is as good as another. But a regular one has just one, which
@@ -365,9 +374,10 @@ class DirectSolve {
     if (3 * bytes > system_.call.host_room()) return false;
     const auto solve_with = [&](const auto& wide) {
       std::vector<Wide> x(&system_.b(0, 0), &system_.b(0, 0) + n_);
-      const SolveResult second = starling::solve(
-          wide, x, x,
-          {.placement = system_.options.placement, .method = is_sparse ? method_ : Method::lu});
+      const SolveResult second = starling::solve(wide, x, x,
+                                                 {.placement = system_.options.placement,
+                                                  .method = is_sparse ? method_ : Method::lu,
+                                                  .arithmetic = system_.options.arithmetic});
       system_.ledger.add_call(second.report);
       return second.reciprocal_condition < std::numeric_limits<double>::epsilon();
     };

@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include "algorithms/dense/gmres.hpp"
-#include "api/solve/equilibrated_system.hpp"
+#include "api/solve/conditioning.hpp"
 #include "api/solve/system.hpp"
 #include "api/solve/time_left.hpp"
 #include "api/solve/weak_coupling.hpp"
@@ -164,29 +164,17 @@ class IterativeSolve {
         .measure(system_.x.block(0, 0, n_, column))
         .enter_in(result);
     result.status = last.status;
-    const bool residual_passed = result.status == Status::success || is_unconfirmed_;
-    const auto row = residual_passed && !system_.has_tolerance() ? hidden_row() : std::nullopt;
-    if (row) {
-      result.status = Status::inaccurate;
-      result.failure = fmt::format(
-          "the unknowns around row {} are tied to the others so weakly that the residual hides "
-          "their error{}",
-          *row + 1, DoubleScalar<T> ? "" : "; use double precision");
-    } else if (result.status == Status::success && has_failed_to_correct_ && may_factor_instead()) {
-      result =
-          failed(Status::not_converged,
-                 fmt::format("{} could not confirm its solution", title_of(result.method)), result);
-    } else if (result.status != Status::success) {
+    if (result.status == Status::success || check_ == Check::failed) judge(result);
+    if (result.status != Status::success && result.failure.empty())
       explain_failure(result, last.iterations);
-    } else if (is_checked_roughly_) {
-      result.warnings.emplace_back(
-          "the solution's error could be checked only roughly: the matrix is singular or nearly "
-          "so, or needs more iterations");
-    }
     return result;
   }
 
  private:
+  /// How the error was checked, in the column where that went worst.
+  enum class Check { corrected, by_residual, rough, failed };
+  static constexpr const char* advice = DoubleScalar<T> ? "" : "; use double precision";
+
   [[nodiscard]] EquilibratedSystem<T> scaled(View<const T> b) {
     if (rows_.sums.empty()) rows_ = system_.on_host().row_sizes({});
     return {system_.on_host(),
@@ -195,21 +183,62 @@ class IterativeSolve {
             b};
   }
 
-  bool has_weak_tie() {
-    if (!has_weak_tie_)
-      has_weak_tie_ = find_floating_row(system_.on_host(), rows_.largest, 1e-8).has_value();
-    return *has_weak_tie_;
+  /// Solves once more, for all columns together.
+  double amplification() {
+    if (amplification_) return *amplification_;
+    const Scaling scaling = algorithms::equilibrate(system_.on_host(), rows_).front();
+    const auto iterate = [&](View<const T> r, View<T> e, double tolerance) {
+      const KrylovResult solved = iterate_(r, e, with_tolerance(tolerance));
+      monitor_.before.iterations += solved.iterations;
+      was_stopped_ = solved.status == Status::cancelled;
+      return solved;
+    };
+    return amplification_.emplace(api::amplification<T>(scaling, iterate));
   }
 
-  // A correction finds the error behind any tie that is well above rounding. Without one, any weak
-  // tie may hide an error.
-  std::optional<Index> hidden_row() {
-    const double least = DoubleScalar<T> ? 2e-13 : 16 * std::numeric_limits<float>::epsilon();
-    for (int step = 0; step <= (has_failed_to_correct_ && !is_unconfirmed_ ? 4 : 0); ++step) {
-      const double tiny = least * std::pow(1e-3 / least, step / 4.0);
-      if (const auto row = find_floating_row(system_.on_host(), rows_.largest, tiny)) return row;
+  /// Whether an error may lie below even the first correction's residual.
+  bool may_hide_from_one_correction() {
+    if (std::isfinite(amplification())) return amplification() > 1e7;
+    return find_floating_row(system_.on_host(), rows_.largest, 1e-8).has_value();
+  }
+
+  /// The residuals have passed. A correction finds the error behind any tie that is well above
+  /// rounding. Without one, any weak tie may hide an error.
+  void judge(SolveResult& result) {
+    if (!amplification_) return;
+    const bool is_singular = *amplification_ > (DoubleScalar<T> ? useless / 0x1p-52 : 1e6);
+    const bool is_uncorrected = check_ == Check::by_residual || check_ == Check::rough;
+    if (!is_singular && check_ == Check::corrected) return;
+    const char* const method = title_of(result.method);
+    if (const auto cause = hidden_error(system_.on_host(), rows_.largest,
+                                        is_singular && is_uncorrected ? 1e-3 : weakest_tie<T>)) {
+      result = failed(Status::inaccurate, *cause + advice, result);
+    } else if (result.status != Status::success) {
+      return;
+    } else if (is_singular && is_regular_by_dominance(system_.on_host())) {
+      result = failed(Status::inaccurate,
+                      fmt::format("{} could not bound its error: the matrix is nearly singular, or "
+                                  "needs more iterations{}",
+                                  method, advice),
+                      result);
+    } else if (may_factor_instead()) {
+      result = failed(Status::not_converged,
+                      fmt::format("{} could not confirm its solution", method), result);
+    } else if (is_singular) {
+      result.warnings.emplace_back(
+          "the matrix is singular or nearly so, or needs more iterations, so this solution may be "
+          "one of many");
     }
-    return {};
+  }
+
+  /// For a solve with a residual as its right-hand side.
+  [[nodiscard]] KrylovOptions with_tolerance(double tolerance) const {
+    KrylovOptions options = options_;
+    options.tolerance = tolerance;
+    // CG soon notices a singular matrix. The others would go on to their limit.
+    if (options.max_iterations < 0 && monitor_.method != Method::cg)
+      options.max_iterations = 50 * first_iterations_ + 1000 + n_ / 2;
+    return options;
   }
 
   /// If so, `system_.quicker` says how.
@@ -221,14 +250,14 @@ class IterativeSolve {
 
   /// Solves A·e = b − Ax, to a tolerance that is relative to that residual.
   Status find_error(const EquilibratedSystem<T>& system, View<const T> x, std::vector<T>& e,
-                    const KrylovOptions& options) {
+                    double tolerance) {
     std::vector<T> r(n_);
     const long double factor = system.magnify_residual(x, view(r, n_, 1));
-    const KrylovResult solved = iterate_(view(r, n_, 1), view(e, n_, 1), options);
+    const KrylovResult solved = iterate_(view(r, n_, 1), view(e, n_, 1), with_tolerance(tolerance));
     monitor_.before.iterations += solved.iterations;
     for (T& entry : e) entry *= static_cast<Real<T>>(1 / factor);
-    const bool is_near = solved.status == Status::stagnated &&
-                         solved.relative_residual <= std::sqrt(options.tolerance);
+    const bool is_near =
+        solved.status == Status::stagnated && solved.relative_residual <= std::sqrt(tolerance);
     return is_near ? Status::success : solved.status;
   }
 
@@ -238,27 +267,23 @@ class IterativeSolve {
     using algorithms::largest_of;
     constexpr double negligible = 1e-4;
     monitor_.before = first;
-    KrylovOptions options = options_;
-    options.tolerance = correction_tolerance<T>;
-    // CG soon notices a singular matrix. The others would go on to their limit.
-    if (options.max_iterations < 0 && monitor_.method != Method::cg)
-      options.max_iterations = 50 * first.iterations + 1000 + n_ / 2;
-
+    first_iterations_ = first.iterations;
     const EquilibratedSystem<T> system = scaled(b);
     std::vector<T> refined(x.data, x.data + n_);
     const double size = largest_of<T>(refined);
+    if (size > 0) amplification();
+    if (was_stopped_) return Status::cancelled;
     std::vector<T> e(n_);
     // In single precision, a large error means that rounding the data has made one too.
     constexpr int rounds = DoubleScalar<T> ? 3 : 1;
     Status found = Status::success;
     for (int round = 1; round <= rounds; ++round) {
-      found = find_error(system, view(refined, n_, 1), e, options);
+      found = find_error(system, view(refined, n_, 1), e, correction_tolerance<T>);
       if (found != Status::success) break;
       for (Index i = 0; i < n_; ++i) refined[i] += e[i];
       if (largest_of<T>(e) > (round < rounds ? negligible : useless) * largest_of<T>(refined))
         continue;
-      // What hides behind a very weak tie may lie below even the first correction's residual.
-      if (round == 1 && rounds > 1 && has_weak_tie()) continue;
+      if (round == 1 && rounds > 1 && size > 0 && may_hide_from_one_correction()) continue;
       // At the rounding floor, a correction of no weight may only raise the residual.
       if (round > 1 || system.measure(view(refined, n_, 1)).relative_residual <
                            system.measure(x).relative_residual) {
@@ -268,25 +293,25 @@ class IterativeSolve {
     }
     if (found == Status::cancelled) return found;
     if (found == Status::success) return Status::inaccurate;
-    has_failed_to_correct_ = true;
     // A residual that is all rounding error may defeat the iteration.
     const Accuracy reached = system.measure(x);
     const double residual = std::max(reached.relative_residual, reached.scaled_residual);
-    if (residual <= (DoubleScalar<T> ? 1e-14 : 5e-7)) return Status::success;
-    is_unconfirmed_ = true;
+    if (residual <= (DoubleScalar<T> ? 1e-14 : 5e-7)) {
+      check_ = std::max(check_, Check::by_residual);
+      return Status::success;
+    }
+    check_ = Check::failed;
     if (!DoubleScalar<T>)
       return found == Status::stagnated ? Status::inaccurate : Status::not_converged;
 
     // Rounding leaves a singular system slightly inconsistent, so no correction gains many digits.
     // Those that were found stand, unless they are so large as to be null vectors.
     if (largest_of<T>(refined) <= 10 * size) std::ranges::copy(refined, x.data);
-    options.tolerance = 1e-3;
-    found = find_error(system, x, e, options);
+    found = find_error(system, x, e, 1e-3);
     const bool has_passed = found == Status::success && largest_of<T>(e) <= negligible * size;
-    is_unconfirmed_ = !has_passed && found != Status::cancelled;
-    if (!has_passed) return is_unconfirmed_ ? Status::not_converged : found;
-    is_checked_roughly_ = true;
-    return Status::success;
+    if (!has_passed && found != Status::cancelled) return Status::not_converged;
+    check_ = Check::rough;
+    return found;
   }
 
   void explain_failure(SolveResult& result, Index iterations) const {
@@ -296,7 +321,7 @@ class IterativeSolve {
       result.failure =
           fmt::format("{} was likely to take longer than {}, and was stopped after {} iterations",
                       method, system_.quicker->reason, iterations);
-    } else if (result.status == Status::not_converged && is_unconfirmed_) {
+    } else if (result.status == Status::not_converged && check_ == Check::failed) {
       result.failure = fmt::format(
           "{} reached a relative residual of {:.2e}, but could not solve for the error that is "
           "left, which may be large; set a tolerance if a small residual is enough",
@@ -305,10 +330,8 @@ class IterativeSolve {
       result.failure = explain(result, iterations, method);
     }
     if (system_.b.columns > 1) result.failure += fmt::format(" (column {} of B)", monitor_.column);
-    if ((result.status == Status::stagnated || result.status == Status::inaccurate) &&
-        !DoubleScalar<T>) {
-      result.failure += "; use double precision";
-    }
+    if (result.status == Status::stagnated || result.status == Status::inaccurate)
+      result.failure += advice;
   }
 
   System<T>& system_;
@@ -318,10 +341,10 @@ class IterativeSolve {
   KrylovOptions options_;
   Sizes rows_;
   double began_ = now();
-  std::optional<bool> has_weak_tie_;
-  bool has_failed_to_correct_ = false;
-  bool is_unconfirmed_ = false;
-  bool is_checked_roughly_ = false;
+  Index first_iterations_ = 0;
+  std::optional<double> amplification_;
+  bool was_stopped_ = false;  // While finding that.
+  Check check_ = Check::corrected;
 };
 
 }  // namespace

@@ -72,7 +72,7 @@ Index Ranks<T>::factor(const Job& job, View<const T> a) {
   columns.scatter(a);
   LuOptions options = job.lu;
   options.tile = 0;
-  placement_ = options.placement;
+  solving_ = {.placement = options.placement, .arithmetic = options.arithmetic};
   factors_ = lu(columns, options);
   ledger_.add_call(factors_->report());
   return factors_->info();
@@ -85,7 +85,7 @@ void Ranks<T>::solve(Operation operation, View<T> b) {
 
 template <Scalar T>
 void Ranks<T>::solve(const Job& job, View<T> b) {
-  ledger_.add_call(factors_->solve(job.operation, b, {.placement = placement_}));
+  ledger_.add_call(factors_->solve(job.operation, b, solving_));
 }
 
 template <Scalar T>

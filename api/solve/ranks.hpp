@@ -56,7 +56,7 @@ class Ranks {
   const Cluster& cluster_;
   runtime::Ledger& ledger_;
   std::optional<DistributedLu<T>> factors_;
-  Placement placement_ = Placement::automatic;
+  Options solving_;
   std::optional<DistributedCsr<T>> rows_;
 };
 

@@ -248,8 +248,10 @@ MixedResult solve_mixed(std::type_identity_t<View<const T>> a,
   const Options given = api::understood(name, options);
   api::check_system<T>(name, a, b, x);
   if (api::shape_of(b).empty()) return {};
-  const SolveOptions settings{
-      .tile = given.tile, .placement = given.placement, .stream = given.stream};
+  const SolveOptions settings{.tile = given.tile,
+                              .placement = given.placement,
+                              .stream = given.stream,
+                              .arithmetic = given.arithmetic};
   api::SolveCall<T> call(name, a, b, x, settings);
   MixedResult result;
   const SolveResult found = api::solve_directly(

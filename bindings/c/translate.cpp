@@ -112,8 +112,9 @@ starling_status starling_last_report(starling_report* report) {
   return sl::c::guarded([&] {
     sl::c::check_size("report.size", sl::c::required("report", report));
     const sl::Report call = sl::c::last.is_alive ? sl::c::last.report : sl::Report{};
-    const starling_report all{report->size,      call.seconds(),      call.cpu().flops,
-                              call.cuda().flops, call.bytes_to_gpu(), call.bytes_from_gpu()};
+    const starling_report all{report->size,         call.seconds(),      call.cpu().flops,
+                              call.cuda().flops,    call.bytes_to_gpu(), call.bytes_from_gpu(),
+                              call.emulated_flops()};
     std::memcpy(report, &all, all.size);
     return sl::Status::success;
   });

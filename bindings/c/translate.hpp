@@ -37,7 +37,8 @@ Settings common(const starling_options* given) {
   const starling_options options = understood(given);
   return {.tile = options.tile,
           .placement = static_cast<Placement>(options.placement),
-          .stream = options.stream};
+          .stream = options.stream,
+          .arithmetic = static_cast<Arithmetic>(options.arithmetic)};
 }
 
 template <Scalar T>

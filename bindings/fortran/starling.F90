@@ -31,6 +31,7 @@ module starling_core
   integer, parameter, public :: starling_automatic = 0, starling_on_cpu = 1, starling_on_gpu = 2
   integer, parameter, public :: starling_mode_hybrid = 1, starling_mode_native = 2, &
     starling_mode_cpu = 3
+  integer, parameter, public :: starling_native_arithmetic = 1, starling_emulated_arithmetic = 2
   integer, parameter, public :: starling_jacobi = 0, starling_no_preconditioner = 1, &
     starling_chebyshev = 2, starling_amg = 3
   integer, parameter, public :: starling_method_lu = 1, starling_method_lu_without_pivoting = 2, &
@@ -55,12 +56,14 @@ module starling_core
     integer(long) :: history_capacity = 0, method = 0
     type(c_ptr) :: near_null_space = c_null_ptr
     integer(long) :: near_null_space_columns = 0
+    integer(long) :: arithmetic = 0
   end type
 
   type, bind(c), public :: starling_report
     integer(c_size_t) :: size = 0
     real(c_double) :: seconds = 0, cpu_flops = 0, gpu_flops = 0
     integer(long) :: bytes_to_gpu = 0, bytes_from_gpu = 0
+    real(c_double) :: emulated_flops = 0
   end type
 
   type, bind(c), public :: starling_result

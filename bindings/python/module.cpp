@@ -21,6 +21,7 @@ nanobind::dict fields_of(const Report& report, Status status) {
   fields["mode"] = to_string(report.mode());
   fields["cpu_flops"] = cpu.flops;
   fields["gpu_flops"] = gpu.flops;
+  fields["emulated_flops"] = report.emulated_flops();
   fields["bytes_to_gpu"] = report.bytes_to_gpu();
   fields["bytes_from_gpu"] = report.bytes_from_gpu();
   return fields;

@@ -28,16 +28,25 @@ template <Scalar T>
 void Gemm<T>::cuda(Cuda& cuda, View<const T> a, View<const T> b, View<T> c, Scalars scalars) {
   Cublas<T>::gemm(cuda, scalars.op_a, scalars.op_b, scalars.alpha, a, b, scalars.beta, c);
 }
+
+template <Scalar T>
+void EmulatedGemm<T>::cuda(Cuda& cuda, View<const T> a, View<const T> b, View<T> c,
+                           typename Gemm<T>::Scalars scalars) {
+  emulate<T>(cuda, {scalars.op_a, scalars.op_b, scalars.alpha, a, {b}, scalars.beta, {c}});
+}
 #endif
 
 template <Scalar T>
 Variants gemm_variants(Use<const T> a, Use<const T> b, Use<T> c, typename Gemm<T>::Scalars scalars,
-                       const CallersRoutine* routine) {
+                       const CallersRoutine* routine, Arithmetic arithmetic) {
   if (routine != nullptr) return variants_of(make_task<CallersGemm<T>>(a, b, c, scalars, *routine));
-  return variants_of(make_task<Gemm<T>>(a, b, c, scalars));
+  const Index depth = scalars.op_a == Operation::none ? a.columns : a.rows;
+  return variants_by_arithmetic<Gemm<T>, EmulatedGemm<T>>(
+      arithmetic, may_gain_from_emulation(c.rows, c.columns, depth), a, b, c, scalars);
 }
 
 STARLING_INSTANTIATE(struct Gemm)
+STARLING_INSTANTIATE(struct EmulatedGemm)
 STARLING_INSTANTIATE_FUNCTION(gemm_variants)
 
 }  // namespace starling::codelets

@@ -1,7 +1,7 @@
 // C = α·op(A)·op(B) + β·C on one tile of each.
 #pragma once
 
-#include "codelets/support/codelet.hpp"
+#include "codelets/emulation/product.hpp"
 
 namespace starling::codelets {
 
@@ -22,18 +22,26 @@ struct Gemm {
   static void cuda(Cuda& cuda, View<const T> a, View<const T> b, View<T> c, Scalars scalars);
 };
 
+template <Scalar T>
+struct EmulatedGemm : Gemm<T> {
+  static constexpr Kernel kernel = emulated_kernel<T>("gemm_emulated", Gemm<T>::kernel);
+
+  static void cuda(Cuda& cuda, View<const T> a, View<const T> b, View<T> c,
+                   typename Gemm<T>::Scalars scalars);
+};
+
 struct CallersRoutine;
 
 template <Scalar T>
 Variants gemm_variants(Use<const T> a, Use<const T> b, Use<T> c, typename Gemm<T>::Scalars scalars,
-                       const CallersRoutine* routine);
+                       const CallersRoutine* routine, Arithmetic arithmetic);
 
 template <Scalar T>
 void gemm(Submitter& graph, const Hints& hints, const Tile<T>& a, const Tile<T>& b,
           const Tile<T>& c, typename Gemm<T>::Scalars scalars,
           const CallersRoutine* routine = nullptr) {
   graph.submit_fastest(gemm_variants<T>, hints, read(a), read(b), scaled(c, scalars.beta), scalars,
-                       routine);
+                       routine, graph.arithmetic());
 }
 
 }  // namespace starling::codelets

@@ -1,6 +1,7 @@
 // C = α·op(A)·op(A)ᴴ + β·C in one triangle of a tile. For real scalars, this is `syrk`.
 #pragma once
 
+#include "codelets/emulation/product.hpp"
 #include "codelets/support/blas.hpp"
 
 namespace starling::codelets {
@@ -26,9 +27,20 @@ struct Herk {
 };
 
 template <Scalar T>
+struct EmulatedHerk : Herk<T> {
+  static constexpr Kernel kernel = emulated_kernel<T>("herk_emulated", Herk<T>::kernel);
+
+  static void cuda(Cuda& cuda, View<const T> a, View<T> c, typename Herk<T>::Scalars scalars);
+};
+
+template <Scalar T>
+Variants herk_variants(Use<const T> a, Use<T> c, typename Herk<T>::Scalars scalars,
+                       Arithmetic arithmetic);
+
+template <Scalar T>
 void herk(Submitter& graph, const Hints& hints, const Tile<T>& a, const Tile<T>& c,
           typename Herk<T>::Scalars scalars) {
-  graph.submit<Herk<T>>(hints, read(a), update(c), scalars);
+  graph.submit_fastest(herk_variants<T>, hints, read(a), update(c), scalars, graph.arithmetic());
 }
 
 }  // namespace starling::codelets

@@ -45,8 +45,27 @@ template <Scalar T>
 void Substitute<T>::cuda(Cuda& cuda, View<const T> a, View<T> b, TriangularForm form) {
   substitute_with<Cublas<T>>(a, b, form, cuda);
 }
+
+template <Scalar T>
+void EmulatedSubstitute<T>::cuda(Cuda& cuda, View<const T> a, View<T> b, TriangularForm form) {
+  struct Emulating : Cublas<T> {
+    static void subtract_product(Cuda& worker, Operation operation, View<const T> left,
+                                 View<const T> right, View<T> c) {
+      emulate<T>(worker, {operation, Operation::none, -1, left, {right}, 1, {c}});
+    }
+  };
+  substitute_with<Emulating>(a, b, form, cuda);
+}
 #endif
 
+template <Scalar T>
+Variants substitute_variants(Use<const T> a, Use<T> b, TriangularForm form, Arithmetic arithmetic) {
+  return variants_by_arithmetic<Substitute<T>, EmulatedSubstitute<T>>(
+      arithmetic, may_gain_from_emulation(a.rows - a.columns, b.columns, a.columns), a, b, form);
+}
+
 STARLING_INSTANTIATE(struct Substitute)
+STARLING_INSTANTIATE(struct EmulatedSubstitute)
+STARLING_INSTANTIATE_FUNCTION(substitute_variants)
 
 }  // namespace starling::codelets

@@ -3,6 +3,7 @@
 // acts as a block row: it first takes the solved rows of B out of those at its diagonal block.
 #pragma once
 
+#include "codelets/emulation/product.hpp"
 #include "codelets/support/blas.hpp"
 
 namespace starling::codelets {
@@ -19,9 +20,19 @@ struct Substitute {
 };
 
 template <Scalar T>
+struct EmulatedSubstitute : Substitute<T> {
+  static constexpr Kernel kernel = emulated_kernel<T>("substitute_emulated", Substitute<T>::kernel);
+
+  static void cuda(Cuda& cuda, View<const T> a, View<T> b, TriangularForm form);
+};
+
+template <Scalar T>
+Variants substitute_variants(Use<const T> a, Use<T> b, TriangularForm form, Arithmetic arithmetic);
+
+template <Scalar T>
 void substitute(Submitter& graph, const Hints& hints, TriangularForm form, const Tile<T>& a,
                 const Tile<T>& b) {
-  graph.submit<Substitute<T>>(hints, read(a), update(b), form);
+  graph.submit_fastest(substitute_variants<T>, hints, read(a), update(b), form, graph.arithmetic());
 }
 
 }  // namespace starling::codelets

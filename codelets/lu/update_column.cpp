@@ -31,18 +31,43 @@ void UpdateColumn<T>::cuda(Cuda& cuda, View<const T> panel, View<const Pivot> pi
   if (pivots.rows > 0) SwapRows<T>::cuda(cuda, {&pivots, 1}, blocks);
   eliminate<T>(cuda, panel, blocks);
 }
+
+template <Scalar T>
+void EmulatedUpdate<T>::cuda(Cuda& cuda, View<const T> panel, View<const Pivot> pivots,
+                             Views<T> columns) {
+  const Index order = std::min(panel.rows, panel.columns);
+  const Index below = panel.rows - order;
+  const std::vector<View<T>> blocks = joined(columns);
+  if (pivots.rows > 0) SwapRows<T>::cuda(cuda, {&pivots, 1}, blocks);
+  const std::vector<View<T>> u = rows_of<T>(blocks, 0, order);
+  eliminate<T>(cuda, panel.block(0, 0, order, order), u);
+  if (below == 0) return;
+  emulate<T>(cuda, {Operation::none,
+                    Operation::none,
+                    -1,
+                    panel.block(order, 0, below, order),
+                    {u.begin(), u.end()},
+                    1,
+                    rows_of<T>(blocks, order, below)});
+}
 #endif
 
 template <Scalar T>
 Variants update_variants(Use<const T> panel, Use<const Pivot> pivots,
-                         const std::vector<Use<T>>& columns, [[maybe_unused]] bool by_halves) {
+                         const std::vector<Use<T>>& columns, [[maybe_unused]] bool by_halves,
+                         Arithmetic arithmetic) {
   if constexpr (std::same_as<Real<T>, float>) {
     if (by_halves) return variants_of(make_task<UpdateByHalves<T>>(panel, pivots, columns));
   }
-  return variants_of(make_task<UpdateColumn<T>>(panel, pivots, columns));
+  Index width = 0;
+  for (const Use<T>& column : columns) width += column.columns;
+  return variants_by_arithmetic<UpdateColumn<T>, EmulatedUpdate<T>>(
+      arithmetic, may_gain_from_emulation(panel.rows - panel.columns, width, panel.columns), panel,
+      pivots, columns);
 }
 
 STARLING_INSTANTIATE(struct UpdateColumn)
+STARLING_INSTANTIATE(struct EmulatedUpdate)
 STARLING_INSTANTIATE_FUNCTION(update_variants)
 
 }  // namespace starling::codelets

@@ -2,8 +2,8 @@
 // task does both, because a task costs more than the exchanges do.
 #pragma once
 
+#include "codelets/emulation/product.hpp"
 #include "codelets/lu/pivot.hpp"
-#include "codelets/support/codelet.hpp"
 
 namespace starling::codelets {
 
@@ -14,6 +14,14 @@ struct UpdateColumn {
 
   static Cost cost(View<const T> panel, View<const Pivot> pivots, Views<T> columns);
   static void cpu(Cpu& cpu, View<const T> panel, View<const Pivot> pivots, Views<T> columns);
+  static void cuda(Cuda& cuda, View<const T> panel, View<const Pivot> pivots, Views<T> columns);
+};
+
+/// Splits the panel once for all the columns.
+template <Scalar T>
+struct EmulatedUpdate : UpdateColumn<T> {
+  static constexpr Kernel kernel = emulated_kernel<T>("update_emulated", UpdateColumn<T>::kernel);
+
   static void cuda(Cuda& cuda, View<const T> panel, View<const Pivot> pivots, Views<T> columns);
 };
 
@@ -30,7 +38,7 @@ struct UpdateByHalves : UpdateColumn<T> {
 
 template <Scalar T>
 Variants update_variants(Use<const T> panel, Use<const Pivot> pivots,
-                         const std::vector<Use<T>>& columns, bool by_halves);
+                         const std::vector<Use<T>>& columns, bool by_halves, Arithmetic arithmetic);
 
 /// `panel` and `columns` all start at the panel's diagonal. Empty `pivots` stand for no exchanges.
 template <Scalar T>
@@ -38,7 +46,7 @@ void update_columns(Submitter& graph, const Hints& hints, const Tile<T>& panel,
                     const Tile<Pivot>& pivots, std::span<const Tile<T>> columns,
                     bool by_halves = false) {
   graph.submit_fastest(update_variants<T>, hints, read(panel), read(pivots), update(columns),
-                       by_halves);
+                       by_halves, graph.arithmetic());
 }
 
 }  // namespace starling::codelets

@@ -23,6 +23,8 @@ struct Options {
   /// The `cudaStream_t` whose earlier work produces the inputs. With none, a call on memory that
   /// CUDA knows waits for all earlier work on the device.
   void* stream = nullptr;
+  /// For products across ranks, and for the solves with dense matrices.
+  Arithmetic arithmetic = Arithmetic::automatic;
 };
 
 struct GemmOptions {
@@ -41,6 +43,8 @@ struct GemmOptions {
   bool cpu_gemm_is_thread_safe = false;
   /// The same arguments give the same bits in every run on one machine, at some cost in speed.
   bool reproducible = false;
+  /// A reproducible call is always `native`.
+  Arithmetic arithmetic = Arithmetic::automatic;
 };
 
 /// Without pivoting, LU is only stable for matrices such as diagonally dominant ones.
@@ -57,6 +61,7 @@ struct LuOptions {
   /// For a view of host memory: the GPU's copy of the factors serves every solve, for as long as
   /// the `LuFactors` live and the GPU has room.
   bool keep_on_gpu = false;
+  Arithmetic arithmetic = Arithmetic::automatic;
 };
 
 struct CholeskyOptions {
@@ -66,6 +71,7 @@ struct CholeskyOptions {
   void* stream = nullptr;
   /// As in `LuOptions`.
   bool keep_on_gpu = false;
+  Arithmetic arithmetic = Arithmetic::automatic;
 };
 
 enum class Preconditioner : std::int64_t {

@@ -31,6 +31,8 @@ class STARLING_API Report {
   [[nodiscard]] double seconds() const;
   [[nodiscard]] Work cpu() const;
   [[nodiscard]] Work cuda() const;
+  /// The part of `cuda().flops` that ran on 8-bit tensor cores: see `Arithmetic`.
+  [[nodiscard]] double emulated_flops() const;
   [[nodiscard]] Index bytes_to_gpu() const;
   [[nodiscard]] Index bytes_from_gpu() const;
   /// To other ranks. The report of a distributed call covers this rank alone.

@@ -65,6 +65,8 @@ struct SolveOptions {
   void* context = nullptr;
   /// As in `KrylovOptions`. It makes `amg` the preconditioner.
   OptionalView near_null_space;
+  /// For the dense direct methods.
+  Arithmetic arithmetic = Arithmetic::automatic;
 };
 
 /// Its texts count rows and columns from 1.

@@ -32,6 +32,14 @@ enum class Triangle : std::int64_t { lower, upper };
 /// Which processors may run a call. `automatic` leaves that to the performance models.
 enum class Placement : std::int64_t { automatic, cpu, gpu };
 
+/// How a GPU multiplies matrices. An emulated product runs on its 8-bit tensor cores, and only
+/// where that is proved to be accurate.
+enum class Arithmetic : std::int64_t {
+  automatic,  ///< As `STARLING_ARITHMETIC` says, and otherwise whichever the models expect sooner.
+  native,     ///< By cuBLAS alone.
+  emulated,   ///< Wherever that is accurate, even if it is slower. For tests.
+};
+
 /// Which processors do a factorization's arithmetic.
 enum class Mode : std::int64_t {
   automatic,  ///< As an option: the models decide, panel by panel.

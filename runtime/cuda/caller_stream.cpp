@@ -25,7 +25,8 @@ Cuda::Timing CallerStream::run(const Task& task) {
     failure = std::current_exception();
   }
   const cudaError_t status = cudaStreamSynchronize(stream_.get());
-  const Cuda::Timing timing{now() - start, began_alone && traffic_.started == number};
+  const Cuda::Timing timing{now() - start, began_alone && traffic_.started == number,
+                            cuda_.take_emulation_tally()};
   --traffic_.running;
   cuda_.return_workspace();
   if (failure) std::rethrow_exception(failure);

@@ -28,15 +28,20 @@ Cuda::Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic, GpuMemo
   check(cudaDeviceGetAttribute(&multiprocessors_, cudaDevAttrMultiProcessorCount, device));
   check(cudaDeviceGetAttribute(&cooperative_, cudaDevAttrCooperativeLaunch, device));
   check(cudaDeviceGetAttribute(&shared_bytes_, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+  create(tallies_, [](void** made) {
+    return cudaHostAlloc(made, pipeline_depth * sizeof(EmulationTally), cudaHostAllocMapped);
+  });
+  std::uninitialized_value_construct_n(tally_of(0), pipeline_depth);
 }
 
-cublasHandle_t Cuda::blas(cublasMath_t math) {
+cublasHandle_t Cuda::blas(cublasMath_t math, cublasPointerMode_t scalars) {
   auto& handle = on_side_ ? side_blas_ : blas_;
   if (!handle) {
     create(handle, cublasCreate);
     check(cublasSetStream(handle.get(), stream()));
   }
   check(cublasSetMathMode(handle.get(), math));
+  check(cublasSetPointerMode(handle.get(), scalars));
   return handle.get();
 }
 
@@ -100,8 +105,23 @@ void* Cuda::grow(Workspace& workspace, Index bytes) {
   return workspace.kept.get();
 }
 
+Index Cuda::spare_bytes() const { return memory_.spare_bytes(spare_workspace_.borrowed_bytes); }
+
+std::byte* Cuda::spare_workspace(Index bytes) {
+  Workspace& spare = spare_workspace_;
+  if (bytes <= spare.borrowed_bytes) return spare.borrowed.get();
+  const double start = now();
+  if (spare.borrowed) check(cudaStreamSynchronize(stream_));
+  spare = {};
+  spare.borrowed = memory_.lend(bytes);
+  if (spare.borrowed) spare.borrowed_bytes = bytes;
+  // The memory had to be mapped. As if the task had shared the GPU, its time is then inflated.
+  if (now() - start > 200e-6) ++traffic_.started;
+  return spare.borrowed.get();
+}
+
 void Cuda::return_workspace() {
-  for (Workspace* workspace : {&workspace_, &outer_workspace_}) {
+  for (Workspace* workspace : {&workspace_, &outer_workspace_, &spare_workspace_}) {
     workspace->borrowed_bytes = 0;
     workspace->borrowed.reset();
   }
@@ -126,7 +146,8 @@ Cuda::Timing Cuda::end_task() noexcept {
   --traffic_.running;
   if (ended_ == begun_) return_workspace();
   return {seconds_between(watch.start, watch.end),
-          watch.began_alone && traffic_.started - begun_ == watch.begun_by_others, memory_.fault()};
+          watch.began_alone && traffic_.started - begun_ == watch.begun_by_others,
+          take_emulation_tally(), memory_.fault()};
 }
 
 }  // namespace starling::runtime

@@ -29,7 +29,8 @@ class Cuda : Immovable {
   [[nodiscard]] cudaStream_t stream() const { return on_side_ ? side_stream_.get() : stream_; }
   [[nodiscard]] cudaStream_t download_stream() const { return download_stream_.get(); }
   // The handles are made on first use, since each takes up to 100 MiB.
-  [[nodiscard]] cublasHandle_t blas(cublasMath_t math = CUBLAS_DEFAULT_MATH);
+  [[nodiscard]] cublasHandle_t blas(cublasMath_t math = CUBLAS_DEFAULT_MATH,
+                                    cublasPointerMode_t scalars = CUBLAS_POINTER_MODE_HOST);
   [[nodiscard]] cusolverDnHandle_t solver();
   [[nodiscard]] cusolverDnParams_t solver_parameters();
   [[nodiscard]] cusparseHandle_t sparse();
@@ -52,6 +53,10 @@ class Cuda : Immovable {
   T* outer_workspace(Index count) {
     return static_cast<T*>(grow(outer_workspace_, static_cast<Index>(count * sizeof(T))));
   }
+  /// A third, for a body that can do without. It may ask for `spare_bytes()`, and gets null if
+  /// those have been taken meanwhile.
+  std::byte* spare_workspace(Index bytes);
+  [[nodiscard]] Index spare_bytes() const;
   /// Gives back all but the little that every worker keeps. The stream must be idle.
   void return_workspace();
 
@@ -63,9 +68,15 @@ class Cuda : Immovable {
   [[nodiscard]] Pulse pulse() const { return watcher_.current(); }
   Cpu& host() { return host_; }
 
+  /// Of the task that is being queued, in pinned memory.
+  [[nodiscard]] EmulationTally* emulation_tally() const { return tally_of(begun_); }
+  /// Of the task that has just ended.
+  EmulationTally take_emulation_tally() { return std::exchange(*tally_of(ended_), {}); }
+
   struct Timing {
     double seconds;
     bool ran_alone;
+    EmulationTally emulation;
     const char* fault = nullptr;  ///< CUDA's words, if the task did not reach its end.
   };
 
@@ -90,6 +101,9 @@ class Cuda : Immovable {
   };
 
   void* grow(Workspace& workspace, Index bytes);
+  [[nodiscard]] EmulationTally* tally_of(Index task) const {
+    return static_cast<EmulationTally*>(tallies_.get()) + task % pipeline_depth;
+  }
 
   cudaStream_t starpu_stream_;
   Stream urgent_stream_;
@@ -108,6 +122,8 @@ class Cuda : Immovable {
   int cooperative_ = 0;
   Workspace workspace_;
   Workspace outer_workspace_;
+  Workspace spare_workspace_;
+  Owned<void*, cudaFreeHost> tallies_;
   PulseWatcher watcher_;
   Cpu host_;
 

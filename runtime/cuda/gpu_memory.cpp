@@ -1,6 +1,7 @@
 #include "runtime/cuda/gpu_memory.hpp"
 
 #include <fmt/format.h>
+#include <starpu.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -38,7 +39,8 @@ Trimmers& trimmers() {
 
 }  // namespace
 
-GpuMemory::GpuMemory(Index ranks) : context_(current_context()), ranks_(ranks) {
+GpuMemory::GpuMemory(int node, Index ranks)
+    : context_(current_context()), node_(node), ranks_(ranks) {
   void* memory = nullptr;
   check(cudaMalloc(&memory, 1));
   outside_pools_.reset(memory);
@@ -137,6 +139,20 @@ std::byte* GpuMemory::require(Index bytes) {
   if (std::byte* const memory = allocate(bytes)) return memory;
   throw Error(
       fmt::format("the GPU has no room for {} MiB of workspace", divide_up(bytes, mebibyte)));
+}
+
+Index GpuMemory::spare_bytes(Index held) const {
+  const Index room = std::min<Index>(room_, starpu_memory_get_total(node_));
+  const Index free = std::min<Index>(room_ - in_use_, starpu_memory_get_available(node_));
+  return std::max(held, std::min(room / 10, free + held));
+}
+
+std::shared_ptr<std::byte> GpuMemory::lend(Index bytes) {
+  if (starpu_memory_allocate(node_, bytes, 0) != 0) return {};
+  return {allocate(bytes), [this, bytes](std::byte* memory) {
+            if (memory != nullptr) release(memory, bytes);
+            starpu_memory_deallocate(node_, bytes);
+          }};
 }
 
 void GpuMemory::release(std::byte* memory, Index bytes) noexcept {

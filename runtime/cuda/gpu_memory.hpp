@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <memory>
 #include <mutex>
 #include <thread>
 
@@ -20,8 +21,9 @@ namespace starling::runtime {
 /// Thread-safe, in any context.
 class GpuMemory : Immovable {
  public:
-  /// For the current device, which so many `ranks` share.
-  explicit GpuMemory(Index ranks);
+  /// For the current device, which is that memory node of StarPU's, and which so many `ranks`
+  /// share.
+  GpuMemory(int node, Index ranks);
   ~GpuMemory();
 
   /// Plans count the bytes of entries, and a tile's copy is padded.
@@ -42,6 +44,12 @@ class GpuMemory : Immovable {
   void release(std::byte* memory, Index bytes) noexcept;
   [[nodiscard]] bool has_room_for_tile(Index bytes) const { return in_use_ + bytes <= room_; }
 
+  /// For workspace that only saves time: a tenth of the room at most, and none that tiles hold.
+  /// The one who asks holds some already.
+  [[nodiscard]] Index spare_bytes(Index held) const;
+  /// Such workspace counts against the user's cap, as tiles do. Null if there is none.
+  std::shared_ptr<std::byte> lend(Index bytes);
+
   /// Empties the pools now.
   void trim() noexcept;
 
@@ -52,6 +60,7 @@ class GpuMemory : Immovable {
   void trim_when_idle();
 
   void* context_;
+  int node_;
   Index ranks_;
   Stream stream_ = make_stream();  // Never has work, so waiting for it is quick.
   DriverWatch driver_;

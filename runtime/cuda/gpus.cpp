@@ -40,11 +40,14 @@ perfmodels::Peak peak_of(int device, int capability) {
   const double tensor_cores = capability == 80 || capability == 90 ? 2 : 1;
   const double memory = 2e3 * attribute(cudaDevAttrMemoryClockRate, 5'000'000) *
                         attribute(cudaDevAttrGlobalMemoryBusWidth, 256) / 8;
+  // For each flop in single precision. After Hopper, this is the rate of the `mma` instruction.
+  const double int8 = capability < 75 ? 0 : tensor_cores == 2 ? 32 : capability == 75 ? 16 : 8;
   return {.single_flops = single,
           .double_flops =
               tensor_cores * single / attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio, 32),
           .bytes_per_second = 0.85 * memory,
-          .latency = 6e-6};
+          .latency = 6e-6,
+          .int8_operations = int8 * single};
 }
 
 // StarPU indexes arrays of that length by CUDA's number.

@@ -32,7 +32,7 @@ Graph::~Graph() { ledger_->close(); }
 
 void Graph::go_on_with(const Policy& policy) {
   if (policy_.direct) return;
-  policy_ = policy;
+  policy_.arithmetic = std::exchange(policy_, policy).arithmetic;
   policy_.window += ledger_->unfinished();
 }
 

@@ -34,6 +34,7 @@ struct Policy {
   Index window = 8192;
   /// A bit for each CUDA device that may run tasks, or 0 for all.
   std::uint64_t gpus = 0;
+  Arithmetic arithmetic = Arithmetic::automatic;
 };
 
 struct Scratch {
@@ -136,13 +137,15 @@ class Graph final : public Submitter {
   [[nodiscard]] std::shared_ptr<const void> kept() const { return kept_; }
   void drop_kept() { kept_->clear(); }
 
-  /// For the tasks still to come, which run beside the earlier ones. The executor stays.
+  /// For the tasks still to come, which run beside the earlier ones. The executor and the
+  /// arithmetic stay.
   void go_on_with(const Policy& policy);
 
   /// Waits for the tasks so far, and throws their first failure.
   void wait();
 
   [[nodiscard]] Team* team() const override;
+  [[nodiscard]] Arithmetic arithmetic() const override { return policy_.arithmetic; }
   [[nodiscard]] const std::shared_ptr<Ledger>& ledger() const { return ledger_; }
 
  private:

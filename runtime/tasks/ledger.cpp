@@ -7,12 +7,14 @@ namespace starling::runtime {
 Ledger::Ledger(double started, MemoryKind memory)
     : started_(started), process_(getpid()), totals_{.memory = memory} {}
 
-void Ledger::add_work(perfmodels::Processor processor, double flops, double seconds) {
+void Ledger::add_work(perfmodels::Processor processor, double flops, double seconds,
+                      double emulated_flops) {
   const std::lock_guard lock(mutex_);
   Work& work = totals_.work[processor];
   ++work.tasks;
   work.flops += flops;
   work.busy_seconds += seconds;
+  totals_.emulated_flops += emulated_flops;
 }
 
 void Ledger::add_transfer(bool to_gpu, Index bytes) {
@@ -39,6 +41,7 @@ void Ledger::add_call(const Report& part) {
     total->flops += work.flops;
     total->busy_seconds += work.busy_seconds;
   }
+  totals_.emulated_flops += part.emulated_flops();
   totals_.bytes_to_gpu += part.bytes_to_gpu();
   totals_.bytes_from_gpu += part.bytes_from_gpu();
   totals_.bytes_sent += part.bytes_sent();

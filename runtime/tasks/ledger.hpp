@@ -16,6 +16,7 @@ namespace starling::runtime {
 
 struct Totals {
   perfmodels::PerProcessor<Work> work;
+  double emulated_flops = 0;
   Index bytes_to_gpu = 0;
   Index bytes_from_gpu = 0;
   Index bytes_between_peers = 0;  ///< From GPU to GPU, or from one host memory node to another.
@@ -29,7 +30,8 @@ class Ledger : Immovable {
  public:
   explicit Ledger(double started, MemoryKind memory = MemoryKind::pageable);
 
-  void add_work(perfmodels::Processor processor, double flops, double seconds);
+  void add_work(perfmodels::Processor processor, double flops, double seconds,
+                double emulated_flops = 0);
   void add_transfer(bool to_gpu, Index bytes);
   void add_peer_copy(Index bytes);
   void add_message(Index bytes);

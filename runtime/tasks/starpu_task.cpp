@@ -82,7 +82,7 @@ void run_on_cuda(void** /*buffers*/, void* argument) {
   cuda.begin_task();
   run_guarded(job, cuda);
   if (const double rate = job.engine->gpu_rate_limit(); rate > 0) {
-    hold_back(cuda.stream(), job.task->cost().flops / rate);
+    hold_back(cuda.stream(), job.task->cost().flops, cuda.emulation_tally()->flops, rate);
   }
   cuda.end_of_launches();
   if (job.hints.rows_above_are_final) send_final_rows(job, cuda);
@@ -95,7 +95,7 @@ void finish(void* argument) {
 #if STARLING_CUDA
   if (const auto& cuda = job->engine->worker(starpu_worker_get_id()).cuda) {
     const Cuda::Timing timing = cuda->end_task();
-    job->outcome = {starpu_worker_get_id(), timing.seconds, timing.ran_alone};
+    job->outcome = {starpu_worker_get_id(), timing.seconds, timing.ran_alone, timing.emulation};
     // Its tiles need no mark: nothing can be copied from that GPU any more.
     if (timing.fault != nullptr) {
       job->ran = false;

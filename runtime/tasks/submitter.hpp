@@ -48,6 +48,8 @@ class Submitter : Immovable {
 
   /// For a CPU body that wants all cores. Null where there are no workers.
   [[nodiscard]] virtual Team* team() const = 0;
+  /// For a codelet with an emulated variant.
+  [[nodiscard]] virtual Arithmetic arithmetic() const = 0;
 
  protected:
   ~Submitter() = default;

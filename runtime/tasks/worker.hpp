@@ -35,6 +35,12 @@ class Cpu {
   Index workspace_bytes_ = 0;
 };
 
+/// What became of a GPU task's emulated products. Its kernels write this.
+struct EmulationTally {
+  double flops = 0;
+  bool fell_back = false;  ///< Some of them were left to cuBLAS.
+};
+
 /// See cuda_worker.hpp, which only CUDA bodies include.
 class Cuda;
 

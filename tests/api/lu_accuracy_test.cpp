@@ -62,6 +62,37 @@ class LuAccuracy : public testing::Test {
       EXPECT_LT(residual_ratio(original, a, factors.pivots()), std::min(30.0, 5 * lapacks + slack))
           << to_string(mode) << ", n = " << a.rows << ", tile " << tile << ", LAPACK " << lapacks;
     }
+    if (!obstacle(Placement::gpu).empty() || tile == 0) return;
+    a = original;
+    const auto factors = lu(
+        a.view(), {.tile = tile, .placement = Placement::gpu, .arithmetic = Arithmetic::emulated});
+    EXPECT_LT(residual_ratio(original, a, factors.pivots()), 2 * lapacks + slack) << a.rows;
+    check_emulated_cholesky(original, tile);
+  }
+
+  /// On the Gram matrix, shifted just enough to be positive definite in any rounding.
+  static void check_emulated_cholesky(const Dense<double>& original, Index tile) {
+    const int n = lapack::size(original.rows);
+    Dense<double> gram = lapack::gemm(CblasTrans, original, original);
+    for (Index i = 0; i < n; ++i) gram(i, i) += 1e-12 * gram(i, i) + 1e-300;
+    const auto residual = [&](const Dense<double>& factor) {
+      const Dense<double> u = filled(n, [&](Index i, Index j) { return i > j ? 0 : factor(i, j); });
+      Dense<double> error = lapack::gemm(CblasTrans, u, u);
+      for (Index j = 0; j < n; ++j) cblas_daxpy(n, -1, &gram(0, j), 1, &error(0, j), 1);
+      return LAPACKE_dlange_work(LAPACK_COL_MAJOR, '1', n, n, error.values.data(),
+                                 lapack::size(error.ld), nullptr);
+    };
+    Dense<double> ours = gram;
+    Dense<double> lapacks = gram;
+    ASSERT_EQ(lapack::potrf(Triangle::upper, lapacks), 0);
+    ASSERT_EQ(
+        cholesky(Triangle::upper, ours.view(),
+                 {.tile = tile, .placement = Placement::gpu, .arithmetic = Arithmetic::emulated})
+            .info(),
+        0);
+    EXPECT_LE(residual(ours),
+              2 * residual(lapacks) + epsilon<double> * lapack::lange(Norm::one, gram))
+        << n;
   }
 
   /// With ragged tiles, with panels as wide as a large matrix gets, and with the models' choice.

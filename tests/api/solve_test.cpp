@@ -249,6 +249,53 @@ TEST_P(CheckedSolve, NoContrastHidesThePartBehindALayer) {
   }
 }
 
+// The conductivity falls over many layers and rises again, so no entry is small beside its row.
+TEST_P(CheckedSolve, NorDoesInsulationThatIsGraded) {
+  constexpr int side = 24;
+  for (const double contrast : {1e-6, 1e-9, 1e-12, 1e-14, 1e-15, 1e-16, 1e-20}) {
+    const auto link = [&](int /*i*/, int j, int /*axis*/) {
+      return std::pow(contrast, std::max(1 - std::abs(j - 11) / 8.0, 0.0));
+    };
+    Sparse<double> a = diffusion<double>(side, link, false);
+    Dense<double> b(a.rows, 1);
+    for (int row = 0; row < side; ++row) a.values[a.starts[row + 1] - 1] += b(row, 0) = 1;
+    for (const Method method : {Method::automatic, Method::sparse_direct, Method::cholesky,
+                                Method::cg, Method::minres, Method::bicgstab}) {
+      SCOPED_TRACE(testing::Message() << contrast << ' ' << to_string(method));
+      Dense<double> x(a.rows, 1, 1.0);
+      const SolveResult result =
+          solve(a.view(), b.view(), x.view(),
+                {.placement = placement(), .method = method, .max_iterations = 400});
+      EXPECT_TRUE(is_near(x, Dense<double>(a.rows, 1, 1.0), 0.02 / epsilon<double>));
+      EXPECT_TRUE(result.status == Status::success || contrast < 1e-9) << result.failure;
+    }
+  }
+}
+
+// A random direction, which nothing in the entries gives away, is stretched by ever less.
+TEST_P(CheckedSolve, AnIterationIsRightOrWarnsHoweverSmallOneEigenvalueIs) {
+  constexpr Index n = 60;
+  const Dense<double> v(n, 1, random_);
+  const double squares = product(1.0, v, v, 0.0, Dense<double>(1, 1), Operation::transpose)(0, 0);
+  for (const double least : {1e-8, 1e-11, 1e-13, 1e-14, 1e-15, 1e-16}) {
+    Dense<double> a(n, n);
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = 0; i < n; ++i)
+        a(i, j) = (i == j ? 1 : 0) - (1 - least) * (v(i, 0) * v(j, 0)) / squares;
+    }
+    Dense<double> expected(n, 1, random_);
+    for (Index i = 0; i < n; ++i) expected(i, 0) += v(i, 0);
+    for (const Method method : {Method::cg, Method::minres, Method::bicgstab}) {
+      SCOPED_TRACE(testing::Message() << least << ' ' << to_string(method));
+      Dense<double> x(n, 1);
+      const SolveResult result = solve_dense(a, product(a, expected), x, {.method = method});
+      const bool is_trusted = result.status == Status::success && result.warnings.empty();
+      EXPECT_TRUE(is_trusted || least < 1e-8) << result.failure;
+      EXPECT_TRUE(!is_trusted || is_near(x, expected, 0.04 / epsilon<double>));
+    }
+  }
+}
+
 TEST_P(CheckedSolve, MinresTakesASaddlePointAndSoonGivesUpOnAnInconsistentSystem) {
   const SolveOptions options{.placement = placement(), .method = Method::minres};
   const MeshProblem<double> saddle(saddle_point<double>(12), random_);

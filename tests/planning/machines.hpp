@@ -13,10 +13,11 @@ struct Card {
   double bus_bytes_per_second;
 };
 
-inline constexpr Card h100{"NVIDIA H100 80GB HBM3", {67e12, 67e12, 2.85e12, 6e-6}, 70, 51e9};
-inline constexpr Card h200{"NVIDIA H200", {67e12, 67e12, 4.1e12, 6e-6}, 125, 51e9};
+inline constexpr Card h100{
+    "NVIDIA H100 80GB HBM3", {67e12, 67e12, 2.85e12, 6e-6, 2141e12}, 70, 51e9};
+inline constexpr Card h200{"NVIDIA H200", {67e12, 67e12, 4.1e12, 6e-6, 2141e12}, 125, 51e9};
 /// A card for graphics, at a 64th of its rate in double precision.
-inline constexpr Card slow_in_double{"", {40e12, 0.63e12, 0.43e12, 6e-6}, 10, 25e9};
+inline constexpr Card slow_in_double{"", {40e12, 0.63e12, 0.43e12, 6e-6, 320e12}, 10, 25e9};
 
 class TestMachine {
  public:
@@ -39,11 +40,12 @@ class TestMachine {
       ++looks;
       return runtime::GpuOutlook{.capacity = capacity, .is_full = is_full, .delay = delay};
     };
-    return {{&models_, cores_, gpus_, look}, placement};
+    return {{&models_, cores_, gpus_, look}, placement, {.arithmetic = arithmetic}};
   }
   perfmodels::Models& models() { return models_; }
 
   Index capacity;
+  Arithmetic arithmetic = Arithmetic::automatic;
   bool is_full = false;
   double delay = 0;
   bool has_curves = false;

@@ -169,8 +169,27 @@ TEST_P(OnHopper, ARouteThatProvesSlowIsGivenUp) {
   EXPECT_NE(plan().route, first.route);
 }
 
-TEST(OnASlowCard, TheCoresShareDoublePrecisionAndNotSingle) {
+TEST_P(OnHopper, OnlyLargeProductsAreExpectedToGainFromEmulation) {
+  const auto gain = [&](Index n) {
+    machine_.arithmetic = Arithmetic::native;
+    const double native = gemm_on(machine_.planner(), n, device).estimate.seconds;
+    machine_.arithmetic = Arithmetic::automatic;
+    return native / gemm_on(machine_.planner(), n, device).estimate.seconds;
+  };
+  EXPECT_EQ(gain(1024), 1);
+  EXPECT_GT(gain(16384), 1.3);
+}
+
+TEST(OnASlowCard, EmulationTakesOverDoublePrecision) {
   TestMachine machine(14, slow_in_double);
+  const GemmPlan plan = gemm_on(machine.planner(), 12'000, pinned);
+  EXPECT_EQ(plan.route, Route::gpu);
+  EXPECT_GT(2 * std::pow(12'000, 3) / plan.estimate.seconds, 8 * slow_in_double.peak.double_flops);
+}
+
+TEST(OnASlowCard, TheCoresShareNativeDoublePrecisionAndNotSingle) {
+  TestMachine machine(14, slow_in_double);
+  machine.arithmetic = Arithmetic::native;
   EXPECT_THAT(dense_routes(machine.planner(), 12'000, pinned), Each(Route::shared));
   EXPECT_THAT(dense_routes<float>(machine.planner(), 12'000, pinned), Each(Route::gpu));
 }

@@ -159,7 +159,7 @@ class OwnStore : public Command {
 /// The names that the codelets give their models, from the sources.
 std::set<std::string> codelet_names() {
   const std::regex named(
-      R"re((?:Kernel kernel\{\s*|STARLING_STEP\(\w+, |char\* name = )"(\w+)")re");
+      R"re((?:Kernel kernel\{\s*|emulated_kernel<T>\(|STARLING_STEP\(\w+, |char\* name = )"(\w+)")re");
   std::set<std::string> names;
   for (const auto& file : std::filesystem::recursive_directory_iterator(STARLING_CODELETS)) {
     if (file.path().extension() != ".hpp") continue;
@@ -179,6 +179,7 @@ void expect_every_codelet_in(const json& models) {
   if (system_info().cuda_workers == 0) {
     for (const char* name : {"factor_leaves", "factor_on_team", "sample_locality"})
       missing.erase(name);
+    std::erase_if(missing, [](const std::string& name) { return name.ends_with("_emulated"); });
   }
   for (const json& model : models) missing.erase(model.at("name").get<std::string>().substr(2));
   EXPECT_THAT(missing, testing::IsEmpty()) << "add a workload to calibration/workloads.cpp";

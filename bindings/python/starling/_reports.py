@@ -34,6 +34,8 @@ class Report:
     """Who did the arithmetic: `"cpu"`, `"native"` for the GPU, or `"hybrid"` for both."""
     cpu_flops: float
     gpu_flops: float
+    emulated_flops: float
+    """The part of `gpu_flops` that ran on 8-bit tensor cores."""
     bytes_to_gpu: int
     bytes_from_gpu: int
     info: int = 0
@@ -71,7 +73,7 @@ def record(fields: Fields) -> Fields:
 
 def combine(first: Fields, second: Fields) -> Fields:
     """The fields of two calls of the library that served one of the package's."""
-    totals = ("seconds", "cpu_flops", "gpu_flops", "bytes_to_gpu", "bytes_from_gpu")
+    totals = ("seconds", "cpu_flops", "gpu_flops", "emulated_flops", "bytes_to_gpu", "bytes_from_gpu")
     mode = first["mode"] if first["mode"] == second["mode"] else "hybrid"
     return second | {name: first[name] + second[name] for name in totals} | {"mode": mode}
 

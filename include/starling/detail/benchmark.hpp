@@ -5,8 +5,8 @@
 
 namespace starling::detail {
 
-/// Slows every CUDA task to this rate, or lifts the limit with 0. The models are not told, and
-/// nothing that they learn in this process is stored.
+/// Slows the GPU's native arithmetic to this rate, or lifts the limit with 0. The models are not
+/// told, and nothing that they learn in this process is stored.
 STARLING_API void limit_gpu_rate(double flops_per_second);
 
 }  // namespace starling::detail
