@@ -64,6 +64,17 @@ double Models::predict(const Kernel& kernel, Processor processor, const Cost& co
          curve(name_of(kernel, processor)).ratio(cost.work(), calls_);
 }
 
+// The loading of a kernel can inflate a short native product's only sample several times over. If
+// emulation then took its place, no later sample would mend that. So there the priors must agree.
+bool Models::is_contender(const Kernel& kernel, const Cost& cost) const {
+  if (!kernel.is_emulated()) return true;
+  constexpr double short_seconds = 1e-3;
+  const Kernel native{.precision = kernel.precision,
+                      .prior = {.cuda = {0.8, kernel.prior.cuda.seconds_per_step}}};
+  const double seconds = prior(kernel, Processor::cuda, cost);
+  return seconds > short_seconds || seconds < prior(native, Processor::cuda, cost);
+}
+
 void Models::learn(const Kernel& kernel, Processor processor, const Cost& cost, double seconds,
                    bool ran_alone) {
   learn(curve(name_of(kernel, processor)), cost.work(),

@@ -39,6 +39,9 @@ class Models {
 
   [[nodiscard]] double prior(const Kernel& kernel, Processor processor, const Cost& cost) const;
   double predict(const Kernel& kernel, Processor processor, const Cost& cost);
+  /// Whether that variant of a codelet may be chosen for a GPU, if it is predicted to be the
+  /// fastest.
+  [[nodiscard]] bool is_contender(const Kernel& kernel, const Cost& cost) const;
   /// A task that shared its GPU counts only where its time says something all the same.
   void learn(const Kernel& kernel, Processor processor, const Cost& cost, double seconds,
              bool ran_alone);

@@ -17,7 +17,7 @@ TiledPlan plan_cholesky(const Planner& planner, const TiledProblem& problem) {
                      sizeof(T),
                      loop,
                      {128, 256, 512, 768},
-                     {1024, 2048, 4096}},
+                     {1024, 2048, 4096, 8192}},
                     problem);
 }
 

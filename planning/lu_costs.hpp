@@ -44,10 +44,11 @@ class LuCosts {
     const Cost typical = update_cost(typical_width(), 0, divide_up(problem_.columns, 2));
     const double native = on_gpu(Update::kernel, cost, typical);
     const Kernel& emulated = codelets::EmulatedUpdate<T>::kernel;
-    if (!planner_.allows(emulated, processor) ||
+    if (!planner_.allows(emulated, processor, cost) ||
         !codelets::may_gain_from_emulation(problem_.rows - (k + 1) * width, columns, width))
       return native;
-    return std::min(native, on_gpu(emulated, cost, typical));
+    return std::min(native, on_gpu(emulated, cost,
+                                   planner_.allows(emulated, processor, typical) ? typical : cost));
   }
 
   /// All exchanges to the left, on one worker.

@@ -29,12 +29,20 @@ Index Planner::gpus() const {
   return limits_.gpus != 0 ? std::popcount(limits_.gpus) : machine_.gpus;
 }
 
+bool Planner::allows(const Kernel& kernel, Processor processor, const Cost& cost) const {
+  return !kernel.is_emulated() ||
+         (processor == Processor::cuda && limits_.arithmetic != Arithmetic::native &&
+          machine_.models->is_contender(kernel, cost));
+}
+
 double Planner::prior(const Kernel& kernel, Processor processor, const Cost& cost) const {
-  return allows(kernel, processor) ? machine_.models->prior(kernel, processor, cost) : HUGE_VAL;
+  return allows(kernel, processor, cost) ? machine_.models->prior(kernel, processor, cost)
+                                         : HUGE_VAL;
 }
 
 double Planner::body(const Kernel& kernel, Processor processor, const Cost& cost) const {
-  return allows(kernel, processor) ? machine_.models->predict(kernel, processor, cost) : HUGE_VAL;
+  return allows(kernel, processor, cost) ? machine_.models->predict(kernel, processor, cost)
+                                         : HUGE_VAL;
 }
 
 double Planner::overhead(Processor processor) const {

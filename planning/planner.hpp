@@ -44,10 +44,7 @@ class Planner {
   [[nodiscard]] double gpu_capacity() const { return real_of(outlook().capacity); }
 
   /// Whether the call may use that variant of a codelet there. If not, its times are infinite.
-  [[nodiscard]] bool allows(const Kernel& kernel, Processor processor) const {
-    return !kernel.is_emulated() ||
-           (processor == Processor::cuda && limits_.arithmetic != Arithmetic::native);
-  }
+  [[nodiscard]] bool allows(const Kernel& kernel, Processor processor, const Cost& cost) const;
 
   /// The body, before anything was learnt. It serves for the calling thread too, where the route's
   /// own curve corrects it: what was learnt of tasks, on cold caches, would mislead.

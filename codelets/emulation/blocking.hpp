@@ -20,7 +20,7 @@ struct Blocking {
   Index depth;
   Index strip;
 
-  /// Where the parts of the workspace start, in bytes. A certificate and cuBLAS's scalars lead.
+  /// Where the parts of the workspace start, in bytes. The certificate leads.
   struct Layout {
     Index a_planes;
     Index b_planes;

@@ -131,7 +131,7 @@ void multiply_by_warpgroups(Cuda& cuda, const PlaneProducts& job) {
   constexpr int bytes = stages * stage_bytes + stage_alignment;
   check(cudaFuncSetAttribute(multiply_planes_by_warpgroups,
                              cudaFuncAttributeMaxDynamicSharedMemorySize, bytes));
-  const int steps_in_run = getenv("RUN") ? atoi(getenv("RUN")) : 128;  // TUNE
+  constexpr int steps_in_run = 128;  // About 0.1 ms.
   const int tiles = job.planes_for(choices - 1) * job.a.vector_tiles * job.b.vector_tiles / 4;
   const int resident = std::max(cuda.multiprocessors() / 2, 1);
   const int run = std::max(std::min(steps_in_run / job.a.depth_tiles, tiles / resident / 16), 1);

@@ -1,5 +1,7 @@
-// Queues the kernels of an emulated product. Those that the verdict does not ask for return at
-// once. So does cuBLAS, which reads its α and β from the GPU, and gets 0 and 1 unless it is needed.
+// Queues the kernels of an emulated product. The GPU reaches the verdict, and the kernels that it
+// does not ask for return at once, so the GPU never waits for the host while the certificate holds.
+// cuBLAS cannot be queued that way: even with an α of zero on the GPU, it takes its full time. So
+// the queueing thread watches for the verdict once all else is queued.
 #include "codelets/emulation/product.hpp"
 #include "codelets/emulation/rebuild.cuh"
 #include "codelets/emulation/split.cuh"
@@ -10,23 +12,10 @@ namespace starling::codelets {
 namespace emulation {
 namespace {
 
-template <Scalar T>
-struct Decision {
-  Verdict verdict;
-  typename Cublas<T>::Scalars scalars;
-};
-
-template <Scalar T>
-__global__ void decide(Decision<T>* decision, Index depth, typename Cublas<T>::Scalars scalars,
-                       double flops, runtime::EmulationTally* tally) {
-  const int choice = decision->verdict.choice = decision->verdict.certificate.choice(depth);
-  using S = CublasScalar<T>;
-  decision->scalars = choice == no_choice ? scalars : std::array{S{0}, S{1}};
-  if (choice == no_choice) {
-    tally->fell_back = true;
-  } else {
-    tally->flops += flops;
-  }
+__global__ void decide(Verdict* verdict, Index depth, double flops,
+                       runtime::EmulationTally* tally) {
+  verdict->choice = verdict->certificate.choice(depth);
+  if (verdict->choice != no_choice) tally->flops += flops;
 }
 
 template <Scalar T>
@@ -49,11 +38,6 @@ Index depth_of(const BlockProduct<T>& product) {
 }
 
 template <Scalar T>
-typename Cublas<T>::Scalars scalars_of(const BlockProduct<T>& product) {
-  return {cublas_scalar(product.alpha), cublas_scalar(product.beta)};
-}
-
-template <Scalar T>
 double flops_of(const BlockProduct<T>& product) {
   const View<T> c = side_by_side<T>(product.c);
   return flops_per_product<T> * real_of(c.rows) * real_of(c.columns) * real_of(depth_of(product)) /
@@ -61,15 +45,15 @@ double flops_of(const BlockProduct<T>& product) {
 }
 
 template <Scalar T>
-void multiply_natively(Cuda& cuda, const BlockProduct<T>& product,
-                       const typename Cublas<T>::Scalars& scalars, cublasPointerMode_t where) {
+void multiply_natively(Cuda& cuda, const BlockProduct<T>& product) {
+  cuda.emulation_tally()->fell_back = true;
   if (product.triangle) {
-    return Cublas<T>::herk(cuda, *product.triangle, product.op_a, scalars, where, product.a,
-                           product.c[0]);
+    return Cublas<T>::herk(cuda, *product.triangle, product.op_a, std::real(product.alpha),
+                           product.a, std::real(product.beta), product.c[0]);
   }
   cuda.side_by_side(std::ssize(product.c), [&](Index i) {
-    Cublas<T>::gemm(cuda, product.op_a, product.op_b, scalars, where, product.a, product.b[i],
-                    product.c[i]);
+    Cublas<T>::gemm(cuda, product.op_a, product.op_b, product.alpha, product.a, product.b[i],
+                    product.beta, product.c[i]);
   });
 }
 
@@ -83,15 +67,19 @@ class Piece {
         std::byte* room)
       : cuda_(cuda), product_(product), strip_(blocking.strip), at_(at), room_(room) {}
 
-  void queue() {
-    check(cudaMemsetAsync(decision(), 0, sizeof(Decision<T>), cuda_.stream()));
+  /// False if the certificate fails. C is then unchanged.
+  [[nodiscard]] bool queue() {
+    runtime::EmulationTally* const tally = cuda_.emulation_tally();
+    const double before = tally->flops;
+    const runtime::Event decided = runtime::make_event(cudaEventDisableTiming);
+    check(cudaMemsetAsync(verdict(), 0, sizeof(Verdict), cuda_.stream()));
     scale();
     multiply(false);
-    decide<<<1, 1, 0, cuda_.stream()>>>(decision(), depth_, scalars_of(product_),
-                                        flops_of(product_), cuda_.emulation_tally());
+    decide<<<1, 1, 0, cuda_.stream()>>>(verdict(), depth_, flops_of(product_), tally);
+    check(cudaEventRecord(decided.get(), cuda_.stream()));
     multiply(true);
-    if (!getenv("NONULL"))  // TUNE
-      multiply_natively(cuda_, product_, decision()->scalars, CUBLAS_POINTER_MODE_DEVICE);
+    check(cudaEventSynchronize(decided.get()));
+    return tally->flops > before;
   }
 
  private:
@@ -187,8 +175,7 @@ class Piece {
             operation == Operation::adjoint};
   }
 
-  Decision<T>* decision() const { return reinterpret_cast<Decision<T>*>(room_); }
-  Verdict* verdict() const { return &decision()->verdict; }
+  Verdict* verdict() const { return reinterpret_cast<Verdict*>(room_); }
   Scale* scales(Index first) const { return reinterpret_cast<Scale*>(room_ + at_.scales) + first; }
   Norms* norms(Index first) const {
     return reinterpret_cast<Norms*>(room_ + at_.norms) + first * norm_slices;
@@ -202,8 +189,7 @@ class Piece {
   Index rows_ = product_.c.front().rows;
   Index depth_ = depth_of(product_);
   decltype(&multiply_by_warps) multiply_planes_ =
-      can_multiply_by_warpgroups() && !getenv("WARPS") /* TUNE */ ? multiply_by_warpgroups
-                                                                  : multiply_by_warps;
+      can_multiply_by_warpgroups() ? multiply_by_warpgroups : multiply_by_warps;
 };
 
 }  // namespace
@@ -214,19 +200,17 @@ void emulate(Cuda& cuda, const BlockProduct<T>& product) {
   using namespace emulation;
   const View<T> c = side_by_side<T>(product.c);
   const Index depth = depth_of(product);
-  const auto natively = [&] {
-    cuda.emulation_tally()->fell_back = true;
-    multiply_natively(cuda, product, scalars_of(product), CUBLAS_POINTER_MODE_HOST);
-  };
-  if (c.rows == 0 || c.columns == 0 || depth == 0 || !can_multiply_by_warps()) return natively();
+  if (c.rows == 0 || c.columns == 0 || depth == 0 || !can_multiply_by_warps())
+    return multiply_natively(cuda, product);
   const Index widest = std::ranges::max(product.c, {}, &View<T>::columns).columns;
   const auto blocking =
       Blocking::within(cuda.spare_bytes(), c.rows, c.columns, depth, widest, Piece<T>::most_planes);
   // cuBLAS could not take over some of a triangle's rows.
-  if (!blocking || (product.triangle && blocking->rows < c.rows)) return natively();
+  if (!blocking || (product.triangle && blocking->rows < c.rows))
+    return multiply_natively(cuda, product);
   const Blocking::Layout at = blocking->layout(c.columns, Piece<T>::most_planes);
   std::byte* const room = cuda.spare_workspace(at.end);
-  if (room == nullptr) return natively();
+  if (room == nullptr) return multiply_natively(cuda, product);
 
   for (Index i = 0; i < c.rows; i += blocking->rows) {
     for (Index p = 0; p < depth; p += blocking->depth) {
@@ -238,7 +222,7 @@ void emulate(Cuda& cuda, const BlockProduct<T>& product) {
       for (std::size_t j = 0; j < piece.b.size(); ++j)
         piece.b[j] = block_of(piece.b[j], product.op_b, p, 0, length, piece.c[j].columns);
       if (p > 0) piece.beta = T{1};
-      Piece<T>(cuda, piece, *blocking, at, room).queue();
+      if (!Piece<T>(cuda, piece, *blocking, at, room).queue()) multiply_natively(cuda, piece);
     }
   }
 }

@@ -1,6 +1,5 @@
 // A matrix product on the GPU's 8-bit tensor cores, where a certificate shows that every entry is
-// within √k·u·(|A||B|)ᵢⱼ of the exact one before it is rounded. Elsewhere cuBLAS computes it. The
-// GPU decides which, so the host queues both and never waits.
+// within √k·u·(|A||B|)ᵢⱼ of the exact one before it is rounded. Elsewhere cuBLAS computes it.
 #pragma once
 
 #include <optional>

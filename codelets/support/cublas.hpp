@@ -52,20 +52,13 @@ struct Cublas {
 
   static void gemm(Cuda& cuda, Operation op_a, Operation op_b, T alpha, View<const T> a,
                    View<const T> b, T beta, View<T> c) {
-    gemm(cuda, op_a, op_b, {cublas_scalar(alpha), cublas_scalar(beta)}, CUBLAS_POINTER_MODE_HOST, a,
-         b, c);
-  }
-
-  /// α and β, which may lie on the GPU.
-  using Scalars = std::array<CublasScalar<T>, 2>;
-
-  static void gemm(Cuda& cuda, Operation op_a, Operation op_b, const Scalars& scalars,
-                   cublasPointerMode_t where, View<const T> a, View<const T> b, View<T> c) {
     const Index depth = op_a == Operation::none ? a.columns : a.rows;
+    const auto cublas_alpha = cublas_scalar(alpha);
+    const auto cublas_beta = cublas_scalar(beta);
     check(by_precision<T>(cublasSgemm, cublasDgemm, cublasCgemm, cublasZgemm)(
-        cuda.blas(math, where), cublas_operation(op_a), cublas_operation(op_b), narrow(c.rows),
-        narrow(c.columns), narrow(depth), &scalars[0], for_cublas(a.data), narrow(a.ld),
-        for_cublas(b.data), narrow(b.ld), &scalars[1], for_cublas(c.data), narrow(c.ld)));
+        cuda.blas(math), cublas_operation(op_a), cublas_operation(op_b), narrow(c.rows),
+        narrow(c.columns), narrow(depth), &cublas_alpha, for_cublas(a.data), narrow(a.ld),
+        for_cublas(b.data), narrow(b.ld), &cublas_beta, for_cublas(c.data), narrow(c.ld)));
   }
 
   static void gemv(Cuda& cuda, Operation operation, View<const T> a, const T* x, T* y) {
@@ -101,18 +94,10 @@ struct Cublas {
 
   static void herk(Cuda& cuda, Triangle stored, Operation operation, Real<T> alpha, View<const T> a,
                    Real<T> beta, View<T> c) {
-    herk(cuda, stored, operation, {cublas_scalar(T{alpha}), cublas_scalar(T{beta})},
-         CUBLAS_POINTER_MODE_HOST, a, c);
-  }
-
-  /// Takes the scalars' real parts.
-  static void herk(Cuda& cuda, Triangle stored, Operation operation, const Scalars& scalars,
-                   cublasPointerMode_t where, View<const T> a, View<T> c) {
-    const auto real = [&](int i) { return reinterpret_cast<const Real<T>*>(&scalars[i]); };
     check(by_precision<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
-        cuda.blas(math, where), cublas_fill(stored), cublas_operation(simplest<T>(operation)),
-        narrow(c.rows), narrow(operation == Operation::none ? a.columns : a.rows), real(0),
-        for_cublas(a.data), narrow(a.ld), real(1), for_cublas(c.data), narrow(c.ld)));
+        cuda.blas(math), cublas_fill(stored), cublas_operation(simplest<T>(operation)),
+        narrow(c.rows), narrow(operation == Operation::none ? a.columns : a.rows), &alpha,
+        for_cublas(a.data), narrow(a.ld), &beta, for_cublas(c.data), narrow(c.ld)));
   }
 };
 

@@ -34,14 +34,13 @@ Cuda::Cuda(cudaStream_t starpu_stream, bool urgent, GpuTraffic& traffic, GpuMemo
   std::uninitialized_value_construct_n(tally_of(0), pipeline_depth);
 }
 
-cublasHandle_t Cuda::blas(cublasMath_t math, cublasPointerMode_t scalars) {
+cublasHandle_t Cuda::blas(cublasMath_t math) {
   auto& handle = on_side_ ? side_blas_ : blas_;
   if (!handle) {
     create(handle, cublasCreate);
     check(cublasSetStream(handle.get(), stream()));
   }
   check(cublasSetMathMode(handle.get(), math));
-  check(cublasSetPointerMode(handle.get(), scalars));
   return handle.get();
 }
 

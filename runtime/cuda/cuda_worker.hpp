@@ -29,8 +29,7 @@ class Cuda : Immovable {
   [[nodiscard]] cudaStream_t stream() const { return on_side_ ? side_stream_.get() : stream_; }
   [[nodiscard]] cudaStream_t download_stream() const { return download_stream_.get(); }
   // The handles are made on first use, since each takes up to 100 MiB.
-  [[nodiscard]] cublasHandle_t blas(cublasMath_t math = CUBLAS_DEFAULT_MATH,
-                                    cublasPointerMode_t scalars = CUBLAS_POINTER_MODE_HOST);
+  [[nodiscard]] cublasHandle_t blas(cublasMath_t math = CUBLAS_DEFAULT_MATH);
   [[nodiscard]] cusolverDnHandle_t solver();
   [[nodiscard]] cusolverDnParams_t solver_parameters();
   [[nodiscard]] cusparseHandle_t sparse();

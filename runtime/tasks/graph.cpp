@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "runtime/engine.hpp"
@@ -95,7 +96,10 @@ void Graph::add_fastest(Variants variants, const Hints& hints) {
                            engine_->allows(Processor::cuda, policy_.placement);
   if (variants.size() == 1 || !may_use_gpu) return add(std::move(variants.front()), hints);
   const auto on_gpu = [&](const auto& task) {
-    return task->predict(engine_->models(), Processor::cuda);
+    perfmodels::Models& models = engine_->models();
+    return models.is_contender(task->kernel(), task->cost())
+               ? task->predict(models, Processor::cuda)
+               : HUGE_VAL;
   };
   add(std::move(*std::ranges::min_element(variants, {}, on_gpu)), hints);
 }

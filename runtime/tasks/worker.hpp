@@ -35,9 +35,9 @@ class Cpu {
   Index workspace_bytes_ = 0;
 };
 
-/// What became of a GPU task's emulated products. Its kernels write this.
+/// What became of a GPU task's emulated products.
 struct EmulationTally {
-  double flops = 0;
+  double flops = 0;        ///< Its kernels add these up.
   bool fell_back = false;  ///< Some of them were left to cuBLAS.
 };
 

@@ -76,7 +76,9 @@ TEST_F(Emulated, ProductsKeepTheBoundOnAnyData) {
                                between(random_, 400, 600), random_);
       Dense<T> c(factors.a.rows, factors.b.columns, not_a_number<T>, 1);
       const Report report = multiply(factors, c);
-      EXPECT_LE(worst_excess(factors, c, 200), data == Data::integers ? 0 : 1);
+      // cuBLAS proves nothing. After one huge term, its roundings add up to about the bound.
+      const double allowed = data == Data::integers ? 0 : report.emulated_flops() > 0 ? 1 : 3;
+      EXPECT_LE(worst_excess(factors, c, 200), allowed);
       EXPECT_TRUE(report.emulated_flops() == report.cuda().flops || !is_easy(data));
       EXPECT_TRUE(report.emulated_flops() == 0 || data != Data::graded_inner_index);
     }

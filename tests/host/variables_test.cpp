@@ -31,6 +31,7 @@ TEST(Variables, WithABadValueAreRefusedByName) {
   const std::vector<std::pair<const char*, std::vector<const char*>>> bad_values{
       {"STARPU_WORKERS_NOBIND", {"yes", "-1", "1.0", " "}},
       {"STARPU_PREFETCH", {"no", "4294967297"}},
+      {"STARLING_ARITHMETIC", {"fast", "0"}},
       {"STARPU_SCHED_ALPHA", {"1,5", "nan", "inf", "-1"}},
       {"STARPU_NTHREADS_PER_CORE", {"0", "99"}},
       {"STARPU_WORKERS_CPUID", {"x", "0 x", "-1", "0;1", "0-x", " ", "99999999999999999999"}},
