@@ -70,29 +70,36 @@ bool refinement_contracts(Factors<T>& factors, const EquilibratedSystem<T>& syst
   return algorithms::largest_of<Double<T>>(r) <= before / 4;
 }
 
-/// For an iteration, which has no factors: how much larger than a random residual the error is that
-/// it stands for, in the equilibrated system. Infinite if `iterate(r, e, tolerance)` cannot tell.
+/// For an iteration, which has no factors: about ‖A⁻¹‖ for the equilibrated matrix, from one solve
+/// with a random right-hand side. Infinite if `iterate(r, e, tolerance)` gets nowhere.
 template <Scalar T, class Iterate>
-double amplification(const Scaling& scaling, Iterate iterate) {
+double probe_condition(const Scaling& scaling, Iterate iterate) {
   const Index n = std::ssize(scaling.rows);
   std::vector<T> r(n);
   std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a system always gets one verdict
   // The mean is not zero, since what A nearly annihilates often has one sign.
-  for (Index i = 0; i < n; ++i)
-    r[i] =
-        static_cast<Real<T>>(std::uniform_real_distribution(-0.25, 0.5)(random) / scaling.rows[i]);
-  // Any one direction holds about 1/√n of r, and so cannot hide under this.
-  const double tolerance = 0.01 / std::sqrt(real_of(n));
+  std::uniform_real_distribution entries(-0.25, 0.5);
+  for (Index i = 0; i < n; ++i) r[i] = static_cast<Real<T>>(entries(random) / scaling.rows[i]);
+  // A direction holds about 1/√n of r, and under a thousandth of that only once in a thousand.
+  const double tolerance = 1e-3 / std::sqrt(real_of(n));
   std::vector<T> e(n);
   const KrylovResult solved = iterate(view(r, n, 1), view(e, n, 1), tolerance);
+
   double largest = 0;
-  for (Index i = 0; i < n; ++i)
-    largest = std::max(largest, 2 * std::abs(e[i]) / scaling.columns[i]);
-  // The rounding of so large an e may keep the residual above the tolerance.
-  const double floor = 100 * std::numeric_limits<Real<T>>::epsilon() * largest;
-  const bool is_at_floor = solved.status == Status::stagnated && tolerance < floor &&
-                           solved.relative_residual < std::min(floor, 0.1);
-  return solved.status == Status::success || is_at_floor ? largest : HUGE_VAL;
+  double squares = 0;
+  std::complex<double> along_r = 0;
+  for (Index i = 0; i < n; ++i) {
+    const std::complex<double> y = std::complex<double>(e[i]) / scaling.columns[i];
+    largest = std::max(largest, 2 * std::abs(y));
+    squares += std::norm(y);
+    along_r += y * (std::real(r[i]) * scaling.rows[i]);
+  }
+  // For a Hermitian A, Rayleigh's quotient does not depend on how much of the worst direction r
+  // holds. For others it may be far too large.
+  const double estimate = std::fmax(largest, std::fmin(squares / std::abs(along_r), 100 * largest));
+  // The rounding of a large e may keep the residual above the tolerance.
+  const double floor = std::min(100 * std::numeric_limits<Real<T>>::epsilon() * largest, 0.1);
+  return solved.status == Status::success || solved.relative_residual < floor ? estimate : HUGE_VAL;
 }
 
 }  // namespace starling::api

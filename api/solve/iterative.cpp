@@ -172,7 +172,7 @@ class IterativeSolve {
 
  private:
   /// How the error was checked, in the column where that went worst.
-  enum class Check { corrected, by_residual, rough, failed };
+  enum class Check { corrected, rough, failed };
   static constexpr const char* advice = DoubleScalar<T> ? "" : "; use double precision";
 
   [[nodiscard]] EquilibratedSystem<T> scaled(View<const T> b) {
@@ -183,51 +183,58 @@ class IterativeSolve {
             b};
   }
 
-  /// Solves once more, for all columns together.
-  double amplification() {
-    if (amplification_) return *amplification_;
+  /// Once for all columns. False if it was cancelled.
+  bool probe() {
+    if (condition_) return true;
     const Scaling scaling = algorithms::equilibrate(system_.on_host(), rows_).front();
-    const auto iterate = [&](View<const T> r, View<T> e, double tolerance) {
-      const KrylovResult solved = iterate_(r, e, with_tolerance(tolerance));
+    KrylovResult solved;
+    condition_ = probe_condition<T>(scaling, [&](View<const T> r, View<T> e, double tolerance) {
+      KrylovOptions options = with_tolerance(tolerance);
+      solved = iterate_(r, e, options);
+      // Our own limit is only for singular matrices.
+      if (options_.max_iterations < 0 && solved.iterations == options.max_iterations &&
+          is_regular_by_dominance(system_.on_host())) {
+        monitor_.before.iterations += solved.iterations;
+        options.max_iterations = -1;
+        solved = iterate_(r, e, options);
+      }
       monitor_.before.iterations += solved.iterations;
-      was_stopped_ = solved.status == Status::cancelled;
       return solved;
-    };
-    return amplification_.emplace(api::amplification<T>(scaling, iterate));
-  }
-
-  /// Whether an error may lie below even the first correction's residual.
-  bool may_hide_from_one_correction() {
-    if (std::isfinite(amplification())) return amplification() > 1e7;
-    return find_floating_row(system_.on_host(), rows_.largest, 1e-8).has_value();
+    });
+    needs_two_corrections_ =
+        DoubleScalar<T> && ((std::isfinite(*condition_) && *condition_ > 1e7) ||
+                            find_floating_row(system_.on_host(), rows_.largest, 1e-8).has_value());
+    return solved.status != Status::cancelled;
   }
 
   /// The residuals have passed. A correction finds the error behind any tie that is well above
-  /// rounding. Without one, any weak tie may hide an error.
+  /// rounding. Without one, any tie that is weak beside the residual may hide an error.
   void judge(SolveResult& result) {
-    if (!amplification_) return;
-    const bool is_singular = *amplification_ > (DoubleScalar<T> ? useless / 0x1p-52 : 1e6);
-    const bool is_uncorrected = check_ == Check::by_residual || check_ == Check::rough;
-    if (!is_singular && check_ == Check::corrected) return;
+    if (!condition_) return;
+    const bool is_singular = *condition_ > (DoubleScalar<T> ? useless / 0x1p-52 : 1e6);
+    const double residual = std::max(result.relative_residual, result.scaled_residual);
+    const double weak =
+        is_singular && check_ == Check::rough ? std::clamp(1e3 * residual, 1e-9, 1e-3) : 0;
     const char* const method = title_of(result.method);
-    if (const auto cause = hidden_error(system_.on_host(), rows_.largest,
-                                        is_singular && is_uncorrected ? 1e-3 : weakest_tie<T>)) {
+    if (const auto cause = hidden_error(system_.on_host(), rows_.largest, weak)) {
       result = failed(Status::inaccurate, *cause + advice, result);
-    } else if (result.status != Status::success) {
+    } else if (result.status != Status::success || (!is_singular && check_ == Check::corrected)) {
       return;
     } else if (is_singular && is_regular_by_dominance(system_.on_host())) {
+      const char* const limit =
+          options_.max_iterations >= 0 ? ", or max_iterations is too low" : "";
       result = failed(Status::inaccurate,
-                      fmt::format("{} could not bound its error: the matrix is nearly singular, or "
-                                  "needs more iterations{}",
-                                  method, advice),
+                      fmt::format("{} could not bound its error: the matrix is nearly singular{}{}",
+                                  method, limit, advice),
                       result);
     } else if (may_factor_instead()) {
       result = failed(Status::not_converged,
                       fmt::format("{} could not confirm its solution", method), result);
     } else if (is_singular) {
-      result.warnings.emplace_back(
-          "the matrix is singular or nearly so, or needs more iterations, so this solution may be "
-          "one of many");
+      result.warnings.push_back(
+          fmt::format("to {}, the matrix looks singular or nearly so: the solution is one of many, "
+                      "or may have no correct digit",
+                      method));
     }
   }
 
@@ -271,8 +278,7 @@ class IterativeSolve {
     const EquilibratedSystem<T> system = scaled(b);
     std::vector<T> refined(x.data, x.data + n_);
     const double size = largest_of<T>(refined);
-    if (size > 0) amplification();
-    if (was_stopped_) return Status::cancelled;
+    if (size > 0 && !probe()) return Status::cancelled;
     std::vector<T> e(n_);
     // In single precision, a large error means that rounding the data has made one too.
     constexpr int rounds = DoubleScalar<T> ? 3 : 1;
@@ -283,7 +289,7 @@ class IterativeSolve {
       for (Index i = 0; i < n_; ++i) refined[i] += e[i];
       if (largest_of<T>(e) > (round < rounds ? negligible : useless) * largest_of<T>(refined))
         continue;
-      if (round == 1 && rounds > 1 && size > 0 && may_hide_from_one_correction()) continue;
+      if (round == 1 && needs_two_corrections_) continue;
       // At the rounding floor, a correction of no weight may only raise the residual.
       if (round > 1 || system.measure(view(refined, n_, 1)).relative_residual <
                            system.measure(x).relative_residual) {
@@ -297,7 +303,7 @@ class IterativeSolve {
     const Accuracy reached = system.measure(x);
     const double residual = std::max(reached.relative_residual, reached.scaled_residual);
     if (residual <= (DoubleScalar<T> ? 1e-14 : 5e-7)) {
-      check_ = std::max(check_, Check::by_residual);
+      check_ = Check::rough;
       return Status::success;
     }
     check_ = Check::failed;
@@ -328,6 +334,10 @@ class IterativeSolve {
           method, result.relative_residual);
     } else {
       result.failure = explain(result, iterations, method);
+      const Index limit =
+          options_.max_iterations >= 0 ? options_.max_iterations : std::max<Index>(10 * n_, 1000);
+      if (result.status == Status::not_converged && iterations < limit)
+        result.failure += ", and it diverges";
     }
     if (system_.b.columns > 1) result.failure += fmt::format(" (column {} of B)", monitor_.column);
     if (result.status == Status::stagnated || result.status == Status::inaccurate)
@@ -342,8 +352,8 @@ class IterativeSolve {
   Sizes rows_;
   double began_ = now();
   Index first_iterations_ = 0;
-  std::optional<double> amplification_;
-  bool was_stopped_ = false;  // While finding that.
+  std::optional<double> condition_;
+  bool needs_two_corrections_ = false;  // An error may lie below even the first one's residual.
   Check check_ = Check::corrected;
 };
 

@@ -105,7 +105,7 @@ std::optional<Index> find_floating_row(const HostMatrix<T>& a, const std::vector
 template <Scalar T>
 std::optional<std::string> hidden_error(const HostMatrix<T>& a,
                                         const std::vector<double>& row_sizes,
-                                        double strongest = weakest_tie<T>) {
+                                        double strongest = 0) {
   for (int i = 0; i <= (strongest > weakest_tie<T> ? 4 : 0); ++i) {
     const double tiny = weakest_tie<T> * std::pow(strongest / weakest_tie<T>, i / 4.0);
     if (const auto row = find_floating_row(a, row_sizes, tiny)) {

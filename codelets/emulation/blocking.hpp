@@ -44,7 +44,7 @@ struct Blocking {
   /// Nothing if the pieces would be too small to gain from. `widest` of the `n` columns of B lie
   /// side by side.
   static std::optional<Blocking> within(Index budget, Index m, Index n, Index k, Index widest,
-                                        Index planes) {
+                                        Index planes, bool keeps_rows = false) {
     const auto even = [](Index extent, Index most, Index granule) {
       return round_up(divide_up(extent, divide_up(extent, most)), granule);
     };
@@ -53,11 +53,11 @@ struct Blocking {
       const Blocking pieces{even(m, most.rows, vector_granule), even(k, most.depth, depth_granule),
                             even(widest, most.strip, vector_granule)};
       if (pieces.layout(n, planes).end <= budget) return pieces;
-      const Index longer = std::max(most.rows, most.depth);
+      const Index longer = keeps_rows ? most.depth : std::max(most.rows, most.depth);
       if (most.strip > shortest && (8 * most.strip > longer || longer < 2 * shortest)) {
         most.strip /= 2;
       } else if (longer >= 2 * shortest) {
-        (most.rows >= most.depth ? most.rows : most.depth) = divide_up(longer, 2);
+        (keeps_rows || most.depth > most.rows ? most.depth : most.rows) = divide_up(longer, 2);
       } else {
         return {};
       }

@@ -203,11 +203,10 @@ void emulate(Cuda& cuda, const BlockProduct<T>& product) {
   if (c.rows == 0 || c.columns == 0 || depth == 0 || !can_multiply_by_warps())
     return multiply_natively(cuda, product);
   const Index widest = std::ranges::max(product.c, {}, &View<T>::columns).columns;
-  const auto blocking =
-      Blocking::within(cuda.spare_bytes(), c.rows, c.columns, depth, widest, Piece<T>::most_planes);
-  // cuBLAS could not take over some of a triangle's rows.
-  if (!blocking || (product.triangle && blocking->rows < c.rows))
-    return multiply_natively(cuda, product);
+  // cuBLAS could not take over just some of a triangle's rows.
+  const auto blocking = Blocking::within(cuda.spare_bytes(), c.rows, c.columns, depth, widest,
+                                         Piece<T>::most_planes, product.triangle.has_value());
+  if (!blocking) return multiply_natively(cuda, product);
   const Blocking::Layout at = blocking->layout(c.columns, Piece<T>::most_planes);
   std::byte* const room = cuda.spare_workspace(at.end);
   if (room == nullptr) return multiply_natively(cuda, product);

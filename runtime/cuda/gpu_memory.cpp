@@ -149,10 +149,11 @@ Index GpuMemory::spare_bytes(Index held) const {
 
 std::shared_ptr<std::byte> GpuMemory::lend(Index bytes) {
   if (starpu_memory_allocate(node_, bytes, 0) != 0) return {};
-  return {allocate(bytes), [this, bytes](std::byte* memory) {
-            if (memory != nullptr) release(memory, bytes);
-            starpu_memory_deallocate(node_, bytes);
-          }};
+  const std::shared_ptr<std::byte> loan(allocate(bytes), [this, bytes](std::byte* memory) {
+    if (memory != nullptr) release(memory, bytes);
+    starpu_memory_deallocate(node_, bytes);
+  });
+  return loan ? loan : nullptr;
 }
 
 void GpuMemory::release(std::byte* memory, Index bytes) noexcept {

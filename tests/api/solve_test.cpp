@@ -242,7 +242,8 @@ TEST_P(CheckedSolve, NoContrastHidesThePartBehindALayer) {
                                             .preconditioner = preconditioner});
           EXPECT_TRUE(is_near(x, Dense<double>(a.rows, 1, 1.0), 0.02 / epsilon<double>))
               << contrast << ' ' << to_string(method) << ' ' << to_string(preconditioner);
-          EXPECT_TRUE(result.status == Status::success || method != Method::cg || contrast < 1e-10);
+          EXPECT_TRUE(result.status == Status::success || method != Method::cg || contrast < 1e-10)
+              << result.failure;
         }
       }
     }
@@ -270,6 +271,39 @@ TEST_P(CheckedSolve, NorDoesInsulationThatIsGraded) {
       EXPECT_TRUE(result.status == Status::success || contrast < 1e-9) << result.failure;
     }
   }
+}
+
+// Some pair's entries in any one random right-hand side cancel.
+TEST(CheckedSolveOnAnyWorker, NoPairOfCellsHidesBehindItsTies) {
+  constexpr int side = 12;
+  for (int cell = side; cell + 1 < side * side; ++cell) {
+    const auto link = [&](int i, int j, int axis) {
+      const auto is_inside = [&](int at) { return at == cell || at == cell + 1; };
+      return is_inside(i + side * j) != is_inside(i + side * j + (axis == 0 ? 1 : side)) ? 0x1p-60
+                                                                                         : 1;
+    };
+    Sparse<double> a = diffusion<double>(side, link, false);
+    Dense<double> b(a.rows, 1);
+    for (int row = 0; row < side; ++row) a.values[a.starts[row + 1] - 1] += b(row, 0) = 1;
+    Dense<double> x(a.rows, 1, 1.0);
+    static_cast<void>(solve(a.view(), b.view(), x.view(), {.method = Method::cg}));
+    EXPECT_TRUE(is_near(x, Dense<double>(a.rows, 1, 1.0), 0.02 / epsilon<double>)) << cell;
+  }
+}
+
+TEST(CheckedSolveOnAnyWorker, AnEasyRightHandSideDoesNotCutTheProbeShort) {
+  constexpr int n = 2400;
+  const Sparse<double> rod(n, [](int row, auto add) {
+    if (row > 0) add(row - 1, -1.0);
+    add(row, 2.0);
+    if (row + 1 < n) add(row + 1, -1.0);
+  });
+  std::vector<double> b(n);
+  std::vector<double> x(n);
+  for (int i = 0; i < n; ++i) b[i] = std::sin(M_PI * (i + 1) / (n + 1));
+  const SolveResult result = solve(rod.view(), b, x, {.method = Method::minres});
+  EXPECT_EQ(result.status, Status::success) << result.failure;
+  EXPECT_NEAR(x[n / 2] * std::pow(2 * std::sin(M_PI / 2 / (n + 1)), 2), b[n / 2], 1e-8);
 }
 
 // A random direction, which nothing in the entries gives away, is stretched by ever less.
