@@ -44,7 +44,9 @@ class LuCosts {
     const Cost typical = update_cost(typical_width(), 0, divide_up(problem_.columns, 2));
     const double native = on_gpu(Update::kernel, cost, typical);
     const Kernel& emulated = codelets::EmulatedUpdate<T>::kernel;
-    if (!planner_.allows(emulated, processor, cost) ||
+    // Columns that fill the GPU leave no room for its workspace.
+    const bool has_room = block_columns_that_fit(width) > divide_up(problem_.columns, width);
+    if (!has_room || !planner_.allows(emulated, processor, cost) ||
         !codelets::may_gain_from_emulation(problem_.rows - (k + 1) * width, columns, width))
       return native;
     return std::min(native, on_gpu(emulated, cost,

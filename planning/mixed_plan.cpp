@@ -12,13 +12,17 @@ template <Scalar T>
 class MixedPlanner {
  public:
   MixedPlanner(const Planner& planner, const LuProblem& problem, Index right_sides)
-      : planner_(planner), problem_(problem), right_sides_(right_sides) {}
+      : planner_(planner),
+        native_(planner.without_emulation()),
+        problem_(problem),
+        right_sides_(right_sides) {}
 
   [[nodiscard]] DirectPlan plan() const {
     DirectPlan plan{low_.policy, low_.width, reads_a_on_gpu(), plan_lu<T>(planner_, problem_),
                     low_};
     plan.in_single.schedule.updates_by_halves = true;
-    plan.single_may_gain = problem_.tile > 0 || may_gain(plan.lu.estimate.seconds);
+    plan.single_may_gain =
+        problem_.tile > 0 || may_gain(plan_lu<T>(native_, problem_).estimate.seconds);
     // No wider than A's block columns, or the copy's would be written in parts, and fetched first.
     if (low_.width % plan.lu.width != 0 && plan.lu.schedule.updates == Placement::gpu) {
       LuProblem narrower = problem_;
@@ -74,10 +78,12 @@ class MixedPlanner {
   }
 
   const Planner& planner_;
+  Planner
+      native_;  // The updates by halves are never emulated, and were measured beside native ones.
   const LuProblem& problem_;
   Index right_sides_;
   Index n_ = problem_.rows;
-  LuPlan low_ = plan_lu<Low>(planner_, problem_);
+  LuPlan low_ = plan_lu<Low>(native_, problem_);
 };
 
 }  // namespace

@@ -32,6 +32,12 @@ class Planner {
   Planner(Machine machine, Placement placement, WorkerLimits limits = {})
       : machine_(std::move(machine)), placement_(placement), limits_(limits) {}
 
+  [[nodiscard]] Planner without_emulation() const {
+    Planner native = *this;
+    native.limits_.arithmetic = Arithmetic::native;
+    return native;
+  }
+
   /// The workers that this call may use.
   [[nodiscard]] Index cores() const;
   [[nodiscard]] Index gpus() const;

@@ -67,10 +67,17 @@ class KrylovCall {
       set_up_multigrid(call, multigrid, nullptr, blocks);
     }
     KrylovResult result = iterate(graph, blocks, plan.fused, plan.seconds_per_pass);
+    const Route taken = plan.route;
+    // The tasks have taught the models what each side can do. Measured against the old estimate,
+    // the route would be blamed for that a second time, and might never be tried again.
+    if (plan.route == Route::shared) {
+      const Experiment again(Route::shared, false);
+      plan = plan_sparse(call.planner(), problem);
+    }
     plan.estimate.seconds +=
         (real_of(result.iterations) + extra_krylov_passes - problem.passes) * plan.seconds_per_pass;
-    const bool is_typical =
-        options_.tile == 0 && !routines_.any() && !hierarchy_ && !problem.matrix.is_dense;
+    const bool is_typical = options_.tile == 0 && plan.route == taken && !routines_.any() &&
+                            !hierarchy_ && !problem.matrix.is_dense;
     result.report = call.finish(graph, is_typical ? plan.estimate : perfmodels::Estimate{});
     return result;
   }
