@@ -29,7 +29,7 @@ inline constexpr int no_choice = -1;
 template <Scalar T>
 inline constexpr int fewest_moduli = sizeof(Real<T>) == sizeof(float) ? 7 : 14;
 template <Scalar T>
-inline constexpr int parts_of = is_complex<T> ? 3 : 1;
+inline constexpr int parts_of = is_complex<T> ? complex_parts : 1;
 
 inline constexpr double mean_magnitude = 56;
 inline constexpr unsigned largest_magnitude = 255;
@@ -136,7 +136,10 @@ struct Certificate {
 
   /// How many moduli beyond the fewest keep the bound, or `no_choice`.
   [[nodiscard]] STARLING_ANYWHERE int choice(Index depth) const {
-    return choice_for(needs_magnitudes(depth) ? ~not_least : bound_by_spreads(depth));
+    // Where a few entries dominate, their roundings do not average out, and the error would come
+    // nearer to the bound than cuBLAS's does.
+    constexpr double margin = 4;
+    return choice_for(needs_magnitudes(depth) ? ~not_least / margin : bound_by_spreads(depth));
   }
 
  private:

@@ -71,14 +71,13 @@ class Piece {
   [[nodiscard]] bool queue() {
     runtime::EmulationTally* const tally = cuda_.emulation_tally();
     const double before = tally->flops;
-    const runtime::Event decided = runtime::make_event(cudaEventDisableTiming);
     check(cudaMemsetAsync(verdict(), 0, sizeof(Verdict), cuda_.stream()));
     scale();
     multiply(false);
     decide<<<1, 1, 0, cuda_.stream()>>>(verdict(), depth_, flops_of(product_), tally);
-    check(cudaEventRecord(decided.get(), cuda_.stream()));
+    cuda_.mark();
     multiply(true);
-    check(cudaEventSynchronize(decided.get()));
+    cuda_.wait_for_mark();
     return tally->flops > before;
   }
 

@@ -129,7 +129,10 @@ STARLING_ANYWHERE Int128 rebuilt(Residue residue) {
 }
 
 /// A complex product is three real ones: of the real parts, of the imaginary parts, and of their
-/// sums. `residue(i, part)` is that of one of them. Returns the real and the imaginary part.
+/// sums.
+inline constexpr int complex_parts = 3;
+
+/// `residue(i, part)` is that of one of them. Returns the real and the imaginary part.
 template <int Count, class Residue>
 STARLING_ANYWHERE std::array<Int128, 2> rebuilt_complex(Residue residue) {
   return {rebuilt<Count>([&](auto i) {

@@ -148,7 +148,7 @@ __global__ void split_residues(Vectors<D> vectors, const Scale* scales, FactorPl
   const int choice = verdict->choice;
   if (choice == no_choice) return;
   for_each_chunk(vectors, scales, planes, [&](const auto& entries, const Scale* scale, auto store) {
-    constexpr int parts = std::floating_point<D> ? 1 : 3;
+    constexpr int parts = std::floating_point<D> ? 1 : complex_parts;
     const double power = scale != nullptr ? scale->power[choice] : 0;
 #pragma unroll
     for (int part = 0; part < parts; ++part) {

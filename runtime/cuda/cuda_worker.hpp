@@ -42,6 +42,10 @@ class Cuda : Immovable {
   /// the GPU with the next one's first. They may use `stream()` and `blas()`.
   void side_by_side(Index count, const std::function<void(Index)>& step);
 
+  /// Lets a body queue more work, and then wait for just that before the mark.
+  void mark() { check(cudaEventRecord(mark_.get(), stream_)); }
+  void wait_for_mark() const { check(cudaEventSynchronize(mark_.get())); }
+
   /// Scratch GPU memory, for the work queued until the next request or the end of the task.
   template <class T>
   T* workspace(Index count) {
@@ -110,6 +114,7 @@ class Cuda : Immovable {
   Stream side_stream_;
   Stream download_stream_ = make_stream();
   Event meeting_ = make_event(cudaEventDisableTiming);
+  Event mark_ = make_event(cudaEventDisableTiming);
   bool on_side_ = false;
   Owned<cublasHandle_t, cublasDestroy> blas_;
   Owned<cublasHandle_t, cublasDestroy> side_blas_;
