@@ -32,11 +32,21 @@ struct RowsTimesVector {
   const D* products;  ///< If another kernel has made them.
 };
 
+// Left to itself, the compiler may save registers for one more block, and then keeps fewer loads in
+// flight. 0 leaves the choice to it.
+template <class D>
+constexpr int resident_blocks =
+#if __CUDA_ARCH__ >= 800
+    std::is_same_v<D, double> ? 5 : 0;
+#else
+    0;
+#endif
+
 // A·v and the step that uses it. A warp takes a group of rows and streams their entries through
 // shared memory, a chunk at a time, so that loads are coalesced whatever the rows' lengths. Then
 // 2^log_lanes threads add up each row's products. Bound by reading A once.
 template <template <class> class Step, class D>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, resident_blocks<D>)
     step_rows(RowsTimesVector<D> job, Step<D> step, Index rows,
               StepFrame<typename Step<D>::Scalars> frame) {
   if (!frame.enter()) return;

@@ -12,14 +12,7 @@ __global__ void __launch_bounds__(block_threads)
   if (!frame.enter()) return;
   const typename Step<D>::Known known(*frame.state, frame.control);
   Sums sums;
-  // The residual's update follows a product and precedes another step. Run backwards, it starts on
-  // what the first has left in the L2 cache, and leaves there what the second starts on.
-  const bool backwards = frame.control.role == Role::convergence;
-  const Index end = round_up(rows, warp_threads);
-  for (Index at = thread_in_grid(); at < end; at += threads_in_grid()) {
-    const Index i = backwards ? end - 1 - at : at;
-    if (i < rows) step(i, known, sums);
-  }
+  for (Index i = thread_in_grid(); i < rows; i += threads_in_grid()) step(i, known, sums);
   frame.leave(sums);
 }
 

@@ -63,42 +63,76 @@ class LuAccuracy : public testing::Test {
           << to_string(mode) << ", n = " << a.rows << ", tile " << tile << ", LAPACK " << lapacks;
     }
     if (!obstacle(Placement::gpu).empty() || tile == 0) return;
-    a = original;
-    const auto factors = lu(
-        a.view(), {.tile = tile, .placement = Placement::gpu, .arithmetic = Arithmetic::emulated});
-    EXPECT_LT(residual_ratio(original, a, factors.pivots()), 2 * lapacks + slack) << a.rows;
+    check_emulated_lu(original, tile);
     check_emulated_cholesky(original, tile);
+  }
+
+  /// ‖A − L·U‖₁ from some of its columns, where `l(i, k)` is asked only for k ≤ i. In double
+  /// precision, the sums would repeat LAPACK's own roundings, and so flatter it.
+  template <class Lower>
+  static double residual_of(const Dense<double>& a, Lower l, const Dense<double>& u) {
+    long double worst = 0;
+    for (Index j = a.columns - 1; j >= 0; j -= 7) {
+      long double norm = 0;
+      for (Index i = 0; i < a.rows; ++i) {
+        long double rest = a(i, j);
+        for (Index k = 0; k <= std::min(i, j); ++k)
+          rest -= static_cast<long double>(l(i, k)) * u(k, j);
+        norm += std::abs(rest);
+      }
+      worst = std::isnan(norm) ? HUGE_VAL : std::max(worst, norm);
+    }
+    return static_cast<double>(worst);
+  }
+
+  static void check_emulated_lu(const Dense<double>& original, Index tile) {
+    const auto residual = [&](const Dense<double>& factors, std::span<const int> pivots) {
+      Dense<double> a = original;
+      const int n = lapack::size(a.rows);
+      LAPACKE_dlaswp_work(LAPACK_COL_MAJOR, n, a.values.data(), lapack::size(a.ld), 1, n,
+                          pivots.data(), 1);
+      return residual_of(
+          a, [&](Index i, Index k) { return i == k ? 1 : factors(i, k); }, factors);
+    };
+    Dense<double> ours = original;
+    Dense<double> lapacks = original;
+    const auto factors =
+        lu(ours.view(),
+           {.tile = tile, .placement = Placement::gpu, .arithmetic = Arithmetic::emulated});
+    const std::vector<int> pivots = lapack::getrf(lapacks);
+    expect_as_good(residual(ours, factors.pivots()), residual(lapacks, pivots), original);
   }
 
   /// On the Gram matrix, shifted just enough to be positive definite in any rounding.
   static void check_emulated_cholesky(const Dense<double>& original, Index tile) {
-    const int n = lapack::size(original.rows);
     Dense<double> gram = lapack::gemm(CblasTrans, original, original);
-    for (Index i = 0; i < n; ++i) gram(i, i) += 1e-12 * gram(i, i) + 1e-300;
-    const auto residual = [&](const Dense<double>& factor) {
-      const Dense<double> u = filled(n, [&](Index i, Index j) { return i > j ? 0 : factor(i, j); });
-      Dense<double> error = lapack::gemm(CblasTrans, u, u);
-      for (Index j = 0; j < n; ++j) cblas_daxpy(n, -1, &gram(0, j), 1, &error(0, j), 1);
-      return LAPACKE_dlange_work(LAPACK_COL_MAJOR, '1', n, n, error.values.data(),
-                                 lapack::size(error.ld), nullptr);
+    for (Index j = 0; j < gram.rows; ++j) {
+      for (Index i = 0; i < j; ++i) gram(j, i) = gram(i, j);
+      gram(j, j) += 1e-12 * gram(j, j) + 1e-300;
+    }
+    const auto residual = [&](const Dense<double>& u) {
+      return residual_of(
+          gram, [&](Index i, Index k) { return u(k, i); }, u);
     };
-    const auto on_gpu = [&](Arithmetic arithmetic) {
-      Dense<double> a = gram;
-      EXPECT_EQ(cholesky(Triangle::upper, a.view(),
-                         {.tile = tile, .placement = Placement::gpu, .arithmetic = arithmetic})
-                    .info(),
-                0);
-      return residual(a);
-    };
+    Dense<double> ours = gram;
     Dense<double> lapacks = gram;
     ASSERT_EQ(lapack::potrf(Triangle::upper, lapacks), 0);
-    const double allowed = 2 * residual(lapacks) + epsilon<double> * lapack::lange(Norm::one, gram);
-    const double emulated = on_gpu(Arithmetic::emulated);
-    // Products that are not certified, and the tiles on the diagonal, have the vendor's errors.
-    if (emulated > allowed) {
-      EXPECT_LE(emulated, 1.1 * on_gpu(Arithmetic::native)) << n;
-    }
+    ASSERT_EQ(
+        cholesky(Triangle::upper, ours.view(),
+                 {.tile = tile, .placement = Placement::gpu, .arithmetic = Arithmetic::emulated})
+            .info(),
+        0);
+    expect_as_good(residual(ours), residual(lapacks), gram);
   }
+
+  static void expect_as_good(double ours, double lapacks, const Dense<double>& a) {
+    const double roundoff = epsilon<double> / 2 * lapack::lange(Norm::one, a);
+    RecordProperty(
+        "ratios" + std::to_string(++checks),
+        std::to_string(ours / roundoff) + " " + std::to_string(lapacks / roundoff));  // TEMP
+    EXPECT_LE(ours, 2 * lapacks + roundoff) << a.rows;
+  }
+  static inline int checks = 0;  // TEMP
 
   /// With ragged tiles, with panels as wide as a large matrix gets, and with the models' choice.
   template <class Make>
