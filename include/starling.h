@@ -296,6 +296,10 @@ typedef struct starling_csr {
 
 /// Checks A and sends it to the GPU once, for all later calls. Its arrays must then stay unchanged.
 STARLING_C_API starling_status starling_prepare(starling_csr* a, const starling_options* options);
+/// For a prepared A whose values have changed, or whose `values` now points to others. Multigrid
+/// keeps what it can of its set-up.
+STARLING_C_API starling_status starling_update_prepared(starling_csr* a,
+                                                        const starling_options* options);
 STARLING_C_API void starling_unprepare(starling_csr* a);
 
 enum { STARLING_TRIPLETS, STARLING_ROWS, STARLING_COLUMNS };

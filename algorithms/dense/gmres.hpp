@@ -51,9 +51,9 @@ class Gmres {
     std::vector<T> w(a_times_z.begin(), a_times_z.end());
     std::vector<T> h;
     for (const std::vector<T>& v : basis_) {
-      const T dot =
-          std::transform_reduce(v.begin(), v.end(), w.begin(), T{}, std::plus{},
-                                [](T a, T b) { return codelets::times(conjugate(a), b); });
+      const T dot = std::transform_reduce(
+          v.begin(), v.end(), w.begin(), T{}, std::plus{},
+          [](T a, T b) { return codelets::times(codelets::conjugated(a), b); });
       add_multiple(-dot, v, w);
       h.push_back(dot);
     }
@@ -87,16 +87,11 @@ class Gmres {
     T sine;
 
     void apply(T& a, T& b) const {
-      const T first = conjugate(cosine) * a + conjugate(sine) * b;
+      const T first = codelets::conjugated(cosine) * a + codelets::conjugated(sine) * b;
       b = cosine * b - sine * a;
       a = first;
     }
   };
-
-  static T conjugate(T value) {
-    if constexpr (is_complex<T>) value = std::conj(value);
-    return value;
-  }
 
   static void add_multiple(T factor, std::span<const T> v, std::span<T> sum) {
     for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += codelets::times(factor, v[i]);

@@ -149,8 +149,7 @@ template <Scalar T>
 Choice choose_method(System<T>& system) {
   const SolveOptions& options = system.options;
   if (is_iteration(options.method)) {
-    if (options.method == Method::cg || options.method == Method::minres)
-      require_symmetry(system, options.method);
+    if (needs_hermitian(options.method)) require_symmetry(system, options.method);
     const auto row = find_in(system.on_host().diagonal(), [](T entry) { return entry == T{0}; });
     // Saddle points are what MINRES is for.
     const Preconditioner preconditioner = options.preconditioner.value_or(

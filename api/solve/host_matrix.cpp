@@ -152,8 +152,7 @@ Asymmetry HostMatrix<T>::asymmetry() const {
   for (const T entry : diagonal()) roots.push_back(std::sqrt(std::abs(Double<T>{entry})));
   Asymmetry worst;
   for_each_entry([&](Index i, Index j, T value) {
-    Double<T> mirrored = at(j, i);
-    if constexpr (is_complex<T>) mirrored = std::conj(mirrored);
+    const Double<T> mirrored = codelets::conjugated(at(j, i));
     if (Double<T>{value} == mirrored) return;
     const double size =
         std::abs(Double<T>{value} - mirrored) /

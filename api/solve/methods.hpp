@@ -37,6 +37,14 @@ constexpr const MethodFacts& method_facts(Method method) {
 }
 constexpr const char* title_of(Method method) { return method_facts(method).title; }
 
+inline bool needs_hermitian(Method method) {
+#define STARLING_ASK(solver) \
+  if (method == Method::solver) return algorithms::solver##_method.needs_hermitian;
+  STARLING_FOR_EACH_KRYLOV_METHOD(STARLING_ASK)
+#undef STARLING_ASK
+  return method == Method::cholesky;
+}
+
 /// Makes the public call of that name.
 template <class A, class B, class X>
 KrylovResult iterate_by(Method method, const A& a, const B& b, X&& x,

@@ -147,7 +147,9 @@ std::optional<SolveResult> attempt_if_memory_lasts(System<T>& system, const Choi
     return attempt_by(system, choice);
   } catch (const std::bad_alloc&) {
     if (!is_optional) throw;
-  } catch (const Error&) {
+  } catch (const codelets::LacksMemory&) {
+    if (!is_optional) throw;
+  } catch (const ArgumentError&) {  // Refused beforehand, for the memory that it would take.
     if (!is_optional) throw;
   }
   system.factorization.reset();

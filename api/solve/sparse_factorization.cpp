@@ -51,7 +51,8 @@ template <Scalar T>
 Index SparseFactorization<T>::factor(const Scaling& scaling, double shift) {
   if (shift != 0 && std::ssize(entries_.values) == nonzeros_) order_with_diagonal();
   if (!lu_->has_ordering()) return 1;
-  if (!fits()) throw Error("there is not enough memory for sparse LU of a singular matrix");
+  if (!fits())
+    throw codelets::LacksMemory("there is not enough memory for sparse LU of a singular matrix");
   using Entry = codelets::Plain<T>;
   auto* next = reinterpret_cast<Entry*>(entries_.values.data());
   a_.for_each_entry([&](Index i, Index j, T value) {

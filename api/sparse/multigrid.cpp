@@ -27,7 +27,37 @@ SparseData<Double<T>> shifted_copy(const algorithms::CsrSource<T>& source, int s
   return a;
 }
 
+template <Scalar T>
+std::vector<double> diagonal_sizes(const SparseData<T>& a) {
+  std::vector<double> sizes(a.rows);
+  for (Index i = 0; i < a.rows; ++i) {
+    for (Index at = a.row_start[i]; at < a.row_start[i + 1]; ++at) {
+      if (a.column_index[at] == i) sizes[i] = std::abs(a.values[at]);
+    }
+  }
+  return sizes;
+}
+
+/// Prolongators follow the jumps in the coefficients, so they serve only while those stay put. A
+/// common factor does no harm.
+bool have_changed_alike(const std::vector<double>& before, const std::vector<double>& after) {
+  double least = HUGE_VAL;
+  double most = 0;
+  for (std::size_t i = 0; i < before.size(); ++i) {
+    least = std::fmin(least, after[i] / before[i]);
+    most = std::fmax(most, after[i] / before[i]);
+  }
+  return most <= 4 * least;
+}
+
 }  // namespace
+
+template <Scalar T>
+void Multigrid<T>::inherit(Multigrid& earlier) {
+  const std::lock_guard lock(earlier.mutex_);
+  vectors_ = earlier.vectors_;
+  transfers_ = earlier.transfers_;
+}
 
 template <Scalar T>
 std::shared_ptr<const algorithms::Hierarchy<T>> Multigrid<T>::hierarchy(
@@ -41,9 +71,11 @@ std::shared_ptr<const algorithms::Hierarchy<T>> Multigrid<T>::hierarchy(
     vectors.insert(vectors.end(), &near_null_space(0, j), &near_null_space(0, j) + a.view.rows);
   if (!std::ranges::all_of(vectors, [](auto entry) { return std::isfinite(std::abs(entry)); }))
     name.refuse("has a NaN or an infinity");
+  std::shared_ptr<const Transfers> transfers;
   {
     const std::lock_guard lock(mutex_);
     if (latest_ && vectors == vectors_) return latest_;
+    if (vectors == vectors_) transfers = transfers_;
   }
 
   const double memory = call.host_room();
@@ -52,14 +84,22 @@ std::shared_ptr<const algorithms::Hierarchy<T>> Multigrid<T>::hierarchy(
         fmt::format("is amg, whose set-up needs about {}, and memory has {} for it",
                     size_text(bytes), size_text(memory)));
   }
-  const auto made = std::make_shared<const algorithms::Hierarchy<T>>(
-      codelets::smoothed_aggregation<Double<T>>(call.engine()->team(),
-                                                shifted_copy(a, blocks.survey.shift),
-                                                view(vectors, a.view.rows, near_null_space.columns),
-                                                std::numeric_limits<Real<T>>::epsilon()),
-      blocks.cuts);
+  SparseData<Double<T>> copy = shifted_copy(a, blocks.survey.shift);
+  std::vector<double> diagonal = keeps_prolongators_ ? diagonal_sizes(copy) : std::vector<double>{};
+  if (transfers && !have_changed_alike(transfers->diagonal, diagonal)) transfers.reset();
+  auto levels = codelets::smoothed_aggregation<Double<T>>(
+      call.engine()->team(), std::move(copy), view(vectors, a.view.rows, near_null_space.columns),
+      std::numeric_limits<Real<T>>::epsilon(), transfers ? &transfers->prolongators : nullptr);
+  if (keeps_prolongators_ && !transfers) {
+    Transfers kept{.diagonal = std::move(diagonal)};
+    for (const auto& level : levels) kept.prolongators.push_back(level.prolongator);
+    transfers = std::make_shared<const Transfers>(std::move(kept));
+  }
+  const auto made =
+      std::make_shared<const algorithms::Hierarchy<T>>(std::move(levels), blocks.cuts);
   const std::lock_guard lock(mutex_);
   vectors_ = std::move(vectors);
+  transfers_ = std::move(transfers);
   return latest_ = made;
 }
 

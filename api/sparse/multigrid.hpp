@@ -24,10 +24,22 @@ class Multigrid {
                                                             const algorithms::RowBlocks<T>& blocks,
                                                             View<const T> near_null_space);
 
+  /// For the next matrix of the same pattern, which inherits them before it is used.
+  void keep_prolongators() { keeps_prolongators_ = true; }
+  void inherit(Multigrid& earlier);
+
  private:
+  /// The prolongators of a whole set-up, and the sizes of the diagonal that it was for.
+  struct Transfers {
+    std::vector<SparseData<codelets::Double<T>>> prolongators;
+    std::vector<double> diagonal;
+  };
+
+  bool keeps_prolongators_ = false;
   std::mutex mutex_;
   std::vector<codelets::Double<T>> vectors_;
   std::shared_ptr<const algorithms::Hierarchy<T>> latest_;
+  std::shared_ptr<const Transfers> transfers_;
 };
 
 }  // namespace starling::api

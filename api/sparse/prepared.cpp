@@ -66,6 +66,7 @@ PreparedMatrix<T>::PreparedMatrix(const CsrView<T>& a, const Options& options) {
       {"a.column_index", column(a.column_index, source.entries)},
       {"a.values", column(a.values, source.entries)}};
   state->sparse = source;
+  state->multigrid.keep_prolongators();
   api::prepare(*state, call, source, settings.tile);
 }
 
@@ -82,6 +83,21 @@ PreparedMatrix<T>::PreparedMatrix(View<const T> a, const Options& options) {
   api::Call call(api::preparing, settings);
   state->arrays = {{"a", runtime::as_bytes(a)}};
   api::prepare(*state, call, algorithms::DenseSource<T>{a, call.locate("a", a)}, settings.tile);
+}
+
+template <Scalar T>
+void PreparedMatrix<T>::update(const CsrView<T>& a, const Options& options) {
+  const api::Name name{"update", "a"};
+  const api::PreparedState<T>& old = api::Internals::state({name.call, "the matrix"}, *this);
+  if (old.facts.is_dense) name.refuse("is sparse, and the prepared matrix is dense");
+  api::check_shape(name, api::shape_of(a), old.shape);
+  const PreparedMatrix next(a, options);
+  if (next.state_->facts.entries != old.facts.entries) {
+    name.refuse("has " + std::to_string(next.state_->facts.entries) +
+                " entries, and the prepared matrix has " + std::to_string(old.facts.entries));
+  }
+  next.state_->multigrid.inherit(old.multigrid);
+  state_ = next.state_;
 }
 
 template <Scalar T>

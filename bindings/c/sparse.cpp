@@ -93,6 +93,17 @@ starling_status starling_prepare(starling_csr* a, const starling_options* option
   });
 }
 
+starling_status starling_update_prepared(starling_csr* a, const starling_options* options) {
+  return guarded([&] {
+    if (required("a", a).prepared == nullptr) refuse("a", "is not prepared");
+    return with_type("a", a->type, [&]<class T>(T) {
+      if (prepared_as<T>(*a) == nullptr) refuse("a", "was prepared with another type");
+      prepared_as<T>(*a)->update(csr_as<T>(*a), common(options));
+      return sl::Status::success;
+    });
+  });
+}
+
 void starling_unprepare(starling_csr* a) {
   if (a != nullptr) delete static_cast<std::any*>(std::exchange(a->prepared, nullptr));
 }

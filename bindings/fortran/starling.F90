@@ -18,6 +18,7 @@ module starling_core
   public :: starling_pivots, starling_solve, starling_reciprocal_condition
   public :: starling_cholesky, starling_cholesky_factor
   public :: starling_csr_view, starling_prepare, starling_unprepare, starling_spmm
+  public :: starling_update_prepared
   public :: starling_cg, starling_bicgstab, starling_bicg, starling_minres
   public :: strided_view, is_component, csr_over  ! For starling_arrays.inc.
 
@@ -704,6 +705,14 @@ contains
     type(starling_options), intent(in), optional, target :: options
     integer, intent(out), optional :: status
     call conclude(c_prepare(a%c, settings(options)), status)
+  end subroutine
+
+  subroutine starling_update_prepared(a, options, status)
+    type(starling_csr), intent(inout) :: a
+    type(starling_options), intent(in), optional, target :: options
+    integer, intent(out), optional :: status
+    procedure(c_prepare), bind(c, name="starling_update_prepared") :: c_update
+    call conclude(c_update(a%c, settings(options)), status)
   end subroutine
 
   subroutine starling_unprepare(a)

@@ -87,6 +87,13 @@ class Coarsening {
 
   [[nodiscard]] const std::vector<double>& diagonal_sizes() const { return sizes_; }
 
+  /// The same with a prolongator that is known. A last level's has no columns.
+  SparseData<T> coarsen_by(const SparseData<T>& p, MultigridLevel<T>& level,
+                           Index most_entries) const {
+    if (p.columns == 0) return {};
+    return galerkin_product(p, level, most_entries).value_or(SparseData<T>{});
+  }
+
  private:
   [[nodiscard]] double scaled_size(Index i, Index j, T value) const {
     const T scaled = scales_[i] * value * scales_[j];
@@ -177,8 +184,9 @@ class Coarsening {
 }  // namespace
 
 template <Scalar T>
-std::vector<MultigridLevel<T>> smoothed_aggregation(Team* team, SparseData<T> a,
-                                                    View<const T> near_null_space, double epsilon) {
+std::vector<MultigridLevel<T>> smoothed_aggregation(
+    Team* team, SparseData<T> a, View<const T> near_null_space, double epsilon,
+    const std::vector<SparseData<T>>* prolongators) {
   constexpr Index small = 150;
   const Index most_entries = 2 * std::ssize(a.values) + small * small;
   NearNullSpace<T> space(a.rows, near_null_space);
@@ -190,12 +198,14 @@ std::vector<MultigridLevel<T>> smoothed_aggregation(Team* team, SparseData<T> a,
     const Coarsening<T> coarsening(team, a, noise);
     for (Index i = 0; i < a.rows && is_first; ++i)
       noise[i] = 16 * epsilon * coarsening.diagonal_sizes()[i];
-    level.d = coarsening.smoother();
     SparseData<T> next;
     if (a.rows <= small && !is_first) {
       level.inverse = coarsening.inverse(noise);
     } else {
-      next = coarsening.coarsen(space, level, most_entries);
+      level.d = coarsening.smoother();
+      next = prolongators == nullptr
+                 ? coarsening.coarsen(space, level, most_entries)
+                 : coarsening.coarsen_by(prolongators->at(levels.size() - 1), level, most_entries);
       noise = Coarsening<T>::noise_after(level.restriction, noise);
     }
     goes_on = next.rows > 0;

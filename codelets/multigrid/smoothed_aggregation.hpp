@@ -21,9 +21,11 @@ struct MultigridLevel {
 };
 
 /// `near_null_space` may have no columns, and `team` may be null. `epsilon` is that of A's entries,
-/// and tells a singular level from a nearly singular one.
+/// and tells a singular level from a nearly singular one. `prolongators`, if given, are those of
+/// each level for an earlier matrix of this size, and are used again.
 template <Scalar T>
 std::vector<MultigridLevel<T>> smoothed_aggregation(runtime::Team* team, SparseData<T> a,
-                                                    View<const T> near_null_space, double epsilon);
+                                                    View<const T> near_null_space, double epsilon,
+                                                    const std::vector<SparseData<T>>* prolongators);
 
 }  // namespace starling::codelets

@@ -133,12 +133,6 @@ std::optional<SparseData<T>> product_of(Team* team, const SparseData<T>& a, cons
 }
 
 template <Scalar T>
-T conjugated(T value) {
-  if constexpr (is_complex<T>) value = std::conj(value);
-  return value;
-}
-
-template <Scalar T>
 SparseData<T> adjoint_of(const SparseData<T>& a) {
   SparseData<T> adjoint{a.columns, a.rows, std::vector<std::int64_t>(a.columns + 1),
                         std::vector<std::int32_t>(a.values.size()),

@@ -67,10 +67,10 @@ struct SparseLu<T>::Instance : Immovable {
   void check() const {
     const Index code = infog(1);
     if (code >= 0) return;
-    const bool lacks_memory = code == -5 || code == -7 || code == -13;
-    throw Error(lacks_memory ? "there is not enough memory for sparse LU"
-                             : "sparse LU failed with MUMPS's error " + std::to_string(code) +
-                                   ", detail " + std::to_string(infog(2)));
+    if (code == -5 || code == -7 || code == -13)
+      throw LacksMemory("there is not enough memory for sparse LU");
+    throw Error("sparse LU failed with MUMPS's error " + std::to_string(code) + ", detail " +
+                std::to_string(infog(2)));
   }
 
   State state{};
@@ -115,7 +115,7 @@ bool SparseLu<T>::factor(double threshold, double room) {
     MUMPS_INT& margin = mumps.icntl(14);
     margin = 2 * margin + 100;
     if (size_.bytes * margin / 100 > room) {
-      throw Error("there is not enough memory for the fill that sparse LU's pivoting makes");
+      throw LacksMemory("there is not enough memory for the fill that sparse LU's pivoting makes");
     }
   }
   mumps.check();

@@ -9,6 +9,12 @@
 
 namespace starling::codelets {
 
+/// After this failure, unlike others, a method that needs less memory may still succeed.
+class LacksMemory : public Error {
+ public:
+  using Error::Error;
+};
+
 /// Entries in any order, with rows and columns that count from 1. Those in one place add up.
 template <Scalar T>
 struct Triplets {

@@ -43,6 +43,13 @@ constexpr auto by_precision(Single s, Double d, Complex c, DoubleComplex z) {
   return std::get<which>(std::tuple(s, d, c, z));
 }
 
+/// Unlike `std::conj`, it keeps a real number real.
+template <Scalar T>
+constexpr T conjugated(T value) {
+  if constexpr (is_complex<T>) value = std::conj(value);
+  return value;
+}
+
 /// Without the library call that `std::complex` makes to recover infinities.
 template <Scalar T>
 constexpr T times(T a, T b) {

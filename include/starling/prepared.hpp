@@ -23,6 +23,11 @@ class STARLING_API PreparedMatrix {
   /// A dense matrix serves the solvers only.
   explicit PreparedMatrix(View<const T> a, const Options& options = {});
 
+  /// Takes a sparse matrix with the same pattern and new values, which may be in the same arrays.
+  /// Multigrid keeps what it can of its set-up. Earlier copies of this object keep the old matrix,
+  /// so they must not be used if its arrays have changed.
+  void update(const CsrView<T>& a, const Options& options = {});
+
   [[nodiscard]] Index rows() const noexcept;
   [[nodiscard]] Index columns() const noexcept;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <starling/assemble.hpp>
+#include <starling/callbacks.hpp>
 #include <starling/cholesky.hpp>
 #include <starling/distributed.hpp>
 #include <starling/elementwise.hpp>

@@ -130,6 +130,63 @@ TEST_P(Multigrid, RigidBodyModesSaveMostIterationsAndAPreparedMatrixFollowsThem)
   EXPECT_EQ(solve_placed(Solver::cg, a, problem.b, x, options).iterations, with.iterations);
 }
 
+TEST_P(Multigrid, APreparedMatrixTakesNewValuesInItsOwnArrays) {
+  constexpr int side = 40;
+  const auto problem_with = [&](double factor, double jump) {
+    const auto link = [&](int i, int j, int /*axis*/) {
+      return factor * ((i / 5 + j / 5) % 2 == 0 ? jump : 1);
+    };
+    return MeshProblem<double>(diffusion<double>(side, link), random_);
+  };
+  Sparse<double> held = problem_with(1, 1).a;
+  PreparedMatrix a(held.view(), {.placement = placement()});
+  KrylovOptions options = by_amg;
+  options.placement = placement();
+  // The prolongators serve for the second and the third. The fourth needs its own.
+  for (const auto& [factor, jump] : {std::pair(1.0, 1.0), {1e3, 1}, {1, 2}, {1, 1e4}}) {
+    const MeshProblem<double> next = problem_with(factor, jump);
+    std::ranges::copy(next.a.values, held.values.begin());
+    a.update(held.view(), {.placement = placement()});
+    Dense<double> x(held.rows, 1);
+    const KrylovResult fresh = cg(next.a.view(), next.b.view(), x.view(), options);
+    const KrylovResult result = cg(a, next.b.view(), x.view(), options);
+    EXPECT_EQ(result.status, Status::success);
+    EXPECT_LE(result.iterations, fresh.iterations + (jump == 2 ? 3 : 0));
+    EXPECT_LT(next.error_of(x), 1e-4);
+  }
+  expect_refusal("update: a", [&] { return a.update(mesh<double>(side + 1).view()); });
+  const Sparse<double> diagonal(side * side, [](int row, auto add) { add(row, 1.0); });
+  expect_refusal("has 1600 entries", [&] { return a.update(diagonal.view()); });
+}
+
+TEST(Callbacks, LambdasWithCapturesReachEverySolver) {
+  Random random(4);
+  const MeshProblem<double> problem(mesh<double>(30), random);
+  Dense<double> x(problem.x.rows, 1);
+  Index applied = 0;
+  Index reported = 0;
+  const auto quarter = [&](const double* r, double* z, Index n) {
+    std::transform(r, r + n, z, [](double entry) { return entry / 4; });
+    ++applied;
+  };
+  const auto note = [&](Index iterations, double /*residual*/) {
+    return (reported = iterations) > 0;
+  };
+  const KrylovResult result = cg(problem.a.view(), problem.b.view(), x.view(),
+                                 with_callbacks({.tolerance = 1e-10}, note, quarter));
+  EXPECT_LT(problem.error_of(x), 1e-7);
+  EXPECT_GE(applied, result.iterations);
+  EXPECT_EQ(reported, result.iterations);
+
+  const auto cancel = [&](const SolveProgress& progress) { return progress.method != Method::cg; };
+  EXPECT_EQ(solve(problem.a.view(), problem.b.view(), x.view(),
+                  with_progress({.method = Method::cg}, cancel))
+                .status,
+            Status::cancelled);
+  expect_refusal("a context already",
+                 [&] { static_cast<void>(with_callbacks({.context = &applied}, note)); });
+}
+
 TEST_P(Multigrid, ThreadsShareAPreparedMatrix) {
   const MeshProblem<double> problem(mesh<double>(30), random_);
   const PreparedMatrix a(problem.a.view(), {.placement = placement()});

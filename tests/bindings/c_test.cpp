@@ -179,7 +179,9 @@ TEST(CApiOnHost, SolvesAndMultipliesWithSparseMatrices) {
   EXPECT_THAT(x, Each(DoubleNear(1, 1e-7)));
   by_amg.near_null_space = nullptr;
   expect_bad(starling_minres(a, b_view, x_view, nullptr, &by_amg), "near_null_space");
+  EXPECT_EQ(starling_update_prepared(&a, nullptr), STARLING_SUCCESS);
   starling_unprepare(&a);
+  expect_bad(starling_update_prepared(&a, nullptr), "is not prepared");
   const starling_options one_step{.size = sizeof one_step, .max_iterations = 1};
   EXPECT_EQ(starling_cg(a, b_view, x_view, nullptr, &one_step), STARLING_NOT_CONVERGED);
   EXPECT_STREQ(starling_last_error(), starling_status_name(STARLING_NOT_CONVERGED));

@@ -172,8 +172,11 @@ contains
     call starling_cg(a, b, x, result, starling_options(history=c_loc(history), history_capacity=1))
     call expect(maxval(abs(x - 1)) < 1d-14 .and. result%iterations == 2, "cg")
     call expect(history(1) > 0 .and. history(2) < 0, "history")
-    call starling_unprepare(a)
     values = -values  ! Which CG would refuse.
+    call starling_update_prepared(a)
+    call starling_bicgstab(a, b, x)
+    call expect(maxval(abs(x + 1)) < 1d-14, "update")
+    call starling_unprepare(a)
     call starling_bicgstab(starling_csr_view(3, long_starts, columns, values), b, x)
     call expect(maxval(abs(x + 1)) < 1d-14, "bicgstab")
     x = 0
