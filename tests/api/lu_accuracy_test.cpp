@@ -127,12 +127,8 @@ class LuAccuracy : public testing::Test {
 
   static void expect_as_good(double ours, double lapacks, const Dense<double>& a) {
     const double roundoff = epsilon<double> / 2 * lapack::lange(Norm::one, a);
-    RecordProperty(
-        "ratios" + std::to_string(++checks),
-        std::to_string(ours / roundoff) + " " + std::to_string(lapacks / roundoff));  // TEMP
     EXPECT_LE(ours, 2 * lapacks + roundoff) << a.rows;
   }
-  static inline int checks = 0;  // TEMP
 
   /// With ragged tiles, with panels as wide as a large matrix gets, and with the models' choice.
   template <class Make>

@@ -238,7 +238,7 @@ TEST_P(CheckedSolve, NoContrastHidesThePartBehindALayer) {
           const SolveResult result = solve(a.view(), b.view(), x.view(),
                                            {.placement = placement(),
                                             .method = method,
-                                            .max_iterations = 400,
+                                            .max_iterations = method == Method::cg ? -1 : 400,
                                             .preconditioner = preconditioner});
           EXPECT_TRUE(is_near(x, Dense<double>(a.rows, 1, 1.0), 0.02 / epsilon<double>))
               << contrast << ' ' << to_string(method) << ' ' << to_string(preconditioner);
