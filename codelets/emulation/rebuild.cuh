@@ -66,7 +66,8 @@ __device__ void rebuild_with(const Rebuilding<Device<T>>& job) {
       decltype(doubled(D{})) product;
       bool is_real = false;
       if constexpr (is_complex<T>) {
-        const auto [real, imag] = rebuilt_complex<count>(residue);
+        const Int128 real = rebuilt_complex<count, false>(residue);
+        const Int128 imag = rebuilt_complex<count, true>(residue);
         product = unit * Wide{static_cast<double>(real), static_cast<double>(imag)};
         is_real = is_hermitian && (i - j == job.band.least || i - j == job.band.most);
         if (is_real) old[e].imag = 0;

@@ -132,17 +132,14 @@ STARLING_ANYWHERE Int128 rebuilt(Residue residue) {
 /// sums.
 inline constexpr int complex_parts = 3;
 
-/// `residue(i, part)` is that of one of them. Returns the real and the imaginary part.
-template <int Count, class Residue>
-STARLING_ANYWHERE std::array<Int128, 2> rebuilt_complex(Residue residue) {
-  return {rebuilt<Count>([&](auto i) {
-            constexpr unsigned modulus = moduli[decltype(i)::value];
-            return modulus + residue(i, 0) - residue(i, 1);
-          }),
-          rebuilt<Count>([&](auto i) {
-            constexpr unsigned modulus = moduli[decltype(i)::value];
-            return 2 * modulus + residue(i, 2) - residue(i, 0) - residue(i, 1);
-          })};
+/// The real part, or the imaginary one. `residue(i, part)` is that of one of the three products.
+template <int Count, bool IsImaginary, class Residue>
+STARLING_ANYWHERE Int128 rebuilt_complex(Residue residue) {
+  return rebuilt<Count>([&](auto i) {
+    constexpr unsigned modulus = moduli[decltype(i)::value];
+    return IsImaginary ? 2 * modulus + residue(i, 2) - residue(i, 0) - residue(i, 1)
+                       : modulus + residue(i, 0) - residue(i, 1);
+  });
 }
 
 }  // namespace starling::codelets::emulation

@@ -58,7 +58,8 @@ class EmulatedProduct {
     std::array<Int128, 2> sum{};
     with_count(emulation::fewest_moduli<T> + choice, [&](auto count) {
       if constexpr (is_complex<T>) {
-        sum = emulation::rebuilt_complex<decltype(count)::value>(residue);
+        sum = {emulation::rebuilt_complex<decltype(count)::value, false>(residue),
+               emulation::rebuilt_complex<decltype(count)::value, true>(residue)};
       } else {
         sum[0] = emulation::rebuilt<decltype(count)::value>(residue);
       }
