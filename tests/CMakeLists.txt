@@ -25,6 +25,7 @@ starling_test(api_test LAUNCHED
 starling_test(solve_test LAUNCHED
   SOURCES api/solve_test.cpp api/solve_property_test.cpp api/krylov_stopping_test.cpp
           api/factor_status_test.cpp api/multigrid_test.cpp api/sparse_direct_test.cpp
+          api/solve_iteration_test.cpp
   LIBRARIES system_blas ${cuda_runtime})
 starling_test(process_test SHARDS 2
   SOURCES api/process_test.cpp api/gemm_process_test.cpp api/lu_process_test.cpp api/guest.cpp
