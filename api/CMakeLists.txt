@@ -7,6 +7,7 @@ starling_layer(api
           solve/equilibrated_system.cpp solve/factors.cpp solve/host_matrix.cpp solve/iterative.cpp
           solve/ranks.cpp solve/solve.cpp solve/sparse_factorization.cpp
           solve/tiled_system_matrix.cpp sparse/krylov.cpp sparse/multigrid.cpp
-          sparse/prepared.cpp sparse/spmm.cpp
+          sparse/prepared.cpp sparse/spmm.cpp dense/blas3.cpp dense/qr.cpp
+          solve/least_squares.cpp solve/triangle_solver.cpp
   USES perfmodels runtime codelets algorithms planning LIBRARIES fmt::fmt)
 target_compile_definitions(starling_api PRIVATE STARLING_VERSION="${PROJECT_VERSION}")

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "runtime/memory/tiled_matrix.hpp"
+
 namespace starling::api {
 
 void Name::refuse(const std::string& cause) const {
@@ -30,6 +32,16 @@ void check_storage(Name name, const void* data, Shape shape, Index ld, Index ele
     name.refuse("is too large to address: " + shape.text());
   }
   if (data == nullptr) name.refuse("is a null pointer");
+}
+
+void check_square(Name name, Shape a) {
+  if (a.rows != a.columns) name.refuse("is not square: " + a.text());
+}
+
+void check_ld(Name name, Index ld) {
+  if (ld <= runtime::TileShape::largest) return;
+  Name{name.call, std::string(name.argument) + ".ld"}.refuse(
+      fmt::format("is {}, and must be at most {}", ld, runtime::TileShape::largest));
 }
 
 void check_shape(Name name, Shape given, Shape needed) {

@@ -60,6 +60,9 @@ View<T> column_of(Name name, VectorView<T> vector, Index length) {
 }
 
 void check_shape(Name name, Shape given, Shape needed);
+void check_square(Name name, Shape a);
+/// For a call whose tiles must have several columns, which the BLAS steps over with 32 bits.
+void check_ld(Name name, Index ld);
 
 /// Exact, so that blocks of one array pass although their columns interleave.
 bool overlap(const runtime::Bytes& a, const runtime::Bytes& b);

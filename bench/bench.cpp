@@ -51,6 +51,7 @@ constexpr std::array benchmarks{
     Benchmark{"graded-gemm", race_graded_gemm<float>, race_graded_gemm<double>, 64, 4096, 16384,
               Where::device},
     Benchmark{"cholesky", race_cholesky<float>, race_cholesky<double>, 64, 4096, 32768},
+    Benchmark{"qr", race_qr<float>, race_qr<double>, 64, 4096, 16384},
     Benchmark{"mixed", nullptr, race_mixed, 64, 4096, 32768, Where::device, {"--condition"}},
     Benchmark{"solve", nullptr, race_solve, 64, 4096, 16384, Where::pageable},
     Benchmark{"projection", race_projection<float>, race_projection<double>, 64, 100'000,

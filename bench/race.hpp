@@ -164,6 +164,8 @@ template <class T>
 Race race_on_ranks(std::string_view operation, const Setting& setting);
 template <class T>
 Race race_cholesky(const Setting& setting);
+template <class T>
+Race race_qr(const Setting& setting);
 Race race_mixed(const Setting& setting);
 Race race_solve(const Setting& setting);
 Race race_dgemm(const Setting& setting);

@@ -51,6 +51,16 @@ class ThreadedBlas {
     call(by_precision<T>("spotrf_", "dpotrf_"), "L", &n, a, &n, &info, letter);
   }
 
+  template <class T>
+  void geqrf(Index n, T* a) const {
+    const Index size = 256 * n;  // More than any block size needs.
+    std::vector<T> tau(n);
+    std::vector<T> work(size);
+    Index info = 0;
+    call(by_precision<T>("sgeqrf_", "dgeqrf_"), &n, &n, a, &n, tau.data(), work.data(), &size,
+         &info);
+  }
+
  private:
   static constexpr std::size_t letter = 1;  // The length that Fortran passes with a string.
 

@@ -1,9 +1,9 @@
 starling_layer(bindings SOURCES c/assemble.cpp c/constructors.cpp c/dense.cpp c/factors.cpp c/runtime.cpp
-                                c/solve.cpp c/sparse.cpp c/translate.cpp)
+                                c/solve.cpp c/sparse.cpp c/translate.cpp c/blas3.cpp c/qr.cpp)
 
 # It does not link libstarling, which it loads at its first offload.
-set(sources lapack/exports.cpp lapack/finite.cpp lapack/library.cpp lapack/settings.cpp
-            lapack/tally.cpp lapack/threshold.cpp lapack/tracing.cpp lapack/underlying.cpp)
+set(sources lapack/exports.cpp lapack/finite.cpp lapack/library.cpp lapack/routine.cpp
+            lapack/settings.cpp lapack/tally.cpp lapack/threshold.cpp lapack/tracing.cpp lapack/underlying.cpp)
 starling_batch(lapack sources)
 add_library(starling_lapack SHARED ${sources})
 add_library(Starling::lapack ALIAS starling_lapack)

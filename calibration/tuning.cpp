@@ -6,11 +6,13 @@
 
 #include "api/call.hpp"
 #include "perfmodels/carry_over.hpp"
+#include "planning/blas3_plan.hpp"
 #include "planning/cholesky_plan.hpp"
 #include "planning/gemm_plan.hpp"
 #include "planning/krylov_problem.hpp"
 #include "planning/lu_plan.hpp"
 #include "planning/lu_solve_plan.hpp"
+#include "planning/qr_plan.hpp"
 
 namespace starling {
 namespace calibration {
@@ -93,7 +95,7 @@ ModelsInfo models_info() {
 
 template <Scalar T>
 double expected_seconds(Routine routine, Index m, Index n, Index k) {
-  api::check_enum({"expected_seconds", "routine"}, routine, Routine::cholesky_solve);
+  api::check_enum({"expected_seconds", "routine"}, routine, Routine::apply_q);
   if (std::min({m, n, k}) < 0 || std::max({m, n, k}) > runtime::TileShape::largest) {
     api::Name{"expected_seconds", "each size"}.refuse(
         fmt::format("must be from 0 to {}", runtime::TileShape::largest));
@@ -109,6 +111,15 @@ double expected_seconds(Routine routine, Index m, Index n, Index k) {
   if (routine == Routine::cholesky_solve) {
     return api::plan_cholesky_solve<T>(planner, {m, kind, 0, n}).estimate.seconds;
   }
+  if (routine == Routine::qr) return api::plan_qr<T>(planner, m, n, kind).estimate.seconds;
+  if (routine == Routine::apply_q) {
+    k = std::clamp<Index>(k, 1, m);
+    return api::plan_apply_q<T>(planner,
+                                {.order = k, .memory = kind, .right_sides = n, .more_rows = m - k})
+        .estimate.seconds;
+  }
+  if (routine >= Routine::trsm)
+    return api::plan_blas3<T>(planner, routine, {m, kind, 0, n}).estimate.seconds;
   if (routine == Routine::lu_solve) {
     constexpr Index usual_width = 256;
     return api::plan_lu_solve<T>(planner, {{m, kind, true}, {n, kind, true}, usual_width})

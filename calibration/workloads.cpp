@@ -53,6 +53,30 @@ double time_cholesky(const Arrays<T>& on, Index n, Index tile, Arithmetic arithm
       .seconds();
 }
 
+template <Scalar T>
+double time_blas3(const Arrays<T>& on, Index n) {
+  if (n * n > on.size) return too_large;
+  const Options options{.tile = n, .placement = on.placement, .arithmetic = Arithmetic::native};
+  const View<T> a = view(on.random, n, n);
+  const View<T> c = view(on.first, n, n);
+  const double seconds = hemm(Side::left, Triangle::lower, 1, a, a, 0, c, options).seconds();
+  trmm(Side::left, Triangle::lower, Diagonal::unit, 1, a, c, options);
+  syrk(Triangle::lower, 1, a, 0, c, options);
+  copy(transposed(a), c, options);
+  return seconds;
+}
+
+template <Scalar T>
+double time_qr(const Arrays<T>& on, Index tile) {
+  const Index rows = 12 * tile;
+  if (rows * 2 * tile > on.size) return too_large;
+  const Options options{.tile = tile, .placement = on.placement};
+  std::copy_n(on.random, rows * 2 * tile, on.first);
+  const QrFactors<T> factors = qr(view(on.first, rows, 2 * tile), options);
+  factors.form_q(view(on.second, rows, tile), options);
+  return factors.report().seconds();
+}
+
 /// Only the product is timed, since it reaches larger tiles than the factorizations do.
 template <Scalar T>
 double time_emulation(const Arrays<T>& on, Index tile) {
@@ -197,6 +221,8 @@ std::span<const Workload<T>> workloads() {
        [](On on, Index n) { return time_lu(on, 12 * n, n, {.tile = n, .mode = Mode::hybrid}); }},
       {"factor_diagonal", codelets, 16, 2,
        [](On on, Index n) { return time_cholesky(on, 2 * n, n, native); }},
+      {"hemm", codelets, 32, 1, time_blas3<T>},
+      {"qr_panel", codelets, 16, 1, time_qr<T>},
       {"scaled_copy", codelets, 32, 1, time_solve<T>},
       {"copy", codelets, 64, 1, time_passes<T>},
       {"spmv", codelets, 2000, 0.5, time_cg<T>},

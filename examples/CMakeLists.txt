@@ -1,4 +1,4 @@
-foreach(example bicgstab cg distributed gemm heat lu projection spmm transient)
+foreach(example bicgstab cg distributed gemm heat lu projection regression spmm transient)
   starling_program(example_${example} SOURCES ${example}.cpp)
 endforeach()
 starling_program(example_own_tasks SOURCES own_tasks.cpp LIBRARIES Starling::starpu)

@@ -57,7 +57,8 @@ enum {
   STARLING_METHOD_BICGSTAB,
   STARLING_METHOD_BICG,
   STARLING_METHOD_MINRES,
-  STARLING_METHOD_SPARSE_DIRECT
+  STARLING_METHOD_SPARSE_DIRECT,
+  STARLING_METHOD_GMRES
 };
 
 /// Zero is each member's default, and a null pointer stands for all defaults. A call ignores the
@@ -99,6 +100,8 @@ typedef struct starling_options {
   int64_t near_null_space_columns;
   /// For GEMM, and for the dense factorizations and their solves.
   int64_t arithmetic;
+  int64_t restart;        ///< For GMRES.
+  double rank_tolerance;  ///< For least squares.
 } starling_options;
 
 /// Options for one call in C: STARLING_OPTIONS(.tolerance = 1e-10).
@@ -141,11 +144,18 @@ enum {
   STARLING_ROUTINE_LU,
   STARLING_ROUTINE_LU_SOLVE,
   STARLING_ROUTINE_CHOLESKY,
-  STARLING_ROUTINE_CHOLESKY_SOLVE
+  STARLING_ROUTINE_CHOLESKY_SOLVE,
+  STARLING_ROUTINE_TRSM,
+  STARLING_ROUTINE_HERK,
+  STARLING_ROUTINE_HEMM,
+  STARLING_ROUTINE_QR,
+  STARLING_ROUTINE_APPLY_Q
 };
 
 /// What the models expect a call on pageable memory to take. GEMM makes m × n from an inner size k,
 /// LU factors m × n, and Cholesky has order m. Their solves have order m and n right-hand sides.
+/// TRSM, HERK and HEMM have order m and another size n. QR factors m × n, and APPLY_Q applies k
+/// reflectors to m × n.
 STARLING_C_API starling_status starling_expected_seconds(int64_t routine, int64_t type, int64_t m,
                                                          int64_t n, int64_t k, double* seconds);
 
@@ -196,6 +206,38 @@ STARLING_C_API starling_status starling_gemm(char op_a, char op_b, starling_scal
                                              starling_matrix a, starling_matrix b,
                                              starling_scalar beta, starling_matrix c,
                                              const starling_options* options);
+
+// The rest of the level 3 BLAS, with its letters: a side is 'L' or 'R', a triangle 'L' or 'U', and
+// a diagonal 'N' or 'U'.
+
+/// B = α·op(A)⁻¹·B, or α·B·op(A)⁻¹.
+STARLING_C_API starling_status starling_trsm(char side, char triangle, char op, char diagonal,
+                                             starling_scalar alpha, starling_matrix a,
+                                             starling_matrix b, const starling_options* options);
+/// B = α·op(A)·B, or α·B·op(A).
+STARLING_C_API starling_status starling_trmm(char side, char triangle, char op, char diagonal,
+                                             starling_scalar alpha, starling_matrix a,
+                                             starling_matrix b, const starling_options* options);
+/// C = α·op(A)·op(A)ᴴ + β·C in one triangle, for a real α and β.
+STARLING_C_API starling_status starling_herk(char triangle, char op, starling_scalar alpha,
+                                             starling_matrix a, starling_scalar beta,
+                                             starling_matrix c, const starling_options* options);
+/// C = α·op(A)·op(A)ᵀ + β·C in one triangle.
+STARLING_C_API starling_status starling_syrk(char triangle, char op, starling_scalar alpha,
+                                             starling_matrix a, starling_scalar beta,
+                                             starling_matrix c, const starling_options* options);
+/// C = α·A·B + β·C, or α·B·A + β·C, for a Hermitian A and for a symmetric one.
+STARLING_C_API starling_status starling_hemm(char side, char triangle, starling_scalar alpha,
+                                             starling_matrix a, starling_matrix b,
+                                             starling_scalar beta, starling_matrix c,
+                                             const starling_options* options);
+STARLING_C_API starling_status starling_symm(char side, char triangle, starling_scalar alpha,
+                                             starling_matrix a, starling_matrix b,
+                                             starling_scalar beta, starling_matrix c,
+                                             const starling_options* options);
+
+// Passes over a matrix.
+
 /// B = A. This also fills and reads the library's own matrices.
 STARLING_C_API starling_status starling_copy(starling_matrix a, starling_matrix b,
                                              const starling_options* options);
@@ -246,12 +288,47 @@ STARLING_C_API starling_status starling_pivots(const starling_factors* factors, 
 /// matrix takes no 'T'.
 STARLING_C_API starling_status starling_solve(const starling_factors* factors, char op,
                                               starling_matrix b, const starling_options* options);
-/// For LU: LAPACK's ?gecon. `which` is '1' or 'I', and `norm_of_a` that norm of A before it was
+/// LAPACK's ?gecon and ?pocon. `which` is '1' or 'I', and `norm_of_a` that norm of A before it was
 /// factored.
 STARLING_C_API starling_status starling_reciprocal_condition(const starling_factors* factors,
                                                              char which, double norm_of_a,
                                                              double* estimate,
                                                              const starling_options* options);
+/// The determinant is `*sign`·exp(`*log`). For a singular matrix they are 0 and −∞.
+STARLING_C_API starling_status starling_log_determinant(const starling_factors* factors,
+                                                        starling_scalar* sign, double* log);
+/// Fills a view, which lies apart from the factors, with all of A⁻¹.
+STARLING_C_API starling_status starling_invert(const starling_factors* factors,
+                                               starling_matrix inverse,
+                                               const starling_options* options);
+
+// QR and least squares, on views.
+
+/// Factors A in place, as LAPACK's ?geqrf does. `tau` is a vector of min(m, n) entries.
+STARLING_C_API starling_status starling_qr(starling_matrix a, starling_matrix tau,
+                                           const starling_options* options);
+/// C = op(Q)·C, or with the side 'R' C·op(Q), from what `starling_qr` or ?geqrf has left. `tau`
+/// lies in host memory.
+STARLING_C_API starling_status starling_apply_q(char side, char op, starling_matrix a,
+                                                starling_matrix tau, starling_matrix c,
+                                                const starling_options* options);
+/// Fills `q`, which lies apart from A, with the first columns of Q.
+STARLING_C_API starling_status starling_form_q(starling_matrix a, starling_matrix tau,
+                                               starling_matrix q, const starling_options* options);
+
+/// The numbers are those of C++'s `LeastSquaresResult`.
+typedef struct starling_fit_result {
+  int64_t rank;
+  double relative_residual;
+  double reciprocal_condition;
+} starling_fit_result;
+
+/// Finds the shortest X that minimizes ‖B − op(A)·X‖, where op is 'N', or 'T' as for a row-major A.
+/// After a failure X is untouched, and `starling_last_error` has the cause. `result` may be null.
+STARLING_C_API starling_status starling_least_squares(char op, starling_matrix a, starling_matrix b,
+                                                      starling_matrix x,
+                                                      starling_fit_result* result,
+                                                      const starling_options* options);
 
 // Mixed precision.
 
@@ -341,7 +418,7 @@ typedef struct starling_result {
   double relative_residual;  ///< ‖b − Ax‖₂ / ‖b‖₂, from the x that is returned.
 } starling_result;
 
-/// These solve A·x = b. `result` may be null.
+/// These solve A·X = B, column after column. `result` may be null.
 STARLING_C_API starling_status starling_cg(starling_csr a, starling_matrix b, starling_matrix x,
                                            starling_result* result,
                                            const starling_options* options);
@@ -354,6 +431,9 @@ STARLING_C_API starling_status starling_bicg(starling_csr a, starling_matrix b, 
 STARLING_C_API starling_status starling_minres(starling_csr a, starling_matrix b, starling_matrix x,
                                                starling_result* result,
                                                const starling_options* options);
+STARLING_C_API starling_status starling_gmres(starling_csr a, starling_matrix b, starling_matrix x,
+                                              starling_result* result,
+                                              const starling_options* options);
 STARLING_C_API starling_status starling_cg_dense(starling_matrix a, starling_matrix b,
                                                  starling_matrix x, starling_result* result,
                                                  const starling_options* options);
@@ -366,6 +446,31 @@ STARLING_C_API starling_status starling_bicg_dense(starling_matrix a, starling_m
 STARLING_C_API starling_status starling_minres_dense(starling_matrix a, starling_matrix b,
                                                      starling_matrix x, starling_result* result,
                                                      const starling_options* options);
+STARLING_C_API starling_status starling_gmres_dense(starling_matrix a, starling_matrix b,
+                                                    starling_matrix x, starling_result* result,
+                                                    const starling_options* options);
+
+/// A square matrix that exists only as the product y = A·v, in host memory or on the GPU. It has
+/// B's type and as many rows. Either routine may be null, and neither may call Starling.
+typedef struct starling_operator {
+  void (*on_host)(const void* v, void* y, int64_t n, void* context);
+  void (*on_gpu)(const void* v, void* y, int64_t n, void* stream, void* context);
+  void* context;
+} starling_operator;
+
+STARLING_C_API starling_status starling_cg_operator(starling_operator a, starling_matrix b,
+                                                    starling_matrix x, starling_result* result,
+                                                    const starling_options* options);
+STARLING_C_API starling_status starling_bicgstab_operator(starling_operator a, starling_matrix b,
+                                                          starling_matrix x,
+                                                          starling_result* result,
+                                                          const starling_options* options);
+STARLING_C_API starling_status starling_minres_operator(starling_operator a, starling_matrix b,
+                                                        starling_matrix x, starling_result* result,
+                                                        const starling_options* options);
+STARLING_C_API starling_status starling_gmres_operator(starling_operator a, starling_matrix b,
+                                                       starling_matrix x, starling_result* result,
+                                                       const starling_options* options);
 
 // The checked solver.
 

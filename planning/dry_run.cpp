@@ -39,18 +39,18 @@ void DryRun::add(const runtime::Variants& variants) {
   if (chain.size() > longest_.size()) longest_ = chain;
 }
 
-TaskCounts DryRun::run(Loop loop, Index side, Index tile, Index width) {
+TaskCounts DryRun::run(Loop loop, Index side, Index tile, Index width, Index more_rows) {
   constexpr std::size_t most_remembered = 4096;
   static std::mutex mutex;
   // Never freed, since another thread may be here while the process exits.
-  static auto& known = *new std::map<std::array<Index, 4>, TaskCounts>;
-  const std::array key{reinterpret_cast<Index>(loop), side, tile, width};
+  static auto& known = *new std::map<std::array<Index, 5>, TaskCounts>;
+  const std::array key{reinterpret_cast<Index>(loop), side, tile, width, more_rows};
   // A forked child may have inherited it locked.
   const std::unique_lock lock(mutex, std::try_to_lock);
   if (const auto found = lock ? known.find(key) : known.end(); found != known.end())
     return found->second;
 
-  DryRun dry(side, tile, width);
+  DryRun dry(side, tile, width, more_rows);
   loop(dry);
   for (const std::size_t codelet : dry.longest_) ++dry.counts_.codelets[codelet].on_critical_path;
   if (lock && known.size() >= most_remembered) known.clear();
@@ -58,8 +58,8 @@ TaskCounts DryRun::run(Loop loop, Index side, Index tile, Index width) {
   return dry.counts_;
 }
 
-TaskCounts DryRun::count(Loop loop, Index order, Index tile, Index width) {
-  if (order <= tile) return run(loop, 1, order, width);
+TaskCounts DryRun::count(Loop loop, Index order, Index tile, Index width, Index more_rows) {
+  if (order <= tile) return run(loop, 1, order, width, more_rows);
   constexpr Index runs = 4;
   TaskCounts counts;
   for (Index side = 1; side <= runs; ++side) {
@@ -68,7 +68,7 @@ TaskCounts DryRun::count(Loop loop, Index order, Index tile, Index width) {
       if (other != side)
         weight *= (real_of(order) / real_of(tile) - real_of(other)) / real_of(side - other);
     }
-    const TaskCounts part = run(loop, side, tile, width);
+    const TaskCounts part = run(loop, side, tile, width, more_rows);
     for (const TaskCounts::OfCodelet& each : part.codelets) include(counts, each, weight);
     counts.bytes_read += weight * part.bytes_read;
     counts.bytes_written += weight * part.bytes_written;

@@ -44,15 +44,15 @@ struct TaskCounts {
   }
 };
 
-/// A square matrix A and one block of right-hand sides B, with no memory behind their tiles.
+/// A matrix A and one block of right-hand sides B, with no memory behind their tiles.
 class DryRun {
  public:
   using Loop = void (*)(DryRun&);
 
   /// For A of that order, in tiles of `tile`, and B of `width` columns. Each count is at most cubic
   /// in the number of tiles along A's side, so runs on one to four of them give it for any number.
-  /// Those runs are remembered.
-  static TaskCounts count(Loop loop, Index order, Index tile, Index width);
+  /// Those runs are remembered. Matrices in block columns may have `more_rows` than A's order.
+  static TaskCounts count(Loop loop, Index order, Index tile, Index width, Index more_rows = 0);
 
   /// These are cut into squares, or else only into block columns.
   template <class T>
@@ -66,6 +66,14 @@ class DryRun {
     return matrix<T>(in_squares, {width_, width_});
   }
 
+  /// A square tile for each of A's block columns.
+  template <class T>
+  [[nodiscard]] runtime::TiledMatrix<T> squares() const {
+    return runtime::TiledMatrix<T>::of({tile_, tile_}, {order, tile_}, [&](Index, Index) {
+      return runtime::make_tile(shape<T>(tile_, tile_));
+    });
+  }
+
   const Index order;
   runtime::Graph graph{[this](const runtime::Variants& variants) { add(variants); }};
 
@@ -77,14 +85,15 @@ class DryRun {
     Chain writers;  ///< The longest chain that ends in writing it.
   };
 
-  DryRun(Index side, Index tile, Index width) : order(side * tile), tile_(tile), width_(width) {}
-  static TaskCounts run(Loop loop, Index side, Index tile, Index width);
+  DryRun(Index side, Index tile, Index width, Index more_rows)
+      : order(side * tile), tile_(tile), width_(width), rows_(order + more_rows) {}
+  static TaskCounts run(Loop loop, Index side, Index tile, Index width, Index more_rows);
   void add(const runtime::Variants& variants);
 
   template <class T>
   [[nodiscard]] runtime::TiledMatrix<T> matrix(bool in_squares,
                                                const runtime::Cuts& columns) const {
-    const runtime::Cuts rows(order, in_squares ? tile_ : order);
+    const runtime::Cuts rows(rows_, in_squares ? tile_ : rows_);
     return runtime::TiledMatrix<T>::of(rows, columns, [&](Index i, Index j) {
       return runtime::make_tile(shape<T>(rows[i].size, columns[j].size));
     });
@@ -92,6 +101,7 @@ class DryRun {
 
   Index tile_;
   Index width_;
+  Index rows_;
   TaskCounts counts_;
   Chain longest_;
   std::map<const runtime::TileData*, TileRecord> tiles_;

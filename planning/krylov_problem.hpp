@@ -28,11 +28,12 @@ SparseProblem krylov_problem(const algorithms::KrylovMethod& method, const Matri
       options.precondition.index() + options.precondition_on_gpu.index() > 0;
   const double products = method.products * (1 + terms);
   const double vector = real_of(a.rows) * sizeof(T);
+  const double basis = method.keeps_basis ? real_of(options.restart) : 0;
   const double passes =
-      method.vector_passes + method.products * ((preconditioned ? 2 : 0) + 5 * terms);
+      method.vector_passes + 1.5 * basis + method.products * ((preconditioned ? 2 : 0) + 5 * terms);
   // With the row starts, the diagonal, the rows' sizes and weights, and the preconditioner's
   // results.
-  const double stored = method.vectors + 4 + (preconditioned ? method.products : 0);
+  const double stored = method.vectors + 2 * basis + 4 + (preconditioned ? method.products : 0);
 
   // A 3-D mesh takes a few times its side, in products.
   double iterations = (20 + 2 * std::cbrt(real_of(a.rows))) / (1 + terms);

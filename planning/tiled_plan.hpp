@@ -1,4 +1,5 @@
-// Plans any algorithm on the square tiles of a square matrix, from its loop alone.
+// Plans any algorithm on the square tiles of a square matrix, or on block columns, from its loop
+// alone.
 #pragma once
 
 #include "planning/dry_run.hpp"
@@ -13,6 +14,7 @@ struct TiledProblem {
   Index right_sides = 0;
   MemoryKind memory_of_b = MemoryKind::pageable;
   bool is_kept_on_gpu = false;  ///< A is there as well as in `memory`.
+  Index more_rows = 0;          ///< Than its order, for a matrix in block columns.
 };
 
 struct TiledAlgorithm {
@@ -25,6 +27,9 @@ struct TiledAlgorithm {
   /// The tile sizes to try, or zeros.
   std::array<Index, 4> cpu_tiles;
   std::array<Index, 4> gpu_tiles;
+  /// Such an algorithm needs its tiles even on the calling thread, and keeps some data on the host.
+  bool in_block_columns = false;
+  bool sums_over_b = false;  ///< B's blocks are only read, and add to A one after the other.
 };
 
 struct TiledPlan : Plan {

@@ -25,7 +25,8 @@ starling_test(api_test LAUNCHED
 starling_test(solve_test LAUNCHED
   SOURCES api/solve_test.cpp api/solve_property_test.cpp api/krylov_stopping_test.cpp
           api/factor_status_test.cpp api/multigrid_test.cpp api/sparse_direct_test.cpp
-          api/solve_iteration_test.cpp
+          api/solve_iteration_test.cpp api/krylov_forms_test.cpp api/inverse_test.cpp
+          api/blas3_test.cpp api/least_squares_test.cpp api/qr_test.cpp
   LIBRARIES system_blas ${cuda_runtime})
 starling_test(process_test SHARDS 2
   SOURCES api/process_test.cpp api/gemm_process_test.cpp api/lu_process_test.cpp api/guest.cpp
@@ -89,9 +90,11 @@ endforeach()
 starling_run(bench_solve COMMAND starling_command bench solve --n 300 --repeat 1)
 starling_run(example_bicgstab COMMAND example_bicgstab 20)
 starling_run(example_transient COMMAND example_transient 40)
+starling_run(example_regression COMMAND example_regression 300)
 starling_run(example_spmm COMMAND example_spmm 20)
 foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20" "projection;--n;3000"
                   "complex-gemm;--n;200" "graded-gemm;--n;200" "cholesky;--n;300"
+                  "qr;--n;300"
                   "mixed;--n;300;--condition;1e6"
                   "short-cg;--n;5000;--precision;single" "bicgstab;--n;12;--preconditioner;chebyshev"
                   "spmm;--n;3000;--columns;5" "spmv;--n;3000;--matrix;random")

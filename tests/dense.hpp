@@ -81,6 +81,15 @@ struct Dense {
   std::vector<T> values;
 };
 
+template <class T>
+Dense<T> transpose_of(const Dense<T>& a, Operation operation = Operation::transpose) {
+  Dense<T> turned(a.columns, a.rows);
+  for (Index j = 0; j < a.rows; ++j) {
+    for (Index i = 0; i < a.columns; ++i) turned(i, j) = narrowed<T>(a.at(operation, i, j));
+  }
+  return turned;
+}
+
 /// α·op(A)·op(B) + β·C.
 template <class T>
 Dense<T> product(T alpha, const Dense<T>& a, const Dense<T>& b, T beta, Dense<T> c,
@@ -115,6 +124,20 @@ testing::AssertionResult is_near(const Dense<T>& got, const Dense<T>& expected, 
     }
   }
   return testing::AssertionSuccess();
+}
+
+/// ‖got − expected‖ / ‖expected‖ in Frobenius's norm, or ‖got‖ if `expected` is zero.
+template <class T>
+double relative_distance(const Dense<T>& got, const Dense<T>& expected) {
+  long double error = 0;
+  long double size = 0;
+  for (Index j = 0; j < got.columns; ++j) {
+    for (Index i = 0; i < got.rows; ++i) {
+      error += norm(widened(got(i, j)) - widened(expected(i, j)));
+      size += norm(widened(expected(i, j)));
+    }
+  }
+  return static_cast<double>(std::sqrt(size > 0 ? error / size : error));
 }
 
 /// Pᵀ·L·U from factors and 1-based pivots.

@@ -31,8 +31,8 @@ void require_room_for(const File& file, bool single, bool complex) {
   });
 }
 
-void check_sizes(const Files& files, const SharedFlags& flags, const char* rule) {
-  if (files.b && files.b->info().rows != files.a.info().columns) {
+void check_sizes(const Files& files, const SharedFlags& flags, Index rows_of_b, const char* rule) {
+  if (files.b && files.b->info().rows != rows_of_b) {
     throw ArgumentError(fmt::format("{} is {} and {} is {}: {}", files.a.name(),
                                     shape(files.a.info()), files.b->name(), shape(files.b->info()),
                                     rule));
@@ -56,8 +56,9 @@ Files open_system(const SolveArguments& arguments, const SharedFlags& flags) {
   refuse_shared_input({arguments.a, arguments.b, arguments.near_null_space});
   Files files{MatrixMarketReader(input_path(arguments.a))};
   const MatrixMarketInfo& a = files.a.info();
-  if (a.rows != a.columns) {
-    throw ArgumentError(fmt::format("{} is {}: A must be square", files.a.name(), shape(a)));
+  if (a.rows != a.columns && arguments.method != "auto" && arguments.method != "qr") {
+    throw ArgumentError(fmt::format("{} is {}: A must be square for --method {}; use qr",
+                                    files.a.name(), shape(a), arguments.method));
   }
   if (arguments.b) {
     files.b.emplace(MatrixMarketReader(input_path(*arguments.b)), a.rows);
@@ -65,7 +66,7 @@ Files open_system(const SolveArguments& arguments, const SharedFlags& flags) {
     std::fprintf(stderr, "starling: B is %s\n", packed->name().c_str());
     files.b.emplace(std::move(*packed), a.rows);
   }
-  check_sizes(files, flags, "B needs as many rows as A");
+  check_sizes(files, flags, a.rows, "B needs as many rows as A");
   if (!arguments.near_null_space) return files;
   const RightSides& vectors = files.near_null_space.emplace(
       MatrixMarketReader(input_path(*arguments.near_null_space)), a.rows);
@@ -78,11 +79,17 @@ Files open_system(const SolveArguments& arguments, const SharedFlags& flags) {
   return files;
 }
 
+std::string describe_system(const Files& files, const SharedFlags& flags) {
+  return fmt::format("{}, {} {}, {} right-hand side{}", shape(files.a.info()), flags.precision,
+                     files.complex() ? "complex" : "real", files.right_sides(),
+                     files.right_sides() == 1 ? "" : "s");
+}
+
 Files open_product(const MultiplyArguments& arguments, const SharedFlags& flags) {
   refuse_shared_input({arguments.a, arguments.b});
   Files files{MatrixMarketReader(input_path(arguments.a))};
   files.b.emplace(MatrixMarketReader(input_path(arguments.b)), files.a.info().columns);
-  check_sizes(files, flags, "B needs a row for each column of A");
+  check_sizes(files, flags, files.a.info().columns, "B needs a row for each column of A");
   return files;
 }
 

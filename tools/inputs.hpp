@@ -41,9 +41,11 @@ struct Files {
   [[nodiscard]] bool complex() const { return a.info().complex || (b && b->info().complex); }
 };
 
-/// A is square, and B has as many rows. Without an argument for B, it comes from A's archive if
-/// that holds one.
+/// A suits the method, and B has as many rows. Without an argument for B, it comes from A's archive
+/// if that holds one.
 Files open_system(const SolveArguments& arguments, const SharedFlags& flags);
+/// For a summary.
+std::string describe_system(const Files& files, const SharedFlags& flags);
 /// B is there, and has a row for each column of A.
 Files open_product(const MultiplyArguments& arguments, const SharedFlags& flags);
 

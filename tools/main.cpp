@@ -83,13 +83,15 @@ Action describe_info(CLI::App& /*command*/, SharedFlags& flags) {
 
 Action describe_solve(CLI::App& command, SharedFlags& flags) {
   const auto arguments = std::make_shared<SolveArguments>();
-  command.add_option("A", arguments->a, "File of a square matrix, or - for standard input")
-      ->required();
+  command.add_option("A", arguments->a, "File of a matrix, or - for standard input")->required();
   command.add_option("B", arguments->b,
                      "Right-hand sides (default: NAME_b.mtx in A's archive, or A times ones)");
   command.add_option("-o,--output", arguments->output,
                      "File for the solution: .mtx, .csv, .txt or .npy; - for standard output");
-  add_choice(command, "--method", arguments->method, names_of<Method>(), "The solver");
+  std::vector<std::string> methods = names_of<Method>();
+  methods.emplace_back("qr");
+  add_choice(command, "--method", arguments->method, methods,
+             "The solver; qr finds least squares, and takes any shape");
   add_mode(command, arguments->mode);
   command
       .add_option("--preconditioner", arguments->preconditioner,
@@ -109,6 +111,10 @@ Action describe_solve(CLI::App& command, SharedFlags& flags) {
       .add_option("--max-iterations", arguments->max_iterations,
                   "For an iteration (default: 10 n, and at least 1000)")
       ->transform(at_least(0));
+  command
+      .add_option("--rank-tolerance", arguments->rank_tolerance,
+                  "For qr: the share of a column that must lie outside the others' span")
+      ->check(check_positive);
   add_compute_flags(command, flags);
   return [arguments, &flags] { return run_solve(*arguments, flags); };
 }

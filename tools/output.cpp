@@ -1,8 +1,10 @@
 #include "tools/output.hpp"
 
 #include <fmt/format.h>
+
 #include <sys/stat.h>
 #include <unistd.h>
+#include <cmath>
 
 #include "tools/ranks.hpp"
 
@@ -18,6 +20,10 @@ bool is_captured_standard_output(const std::string& path) {
 }
 
 }  // namespace
+
+std::string in_digits(double error) {
+  return std::isnan(error) ? "none" : fmt::format("{:.2e}", error);
+}
 
 void Summary::line(std::string_view label, std::string_view text) {
   text_ += fmt::format("{:<19}{}\n", label, text);

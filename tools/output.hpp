@@ -12,6 +12,9 @@ namespace starling::tools {
 
 using Json = nlohmann::ordered_json;
 
+/// Of a residual or the like, or "none" for NaN.
+std::string in_digits(double error);
+
 // NOLINTNEXTLINE(bugprone-exception-escape): a null `Json` is made without throwing.
 class Summary {
  public:

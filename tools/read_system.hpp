@@ -40,7 +40,7 @@ DenseData<T> row_sums(const AnyMatrix<T>& a, Index n) {
 template <Scalar T>
 std::vector<double> checked_row_sizes(const AnyMatrix<T>& a, const Files& files) {
   std::vector<double> rows(files.a.info().rows);
-  std::vector<double> columns(rows.size());
+  std::vector<double> columns(files.a.info().columns);
   for_each_entry(a, [&](Index i, Index j, T value) {
     const double size = std::max(std::abs(std::real(value)), std::abs(std::imag(value)));
     rows[i] = std::max(rows[i], size);
@@ -82,9 +82,9 @@ DenseData<T> read_in_single(RightSides& file, const std::vector<double>& row_siz
 
 /// Without a file for B, b = A·1.
 template <Scalar T>
-System<T> read_system(Files& files) {
+System<T> read_system(Files& files, bool as_dense = false) {
   System<T> system;
-  if (files.a.info().sparse) {
+  if (files.a.info().sparse && !as_dense) {
     system.a = files.a.read_sparse<T>();
   } else {
     system.a = files.a.read_dense<T>();

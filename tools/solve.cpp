@@ -4,6 +4,7 @@
 #include <starling/solve.hpp>
 
 #include "tools/commands.hpp"
+#include "tools/least_squares.hpp"
 #include "tools/option_names.hpp"
 #include "tools/output.hpp"
 #include "tools/problem.hpp"
@@ -111,10 +112,6 @@ std::string advice_for(const SolveResult& result, const SharedFlags& flags) {
   return may_have_underflowed ? "; if its entries are only tiny, use --precision double" : "";
 }
 
-std::string in_digits(double error) {
-  return std::isnan(error) ? "none" : fmt::format("{:.2e}", error);
-}
-
 Summary summarize(const SolveResult& result, const Cost& cost, const Files& files,
                   const SharedFlags& flags) {
   const char* const status = to_string(result.status);
@@ -147,9 +144,7 @@ Summary summarize(const SolveResult& result, const Cost& cost, const Files& file
   summary.line("status", status);
   summary.line("method", fmt::format("{} ({})", method, result.reason));
   if (iterative) summary.line("preconditioner", preconditioner);
-  summary.line("system", fmt::format("{}, {} {}, {} right-hand side{}", shape(files.a.info()),
-                                     flags.precision, files.complex() ? "complex" : "real",
-                                     files.right_sides(), files.right_sides() == 1 ? "" : "s"));
+  summary.line("system", describe_system(files, flags));
   summary.line("iterations", std::to_string(result.iterations));
   summary.line("relative residual", in_digits(result.relative_residual));
   summary.line("absolute residual", in_digits(result.absolute_residual));
@@ -164,10 +159,14 @@ Summary summarize(const SolveResult& result, const Cost& cost, const Files& file
 }  // namespace
 
 int run_solve(const SolveArguments& arguments, const SharedFlags& flags) {
-  const SolveOptions options = options_for(arguments, flags);
+  const bool wants_qr = arguments.method == "qr";
+  const SolveOptions options = wants_qr ? SolveOptions{} : options_for(arguments, flags);
   ResultFiles results(arguments.output, flags.trace,
                       {arguments.a, arguments.b, arguments.near_null_space});
   Files files = open_system(arguments, flags);
+  if (wants_qr || files.a.info().rows != files.a.info().columns)
+    return run_least_squares(arguments, flags, files, results);
+  if (arguments.rank_tolerance) throw ArgumentError("--rank-tolerance is for --method qr");
   return with_scalar_type(flags.single(), files.complex(), [&]<class T>(T /*type*/) {
     Cost cost;
     const SolveResult result = solve_files<T>(files, results, options, cost);

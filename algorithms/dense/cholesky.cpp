@@ -1,13 +1,13 @@
 #include "algorithms/dense/cholesky.hpp"
 
+#include "algorithms/dense/blas3.hpp"
+#include "algorithms/dense/elementwise.hpp"
 #include "codelets/blas/gemm.hpp"
 #include "codelets/blas/herk.hpp"
 #include "codelets/blas/trsm.hpp"
 
 namespace starling::algorithms {
 namespace {
-
-using codelets::Side;
 
 /// A(j, j) −= L(j, k)·L(j, k)ᴴ.
 template <Scalar T>
@@ -68,25 +68,28 @@ void cholesky_solve(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& b
   const Operation forward = l.is_lower() ? Operation::none : Operation::adjoint;
   const Operation backward = l.is_lower() ? Operation::adjoint : Operation::none;
   for (Index j = 0; j < b.column_cuts().count(); ++j) {
-    for (Index k = 0; k < l.order(); ++k) {
-      codelets::trsm(graph, {}, {l.stored, forward}, T{1}, l(k, k), b.tile(k, j));
-      for (Index i = k + 1; i < l.order(); ++i) {
-        codelets::gemm(graph, {}, l(i, k), b.tile(k, j), b.tile(i, j),
-                       {.op_a = forward, .alpha = -1});
-      }
-    }
-    for (Index k = l.order() - 1; k >= 0; --k) {
-      codelets::trsm(graph, {}, {l.stored, backward}, T{1}, l(k, k), b.tile(k, j));
-      graph.send_home(b.tile(k, j));
-      for (Index i = k - 1; i >= 0; --i) {
-        codelets::gemm(graph, {}, l(k, i), b.tile(k, j), b.tile(i, j),
-                       {.op_a = backward, .alpha = -1});
-      }
-    }
+    const TiledMatrix<T> x = b.part({0, b.rows()}, b.column_cuts()[j]);
+    trsm(graph, {l.stored, forward}, T{1}, l.tiles, x, Result::stays);
+    trsm(graph, {l.stored, backward}, T{1}, l.tiles, x, Result::goes_home);
+  }
+}
+
+// From the diagonal down, a block column of the inverse needs only the factor's trailing part.
+template <Scalar T>
+void cholesky_invert(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& inverse) {
+  for (Index j = 0; j < l.order(); ++j) {
+    const Range own = inverse.column_cuts()[j];
+    const Range down{own.first, inverse.rows() - own.first};
+    const Range below{own.end(), down.size - own.size};
+    set_identity(graph, {}, inverse.part(down, own), Result::stays);
+    cholesky_solve<T>(graph, {l.tiles.part(down, down), l.stored}, inverse.part(down, own));
+    copy(graph, {}, inverse.part(below, own), inverse.part(own, below), Result::goes_home,
+         Operation::adjoint);
   }
 }
 
 STARLING_INSTANTIATE_FUNCTION(cholesky)
 STARLING_INSTANTIATE_FUNCTION(cholesky_solve)
+STARLING_INSTANTIATE_FUNCTION(cholesky_invert)
 
 }  // namespace starling::algorithms

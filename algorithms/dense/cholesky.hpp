@@ -30,4 +30,8 @@ CholeskyInfo cholesky(Graph& graph, const Hermitian<T>& a, Result result);
 template <Scalar T>
 void cholesky_solve(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& b);
 
+/// `inverse` is cut as A is.
+template <Scalar T>
+void cholesky_invert(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& inverse);
+
 }  // namespace starling::algorithms

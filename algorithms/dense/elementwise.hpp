@@ -7,7 +7,10 @@ namespace starling::algorithms {
 
 template <Scalar T>
 void copy(Graph& graph, const Hints& hints, const TiledMatrix<T>& source,
-          const TiledMatrix<T>& target, Result result);
+          const TiledMatrix<T>& target, Result result, Operation operation = Operation::none);
+
+template <Scalar T>
+void set_identity(Graph& graph, const Hints& hints, const TiledMatrix<T>& a, Result result);
 
 /// C = β·C.
 template <Scalar T>

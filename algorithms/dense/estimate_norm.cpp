@@ -62,6 +62,21 @@ double estimate_one_norm(Index n, const std::function<void(Operation, std::span<
   return finite ? estimate : std::numeric_limits<double>::infinity();
 }
 
+// Vectors of about √‖A‖ keep both the solutions and their products with the factors in range,
+// however A is scaled.
+template <Scalar T>
+double estimate_reciprocal_condition(Index n, double norm_of_a,
+                                     const std::function<void(Operation, std::span<T>)>& solve) {
+  constexpr int most = std::numeric_limits<Real<T>>::max_exponent / 2;
+  const Real<T> scale = std::ldexp(Real<T>{1}, std::clamp(std::ilogb(norm_of_a) / 2, -most, most));
+  const double scaled_norm = estimate_one_norm<T>(n, [&](Operation operation, std::span<T> x) {
+    for (T& entry : x) entry *= scale;
+    solve(operation, x);
+  });
+  return scaled_norm > 0 && std::isfinite(scaled_norm) ? scale / norm_of_a / scaled_norm : 0;
+}
+
 STARLING_INSTANTIATE_FUNCTION(estimate_one_norm)
+STARLING_INSTANTIATE_FUNCTION(estimate_reciprocal_condition)
 
 }  // namespace starling::algorithms

@@ -14,4 +14,10 @@ namespace starling::algorithms {
 template <Scalar T>
 double estimate_one_norm(Index n, const std::function<void(Operation, std::span<T>)>& apply);
 
+/// 1 / (‖A‖₁·‖A⁻¹‖₁) for a finite, positive ‖A‖₁, where `solve` applies A⁻¹ in that way. 0 if a
+/// solution was not finite.
+template <Scalar T>
+double estimate_reciprocal_condition(Index n, double norm_of_a,
+                                     const std::function<void(Operation, std::span<T>)>& solve);
+
 }  // namespace starling::algorithms

@@ -143,19 +143,18 @@ KrylovState KrylovFrame<T>::run_round(const Recurrence& recurrence,
   const bool fused = job_.fused_iterations > 0;
   const Phase phase = before != nullptr ? before->phase : Phase::starting;
   const Index done = before != nullptr ? before->iterations : 0;
-  const Index batch = phase == Phase::checking ? 0 : batch_after(done);
+  const Index batch = phase == Phase::checking ? 0 : batch_after(recurrence, done);
+  const bool has_cycle = recurrence.cycle.length > 0;
   const auto steps = [&] {
     if (before == nullptr) {
       begin(recurrence);
       recurrence.set_up();
     }
     if (phase == Phase::starting) recurrence.restart();
-    if (fused) {
-      graph_.fuse({}, {.most = batch, .may_stop = true}, recurrence.iteration);
-    } else {
-      for (Index i = 0; i < batch; ++i) recurrence.iteration();
-    }
-    if (fused || phase == Phase::checking) check_true_residual();
+    iterate(recurrence, done, batch);
+    if (phase == Phase::checking && has_cycle && done > cycle_start_)
+      recurrence.cycle.finish(done - std::exchange(cycle_start_, done));
+    if (phase == Phase::checking || (fused && !has_cycle)) check_true_residual();
   };
   submit_together(steps);
 
@@ -163,14 +162,27 @@ KrylovState KrylovFrame<T>::run_round(const Recurrence& recurrence,
   // A fused task has stopped soon after its last iteration, so a long one was mostly work.
   constexpr Index mostly_work = 16;
   if (fused) graph_.wait();
-  graph_.settle_timings(state.iterations - done >= (fused ? mostly_work : batch));
+  graph_.settle_timings(state.iterations - done >= (fused && !has_cycle ? mostly_work : batch));
   return state;
 }
 
 template <Scalar T>
-Index KrylovFrame<T>::batch_after(Index iterations) const {
+void KrylovFrame<T>::iterate(const Recurrence& recurrence, Index done, Index batch) {
+  if (recurrence.cycle.length > 0) {
+    for (Index i = 0; i < batch; ++i) recurrence.cycle.iteration(done - cycle_start_ + i);
+  } else if (job_.fused_iterations > 0) {
+    graph_.fuse({}, {.most = batch, .may_stop = true}, recurrence.iteration);
+  } else {
+    for (Index i = 0; i < batch; ++i) recurrence.iteration();
+  }
+}
+
+template <Scalar T>
+Index KrylovFrame<T>::batch_after(const Recurrence& recurrence, Index iterations) const {
   // A look at the scalars stalls the workers, and tasks past the end cost their scheduling.
   constexpr Index as_tasks = 6;
+  if (const Index length = recurrence.cycle.length; length > 0)
+    return std::min(as_tasks, cycle_start_ + length - iterations);
   if (job_.fused_iterations == 0) return as_tasks;
   const Index most = std::min(job_.fused_iterations, KrylovState::remembered);
   constexpr Index first_report = 8;
@@ -267,16 +279,16 @@ bool KrylovFrame<T>::for_each_block(StepControl control, Operands operands, cons
 }
 
 template <Scalar T>
-void KrylovFrame<T>::call_callers_preconditioner(Gate gate, const Blocks<T>& from,
-                                                 const Blocks<T>& to) {
+void KrylovFrame<T>::call(const codelets::CallersRoutines<T>& routines, Gate gate,
+                          const Blocks<T>& from, const Blocks<T>& to) {
   if (job_.fence) {
     // Reading the scalars sends them to all ranks, so the tasks below need no message.
     if (!graph_.value_of(state_).allows(gate)) return;
     job_.fence();
   }
   for (const Range group : job_.a.groups) {
-    codelets::precondition<T>(graph_, on(group.first), job_.routines, gate, state_,
-                              part_of(from, group), part_of(to, group));
+    codelets::call_routine<T>(graph_, on(group.first), routines, gate, state_, part_of(from, group),
+                              part_of(to, group));
   }
   if (job_.fence) graph_.ledger()->wait_for_tasks(0);
 }

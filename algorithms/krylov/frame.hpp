@@ -32,6 +32,13 @@ Operand<T> in_out(const Blocks<T>& vector) {
   return {vector, runtime::Mode::update};
 }
 
+/// For a method whose iterations differ with their place in a cycle, and update only r.
+struct Cycle {
+  Index length = 0;
+  std::function<void(Index)> iteration;  ///< The last one must end `Phase::iterating`.
+  std::function<void(Index)> finish;     ///< Updates x, after that many iterations.
+};
+
 /// Each part only submits steps, whose gates decide whether they act.
 struct Recurrence {
   std::function<void()> set_up;          ///< Once.
@@ -41,6 +48,7 @@ struct Recurrence {
   /// A must be positive definite, and the error then falls in every iteration, even where the
   /// residual rises. So the last iterate is the best.
   bool minimizes_error = false;
+  Cycle cycle;  ///< In place of `iteration`.
 };
 
 template <Scalar T>
@@ -70,7 +78,7 @@ class KrylovFrame {
   template <template <class> class Step>
   void product(const StepControl& control, Operator<T>& matrix, const Blocks<T>& v,
                Operands operands) {
-    const std::vector<codelets::RowsOfProduct<T>> rows = matrix.times(v);
+    const std::vector<codelets::RowsOfProduct<T>> rows = matrix.times(control.gate, v);
     run<typename Step<T>::Scalars>(
         control, operands, [&](Index i, const codelets::StepCall<T>& call) {
           codelets::run_product_step<Step, T>(graph_, on(i), rows[i], call);
@@ -80,16 +88,19 @@ class KrylovFrame {
   /// Compares rᴴAp with pᴴAr, and ends the solve if A is not Hermitian.
   void probe_symmetry(const Blocks<T>& p);
 
-  void call_callers_preconditioner(Gate gate, const Blocks<T>& from, const Blocks<T>& to);
+  void call(const codelets::CallersRoutines<T>& routines, Gate gate, const Blocks<T>& from,
+            const Blocks<T>& to);
 
   [[nodiscard]] Graph& graph() const { return graph_; }
+  [[nodiscard]] const Tile<codelets::KrylovState>& state() const { return state_; }
 
   /// With no blocks unless it is `needed`.
   [[nodiscard]] Blocks<T> new_vector(bool needed = true) const {
     return needed ? job_.a.new_vector(graph_) : Blocks<T>{};
   }
 
-  const std::unique_ptr<Operator<T>> a = matrix_operator(job_.a);
+  const std::unique_ptr<Operator<T>> a =
+      job_.product.any() ? callers_operator(*this, job_.product) : matrix_operator(job_.a);
   const Blocks<T> r = new_vector();
   /// For products. Nothing in it lasts from one iteration to the next.
   const Blocks<T> q = new_vector();
@@ -120,7 +131,8 @@ class KrylovFrame {
   /// As one task, if the job's iterations are fused.
   void submit_together(const std::function<void()>& steps);
   void check_true_residual();
-  [[nodiscard]] Index batch_after(Index iterations) const;
+  [[nodiscard]] Index batch_after(const Recurrence& recurrence, Index iterations) const;
+  void iterate(const Recurrence& recurrence, Index done, Index batch);
   codelets::KrylovState run_round(const Recurrence& recurrence,
                                   const codelets::KrylovScalars* before);
   codelets::KrylovState run_to_end(const Recurrence& recurrence, codelets::KrylovState state,
@@ -132,6 +144,7 @@ class KrylovFrame {
   Blocks<T> first_guess_;  // A copy, to go back to.
   double least_rr_ = std::numeric_limits<double>::infinity();
   Index next_probe_ = 0;
+  Index cycle_start_ = 0;  // The iterations that x has been updated for.
   Tile<codelets::KrylovState> state_;
   std::vector<Tile<codelets::PartialSums>> sums_;
   std::vector<Tile<codelets::Sums>> ranks_sums_;

@@ -69,7 +69,8 @@ class LevelMatrix final : public Operator<T> {
     blocks_.push_back({.dense = runtime::make_tile(view(*owner, n, n), {}, owner)});
   }
 
-  std::vector<codelets::RowsOfProduct<T>> times(const Blocks<T>& v) override {
+  std::vector<codelets::RowsOfProduct<T>> times(codelets::Gate /*gate*/,
+                                                const Blocks<T>& v) override {
     std::vector<codelets::RowsOfProduct<T>> all = blocks_;
     for (std::size_t i = 0; i < all.size(); ++i)
       all[i].v.assign(v.begin() + inputs_[i].first, v.begin() + inputs_[i].end());

@@ -4,7 +4,7 @@
 #include <starling/krylov.hpp>
 
 #include "algorithms/sparse/row_blocks.hpp"
-#include "codelets/krylov/callers_preconditioner.hpp"
+#include "codelets/krylov/callers_routine.hpp"
 
 namespace starling::algorithms {
 
@@ -16,9 +16,9 @@ struct KrylovJob {
   const RowBlocks<T>& a;
   const Blocks<T>& b;
   const Blocks<T>& x;
-  /// With its limit on iterations resolved. Its `preconditioner` is `none` if there are `routines`.
+  /// With its limits resolved. Its `preconditioner` is `none` if there are `routines`.
   KrylovOptions options;
-  codelets::PreconditionerRoutines<T> routines;
+  codelets::CallersRoutines<T> routines;
   /// For a system that stays on one worker: the most iterations of one task. With 0, each step of
   /// each block is a task.
   Index fused_iterations = 0;
@@ -26,6 +26,8 @@ struct KrylovJob {
   /// On several ranks: waits until no message is under way on any of them. The caller's
   /// preconditioner runs only after that, since it may call MPI.
   std::function<void()> fence;
+  /// If there are any, they multiply by A, and `a` only has the sizes of its rows.
+  codelets::CallersRoutines<T> product;
 };
 
 /// Of the Chebyshev preconditioner: the products in each use, and in its set-up.
@@ -33,6 +35,8 @@ inline constexpr int chebyshev_products = 4;
 inline constexpr int power_method_products = 12;
 /// A cycle of multigrid moves about as much as this many products with A.
 inline constexpr int cycle_products = 7;
+
+inline constexpr Index default_restart = 30;
 
 /// What plans and checks need to know of a method.
 struct KrylovMethod {
@@ -44,10 +48,13 @@ struct KrylovMethod {
   double vectors;  ///< That it stores, beside b and x.
   bool needs_hermitian = false;
   bool needs_adjoint = false;  ///< Of A and of the preconditioner.
+  /// It stores two more vectors for each iteration up to `options.restart`, and passes over them.
+  bool keeps_basis = false;
 };
 
 /// Each has a file of its own, and gives its name to public calls and to a `Method`.
-#define STARLING_FOR_EACH_KRYLOV_METHOD(apply) apply(cg) apply(bicgstab) apply(bicg) apply(minres)
+#define STARLING_FOR_EACH_KRYLOV_METHOD(apply) \
+  apply(cg) apply(bicgstab) apply(bicg) apply(minres) apply(gmres)
 
 /// A solver waits for the iterations, and sends x home.
 #define STARLING_DECLARE(name)             \

@@ -1,5 +1,6 @@
 #include "algorithms/krylov/operator.hpp"
 
+#include "algorithms/krylov/frame.hpp"
 #include "codelets/sparse/adjoint_product.hpp"
 
 namespace starling::algorithms {
@@ -25,7 +26,7 @@ class MatrixOperator final : public Operator<T> {
     }
   }
 
-  std::vector<RowsOfProduct<T>> times(const Blocks<T>& v) override {
+  std::vector<RowsOfProduct<T>> times(Gate /*gate*/, const Blocks<T>& v) override {
     std::vector<RowsOfProduct<T>> all;
     for (Index i = 0; i < a_.cuts.count(); ++i) all.push_back(block_times(i, v));
     return all;
@@ -73,7 +74,7 @@ class AdjointOperator final : public Operator<T> {
       term.sum = a.template new_tile<T>(graph, term.blocks[0], term.columns.size);
   }
 
-  std::vector<RowsOfProduct<T>> times(const Blocks<T>& v) override {
+  std::vector<RowsOfProduct<T>> times(Gate /*gate*/, const Blocks<T>& v) override {
     if (a_.cuts.count() == 1) multiply(0, v[0], write(product_[0]), 0);
     for (const Term& term : terms_) {
       for (const Index i : term.blocks)
@@ -129,7 +130,32 @@ class AdjointOperator final : public Operator<T> {
   std::vector<Term> terms_;  // None if there is only one block.
 };
 
+template <Scalar T>
+class CallersOperator final : public Operator<T> {
+ public:
+  CallersOperator(KrylovFrame<T>& frame, const codelets::CallersRoutines<T>& routines)
+      : frame_(frame), routines_(routines), product_(frame.new_vector()) {}
+
+  std::vector<RowsOfProduct<T>> times(Gate gate, const Blocks<T>& v) override {
+    frame_.call(routines_, gate, v, product_);
+    std::vector<RowsOfProduct<T>> all;
+    for (const Tile<T>& block : product_) all.push_back({.v = {block}});
+    return all;
+  }
+
+ private:
+  KrylovFrame<T>& frame_;
+  codelets::CallersRoutines<T> routines_;
+  Blocks<T> product_;
+};
+
 }  // namespace
+
+template <Scalar T>
+std::unique_ptr<Operator<T>> callers_operator(KrylovFrame<T>& frame,
+                                              const codelets::CallersRoutines<T>& routines) {
+  return std::make_unique<CallersOperator<T>>(frame, routines);
+}
 
 template <Scalar T>
 std::unique_ptr<Operator<T>> matrix_operator(const RowBlocks<T>& a) {
@@ -141,6 +167,7 @@ std::unique_ptr<Operator<T>> adjoint_operator(Graph& graph, const RowBlocks<T>& 
   return std::make_unique<AdjointOperator<T>>(graph, a);
 }
 
+STARLING_INSTANTIATE_FUNCTION(callers_operator)
 STARLING_INSTANTIATE_FUNCTION(matrix_operator)
 STARLING_INSTANTIATE_FUNCTION(adjoint_operator)
 

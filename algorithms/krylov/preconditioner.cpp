@@ -18,14 +18,16 @@ class Jacobi final : public Preconditioner<T> {
 template <Scalar T>
 class ByCallersRoutine final : public Preconditioner<T> {
  public:
-  explicit ByCallersRoutine(KrylovFrame<T>& frame) : frame_(frame) {}
+  ByCallersRoutine(KrylovFrame<T>& frame, const codelets::CallersRoutines<T>& routines)
+      : frame_(frame), routines_(routines) {}
   [[nodiscard]] bool is_diagonal() const override { return false; }
   void apply(Gate gate, const Blocks<T>& r, const Blocks<T>& z) override {
-    frame_.call_callers_preconditioner(gate, r, z);
+    frame_.call(routines_, gate, r, z);
   }
 
  private:
   KrylovFrame<T>& frame_;
+  codelets::CallersRoutines<T> routines_;
 };
 
 /// Chebyshev's iteration on D⁻¹A·z = D⁻¹r, from z = 0. It needs only products, which run at memory
@@ -86,7 +88,7 @@ template <Scalar T>
 std::unique_ptr<Preconditioner<T>> preconditioner_for(KrylovFrame<T>& frame,
                                                       const KrylovJob<T>& job,
                                                       Operator<T>* adjoint) {
-  if (job.routines.any()) return std::make_unique<ByCallersRoutine<T>>(frame);
+  if (job.routines.any()) return std::make_unique<ByCallersRoutine<T>>(frame, job.routines);
   switch (job.options.preconditioner) {
     case starling::Preconditioner::jacobi:
       return std::make_unique<Jacobi<T>>(job.a.inverse_diagonal);

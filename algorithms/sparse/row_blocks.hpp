@@ -99,10 +99,11 @@ class RowBlocks {
   [[nodiscard]] std::vector<Tile<T>> new_vector(Graph& graph) const;
   /// Of unknown contents, on the rank of that block.
   template <class U>
-  [[nodiscard]] Tile<U> new_tile(Graph& graph, Index block, Index rows = 1) const {
+  [[nodiscard]] Tile<U> new_tile(Graph& graph, Index block, Index rows = 1,
+                                 Index columns = 1) const {
     const int rank = blocks[block].rank;
-    return rank == rank_ ? owned_by(rank, graph.scratch<U>(rows))
-                         : runtime::make_remote<U>(rank, rows);
+    return rank == rank_ ? owned_by(rank, graph.scratch<U>(rows, columns))
+                         : runtime::make_remote<U>(rank, rows, columns);
   }
 
   /// For a solver's tasks on that block.

@@ -4,6 +4,7 @@
 
 #include <starling/cholesky.hpp>
 
+#include "algorithms/dense/estimate_norm.hpp"
 #include "api/dense/diagonal.hpp"
 #include "api/sparse/csr.hpp"
 #include "planning/cholesky_plan.hpp"
@@ -25,6 +26,45 @@ struct CholeskyState {
   static const CholeskyState& of(const CholeskyFactor<T>& factor) {
     if (!factor.state_) throw ArgumentError("this Cholesky factor has been moved from");
     return *factor.state_;
+  }
+  static const CholeskyState& definite(std::string_view call, const CholeskyFactor<T>& factor) {
+    const CholeskyState& state = of(factor);
+    if (state.info != 0) {
+      Name{call, "the factored matrix"}.refuse(
+          fmt::format("is not positive definite in its first {} rows", state.info));
+    }
+    return state;
+  }
+
+  /// Runs a loop that reads the factor, and overwrites B, which has as many rows. With
+  /// `in_squares`, B is cut as the factor is.
+  Report solve_by(decltype(algorithms::cholesky_solve<T>) loop, Name name, View<T> b,
+                  bool in_squares, const Options& given) const {
+    const Options options = understood(name.call, given);
+    check(name, b);
+    check_shape(name, shape_of(b), {a.rows, in_squares ? a.rows : b.columns});
+    check_apart(name, b, "the factor", a);
+    if (in_squares) check_ld(name, b.ld);
+    if (shape_of(b).empty()) return {};
+
+    Call call(name.call, options);
+    const runtime::Location a_at = call.locate("the factored matrix", a);
+    const runtime::Location b_at = call.locate(name.argument, b);
+    const TiledPlan plan = plan_cholesky_solve<T>(
+        call.planner(),
+        {b.rows, a_at.kind, options.tile, b.columns, b_at.kind, kept_on_gpu != nullptr});
+    const auto tiles = kept_on_gpu && plan.policy.placement == Placement::gpu
+                           ? kept_on_gpu
+                           : std::make_shared<const runtime::TiledMatrix<T>>(
+                                 a, a_at, runtime::TileShape{plan.tile, plan.tile});
+    const Index rows = tiles->row_cuts()[0].size;
+    const Index least_width =
+        divide_up(b.columns * tiles->row_cuts().count(), runtime::most_handles);
+    const runtime::TiledMatrix<T> x(b, b_at,
+                                    {rows, in_squares ? rows : std::max(plan.width, least_width)});
+    runtime::Graph graph = call.graph(plan.policy);
+    loop(graph, {*tiles, stored}, x);
+    return call.finish(graph);
   }
 
   Triangle stored;
@@ -98,39 +138,43 @@ Report CholeskyFactor<T>::report() const {
 
 template <Scalar T>
 Report CholeskyFactor<T>::solve(View<T> b, const Options& options) const {
-  const auto& state = api::CholeskyState<T>::of(*this);
-  const Options settings = api::understood("solve", options);
-  const api::Name name{"solve", "b"};
-  api::check(name, b);
-  api::check_shape(name, api::shape_of(b), {state.a.rows, b.columns});
-  api::check_apart(name, b, "the factor", state.a);
-  if (state.info != 0) {
-    api::Name{"solve", "the factored matrix"}.refuse(
-        fmt::format("is not positive definite in its first {} rows", state.info));
-  }
-  if (api::shape_of(b).empty()) return {};
-
-  api::Call call("solve", settings);
-  const runtime::Location a_at = call.locate("the factored matrix", state.a);
-  const runtime::Location b_at = call.locate("b", b);
-  const api::TiledPlan plan = api::plan_cholesky_solve<T>(
-      call.planner(),
-      {b.rows, a_at.kind, settings.tile, b.columns, b_at.kind, state.kept_on_gpu != nullptr});
-  const auto tiles = state.kept_on_gpu && plan.policy.placement == Placement::gpu
-                         ? state.kept_on_gpu
-                         : std::make_shared<const runtime::TiledMatrix<T>>(
-                               state.a, a_at, runtime::TileShape{plan.tile, plan.tile});
-  const Index rows = tiles->row_cuts()[0].size;
-  const Index least_width = divide_up(b.columns * tiles->row_cuts().count(), runtime::most_handles);
-  const runtime::TiledMatrix<T> x(b, b_at, {rows, std::max(plan.width, least_width)});
-  runtime::Graph graph = call.graph(plan.policy);
-  algorithms::cholesky_solve<T>(graph, {*tiles, state.stored}, x);
-  return call.finish(graph);
+  return api::CholeskyState<T>::definite("solve", *this)
+      .solve_by(algorithms::cholesky_solve<T>, {"solve", "b"}, b, false, options);
 }
 
 template <Scalar T>
 Report CholeskyFactor<T>::solve(VectorView<T> b, const Options& options) const {
   return solve(api::column_of({"solve", "b"}, b, api::CholeskyState<T>::of(*this).a.rows), options);
+}
+
+template <Scalar T>
+double CholeskyFactor<T>::reciprocal_condition(double norm_of_a, const Options& options) const {
+  constexpr std::string_view name = "reciprocal_condition";
+  const Options settings = api::understood(name, options);
+  const Index n = api::CholeskyState<T>::definite(name, *this).a.rows;
+  if (norm_of_a < 0) api::Name{name, "norm_of_a"}.refuse("is negative");
+  if (std::isnan(norm_of_a)) return norm_of_a;
+  if (n == 0) return 1;
+  if (norm_of_a == 0 || std::isinf(norm_of_a)) return 0;
+  return algorithms::estimate_reciprocal_condition<T>(
+      n, norm_of_a,
+      [&](Operation /*operation*/, std::span<T> x) { solve(view(x.data(), n, 1), settings); });
+}
+
+template <Scalar T>
+double CholeskyFactor<T>::log_determinant() const {
+  constexpr std::string_view name = "log_determinant";
+  const View<const T> a = api::CholeskyState<T>::definite(name, *this).a;
+  double log = 0;
+  if (a.rows == 0) return log;
+  for (const T pivot : api::diagonal_of(name, a)) log += 2 * std::log(double{std::abs(pivot)});
+  return log;
+}
+
+template <Scalar T>
+Report CholeskyFactor<T>::invert(View<T> inverse, const Options& options) const {
+  return api::CholeskyState<T>::definite("invert", *this)
+      .solve_by(algorithms::cholesky_invert<T>, {"invert", "inverse"}, inverse, true, options);
 }
 
 #define INSTANTIATE(T)                                                               \

@@ -5,6 +5,7 @@
 #include "api/dense/matrix_argument.hpp"
 #include "codelets/blas/gemm.hpp"
 #include "codelets/elementwise/copy.hpp"
+#include "codelets/elementwise/identity.hpp"
 #include "codelets/elementwise/norm.hpp"
 #include "codelets/elementwise/scale_add.hpp"
 #include "planning/elementwise_plan.hpp"
@@ -126,7 +127,7 @@ MatrixArgument<T> untransposed(Name name, const Operand<T>& operand) {
 
 template <Scalar T>
 Report copy_entries(const Operand<T>& source, const Operand<T>& target, const Options& given) {
-  const MatrixArgument<T> a = untransposed({"copy", "a"}, source);
+  const MatrixArgument<T> a({"copy", "a"}, source);
   const MatrixArgument<T> b({"copy", "b"}, target);
   const Options options = understood("copy", given);
   check_shape(b.name(), b.shape(), a.shape());
@@ -135,7 +136,7 @@ Report copy_entries(const Operand<T>& source, const Operand<T>& target, const Op
   return Pass<T>({b, a}, options, codelets::Copy<T>::kernel, 2)
       .write([&](Graph& graph, const Hints& hints, const auto& tiles, Result result) {
         if (!b.is_view()) b.state()->forget_failures(graph);
-        algorithms::copy(graph, hints, tiles[1], tiles[0], result);
+        algorithms::copy(graph, hints, tiles[1], tiles[0], result, a.operation());
       });
 }
 
@@ -179,6 +180,14 @@ Report scale_argument(T alpha, const MatrixArgument<T>& a, const Options& option
   return Pass<T>({a}, options, codelets::Scale<T>::kernel, alpha == T{0} ? 1 : 2, gpus)
       .write([&](Graph& graph, const Hints& hints, const auto& tiles, Result result) {
         algorithms::scale(graph, hints, alpha, tiles[0], result);
+      });
+}
+
+template <Scalar T>
+Report set_identity(const MatrixArgument<T>& a, const Options& options) {
+  return Pass<T>({a}, options, codelets::SetIdentity<T>::kernel, 1)
+      .write([&](Graph& graph, const Hints& hints, const auto& tiles, Result result) {
+        algorithms::set_identity(graph, hints, tiles[0], result);
       });
 }
 
@@ -248,6 +257,7 @@ Report scale_rows(std::type_identity_t<Operand<T>> h, Matrix<T>& a, const Option
   template Report scale_rows<T>(Operand<T>, View<T>, const Options&);    \
   template Report scale_rows<T>(Operand<T>, Matrix<T>&, const Options&); \
   template decltype(api::scale_argument<T>) api::scale_argument<T>;      \
+  template decltype(api::set_identity<T>) api::set_identity<T>;          \
   template double api::norm_of<T>(Norm, const Operand<T>&, const Options&);
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 

@@ -1,11 +1,15 @@
-// The members of `LuFactors`: what they tell, the solves, and the estimate of the condition.
+// The members of `LuFactors`: what they tell, the solves, and what follows from those.
 #include <cmath>
 #include <limits>
 
+#include "algorithms/dense/elementwise.hpp"
 #include "algorithms/dense/estimate_norm.hpp"
 #include "algorithms/dense/norm.hpp"
+#include "api/dense/diagonal.hpp"
 #include "api/dense/lu_checks.hpp"
 #include "api/dense/lu_state.hpp"
+#include "api/dense/matrix_argument.hpp"
+#include "api/parts.hpp"
 #include "planning/lu_solve_plan.hpp"
 
 namespace starling {
@@ -119,6 +123,24 @@ Options checked_solve(LuState<T>& state, Operation operation, Shape b, const Opt
   return options;
 }
 
+/// Of square factors that are not empty.
+template <Scalar T>
+std::vector<T> diagonal_of_u(std::string_view name, const LuState<T>& factors) {
+  if (factors.borrowed.data != nullptr) return diagonal_of(name, factors.borrowed);
+  const Call call(name, Options{});
+  std::vector<T> diagonal;
+  for (Index j = 0; j < factors.tiles->block_columns(); ++j) {
+    const runtime::Range own = factors.tiles->column_cuts()[j];
+    std::vector<T> entries(own.size * own.size);
+    const TiledMatrix<T> square(view(entries, own.size, own.size), {}, {});
+    runtime::Graph graph = call.graph();
+    algorithms::copy(graph, {}, factors.tiles->part(own, own), square, Result::goes_home);
+    graph.wait();
+    for (Index i = 0; i < own.size; ++i) diagonal.push_back(entries[i * (own.size + 1)]);
+  }
+  return diagonal;
+}
+
 }  // namespace
 }  // namespace api
 
@@ -196,23 +218,57 @@ double LuFactors<T>::reciprocal_condition(double norm_of_a, Norm which,
   if (state.shape.empty()) return 1;
   if (singular || norm_of_a == 0 || std::isinf(norm_of_a)) return 0;
 
-  // Vectors of about √‖A‖ keep both the solutions and their products with U in range, however A is
-  // scaled.
-  constexpr int most = std::numeric_limits<Real<T>>::max_exponent / 2;
-  const Real<T> scale = std::ldexp(Real<T>{1}, std::clamp(std::ilogb(norm_of_a) / 2, -most, most));
   constexpr Index usual_solves = 5;
   solver.expect_vectors(usual_solves);
   // Exchanging rows changes neither norm, and a matrix's ∞-norm is its adjoint's one-norm.
-  const double scaled_norm =
-      algorithms::estimate_one_norm<T>(state.shape.rows, [&](Operation operation, std::span<T> x) {
-        for (T& entry : x) entry *= scale;
+  const double estimate = algorithms::estimate_reciprocal_condition<T>(
+      state.shape.rows, norm_of_a, [&](Operation operation, std::span<T> x) {
         const bool turned = (operation == Operation::adjoint) == (which == Norm::one);
         solver.apply_inverse(turned ? Operation::adjoint : Operation::none, x);
       });
-  if (std::isinf(scaled_norm) && solver.factors_hold_nan()) {
-    return std::numeric_limits<double>::quiet_NaN();
+  return estimate == 0 && solver.factors_hold_nan() ? std::numeric_limits<double>::quiet_NaN()
+                                                    : estimate;
+}
+
+template <Scalar T>
+LogDeterminant<T> LuFactors<T>::log_determinant() const {
+  constexpr std::string_view name = "log_determinant";
+  const auto& state = api::solvable(name, api::present(state_));
+  if (!state.is_finite) return {std::numeric_limits<Real<T>>::quiet_NaN(), std::nan("")};
+  // Without pivoting, a zero pivot says nothing of the determinant.
+  if (state.pivoting == Pivoting::none) api::check_regular(state.info, state.pivoting);
+  if (state.info != 0) return {0, -HUGE_VAL};
+  if (state.shape.empty()) return {};
+  std::complex<double> sign = 1;
+  double log = 0;
+  for (Index i = 0; const std::complex<double> pivot : api::diagonal_of_u(name, state)) {
+    sign *= (state.pivots[i] == i + 1 ? pivot : -pivot) / std::abs(pivot);
+    log += std::log(std::abs(pivot));
+    ++i;
   }
-  return scaled_norm > 0 ? scale / norm_of_a / scaled_norm : 0;
+  if constexpr (is_complex<T>) {
+    return {static_cast<T>(sign / std::abs(sign)), log};
+  } else {
+    return {static_cast<T>(sign.real()), log};
+  }
+}
+
+template <Scalar T>
+Report LuFactors<T>::invert(View<T> inverse, const Options& options) const {
+  const api::Name name{"invert", "inverse"};
+  const Options settings = api::understood(name.call, options);
+  const auto& state = api::solvable(name.call, api::present(state_));
+  api::check(name, inverse);
+  api::check_shape(name, api::shape_of(inverse), state.shape);
+  api::check_apart(name, inverse, "the factors", state.borrowed);
+  api::check_regular(state.info, state.pivoting);
+  if (state.shape.empty()) return {};
+  api::Call call(name.call, settings);
+  call.locate(name.argument, inverse);
+  const api::Parts parts(call.ledger());
+  parts.add(api::set_identity<T>({name, inverse}, settings));
+  parts.add(solve(inverse, settings));
+  return parts.finish();
 }
 
 STARLING_INSTANTIATE(class LuFactors)

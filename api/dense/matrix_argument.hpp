@@ -71,4 +71,8 @@ template <Scalar T>
 Report scale_argument(T alpha, const MatrixArgument<T>& a, const Options& options,
                       std::uint64_t gpus = 0);
 
+/// Of a view that is not empty.
+template <Scalar T>
+Report set_identity(const MatrixArgument<T>& a, const Options& options);
+
 }  // namespace starling::api

@@ -70,12 +70,12 @@ KrylovResult iterate_spread(const KrylovMethod& method, algorithms::KrylovSolver
   const algorithms::RowBlocks<T>& blocks = *a.blocks;
   std::optional<Call> call;
   KrylovOptions options;
-  codelets::PreconditionerRoutines<T> routines;
+  codelets::CallersRoutines<T> routines;
   algorithms::Blocks<T> b_tiles;
   algorithms::Blocks<T> x_tiles;
   cluster.together(fmt::format("{}({})", method.name, a.name), [&] {
     options = understood(method.name, given);
-    routines = resolve_krylov_options<T>(method, options, a.local.columns);
+    routines = resolve_krylov_options<T>(method, options, a.local.columns, a.local.rows);
     if (options.preconditioner == Preconditioner::amg)
       Name{method.name, "options.preconditioner"}.refuse("is amg, which runs on one rank only");
     check_entries(method, blocks, options);
@@ -90,9 +90,10 @@ KrylovResult iterate_spread(const KrylovMethod& method, algorithms::KrylovSolver
   });
   cluster.together(
       fmt::format(
-          "{}(tolerances {} and {}, {} iterations, preconditioner {}, first guess {})", method.name,
-          options.tolerance, options.absolute_tolerance, options.max_iterations,
-          routines.any() ? -1 : static_cast<Index>(options.preconditioner), options.first_guess),
+          "{}(tolerances {} and {}, {} iterations, restart {}, preconditioner {}, first guess {})",
+          method.name, options.tolerance, options.absolute_tolerance, options.max_iterations,
+          options.restart, routines.any() ? -1 : static_cast<Index>(options.preconditioner),
+          options.first_guess),
       [] {});
   if (a.local.columns == 0) {
     if (options.history != nullptr) *options.history = {0};
@@ -234,7 +235,7 @@ const CsrView<T>& DistributedCsr<T>::local() const {
     return api::iterate_spread<T>(algorithms::solver##_method, algorithms::solver<T>,          \
                                   api::Distributed::state(a), b, x, options);                  \
   }                                                                                            \
-  STARLING_INSTANTIATE_KRYLOV(solver, DistributedCsr)
+  STARLING_INSTANTIATE_KRYLOV(solver, DistributedCsr, VectorView)
 STARLING_FOR_EACH_KRYLOV_METHOD(DEFINE)
 #undef DEFINE
 

@@ -30,6 +30,7 @@ inline constexpr auto methods = std::to_array<MethodFacts>({
     {.name = "bicg", .title = "BiCG", .is_iteration = true},
     {.name = "minres", .title = "MINRES", .is_iteration = true},
     {"sparse-direct", "sparse LU"},
+    {.name = "gmres", .title = "GMRES", .is_iteration = true},
 });
 
 constexpr const MethodFacts& method_facts(Method method) {

@@ -50,18 +50,11 @@ CsrSource<T> locate_csr(Call& call, const CsrView<T>& a, Name output, View<T> wr
   return source;
 }
 
-inline void check_square(Name name, Shape a) {
-  if (a.rows != a.columns) name.refuse("is not square: " + a.text());
-}
-
 template <Scalar T>
 void check_dense_system(std::string_view call, View<const T> a) {
   check({call, "a"}, a);
   check_square({call, "a"}, shape_of(a));
-  if (a.ld > runtime::TileShape::largest) {
-    Name{call, "a.ld"}.refuse(
-        fmt::format("is {}, and must be at most {}", a.ld, runtime::TileShape::largest));
-  }
+  check_ld({call, "a"}, a.ld);
 }
 
 }  // namespace starling::api

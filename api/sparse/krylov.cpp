@@ -1,5 +1,6 @@
 #include "api/sparse/csr.hpp"
 #include "api/sparse/krylov_options.hpp"
+#include "api/sparse/linear_operator.hpp"
 #include "api/sparse/prepared_state.hpp"
 #include "planning/krylov_problem.hpp"
 
@@ -12,12 +13,14 @@ template <Scalar T>
 class KrylovCall {
  public:
   KrylovCall(const KrylovMethod& method, algorithms::KrylovSolver<T> solver, Shape a,
-             VectorView<const T> b, VectorView<T> x, const KrylovOptions& options)
-      : method_(method), solver_(solver), options_(understood(method.name, options)) {
+             View<const T> b, View<T> x, const KrylovOptions& options)
+      : method_(method), solver_(solver), options_(understood(method.name, options)), b_(b), x_(x) {
     check_square(name("a"), a);
-    routines_ = resolve_krylov_options<T>(method, options_, a.rows);
-    b_ = column_of(name("b"), b, a.rows);
-    x_ = column_of(name("x"), x, a.rows);
+    routines_ = resolve_krylov_options<T>(method, options_, a.rows, a.rows);
+    check(name("b"), b);
+    check(name("x"), x);
+    check_shape(name("b"), shape_of(b), {a.rows, b.columns});
+    check_shape(name("x"), shape_of(x), shape_of(b));
     check_apart(name("x"), x_, "b", b_);
   }
 
@@ -30,9 +33,23 @@ class KrylovCall {
     return solve_by([&](Call& call) { return algorithms::DenseSource<T>{a, call.locate("a", a)}; });
   }
 
+  KrylovResult solve(const LinearOperator<T>& a) {
+    if (method_.needs_adjoint)
+      name("a").refuse("gives no adjoint, which this method needs; use bicgstab or gmres");
+    if (options_.preconditioner == Preconditioner::amg)
+      name("options.preconditioner").refuse("is amg, which needs a sparse matrix");
+    product_ = routines_of(a);
+    if (!a.on_host || !a.on_gpu) stay_with_product(!a.on_host);
+    SparseData<T> sizes;
+    return solve_by([&](Call& call) {
+      sizes = row_sizes_of(call, a);
+      return locate_csr(call, sizes.view(), name("x"), x_);
+    });
+  }
+
   KrylovResult solve(const PreparedState<T>& a) {
     a.check_apart(name("x"), x_);
-    if (!a.blocks) return solve_nothing();
+    if (shape_of(x_).empty()) return solve_nothing();
     Call call(method_.name, options_);
     const runtime::Policy policy = a.policy_for(call, locate_vectors(call, {}));
     check_entries(method_, *a.blocks, options_);
@@ -49,16 +66,17 @@ class KrylovCall {
  private:
   template <class Locate>
   KrylovResult solve_by(Locate locate_matrix) {
-    if (x_.rows == 0) return solve_nothing();
+    if (shape_of(x_).empty()) return solve_nothing();
     Call call(method_.name, options_);
     const auto source = locate_matrix(call);
     SparseProblem problem = krylov_problem<T>(method_, facts_of(source), options_);
     problem.residence = locate_vectors(call, problem.residence);
+    problem.passes *= real_of(x_.columns);
     SparsePlan plan = plan_sparse(call.planner(), problem);
 
     runtime::Graph graph = call.graph(plan.policy);
     algorithms::RowBlocks<T> blocks(graph, source, plan.layout, true);
-    blocks.shift_into_range(graph, blocks.survey);
+    if (!product_.any()) blocks.shift_into_range(graph, blocks.survey);
     check_entries(method_, blocks, options_);
     Multigrid<T> multigrid;
     if constexpr (requires { source.entries; }) {
@@ -77,9 +95,19 @@ class KrylovCall {
     plan.estimate.seconds +=
         (real_of(result.iterations) + extra_krylov_passes - problem.passes) * plan.seconds_per_pass;
     const bool is_typical = options_.tile == 0 && plan.route == taken && !routines_.any() &&
-                            !hierarchy_ && !problem.matrix.is_dense;
+                            !product_.any() && x_.columns == 1 && !hierarchy_ &&
+                            !problem.matrix.is_dense;
     result.report = call.finish(graph, is_typical ? plan.estimate : perfmodels::Estimate{});
     return result;
+  }
+
+  /// For an operator with one routine, whose vectors would otherwise cross the bus in each product.
+  void stay_with_product(bool is_on_gpu) {
+    const auto engine = current_engine();
+    if (is_on_gpu && (options_.placement == Placement::cpu || engine->gpu_count() == 0))
+      name("a.on_gpu").refuse("needs a GPU, and this call has none; give a.on_host too");
+    if (options_.placement == Placement::automatic && (is_on_gpu || engine->info().cpu_workers > 0))
+      options_.placement = is_on_gpu ? Placement::gpu : Placement::cpu;
   }
 
   /// `a` is null for a dense matrix.
@@ -98,10 +126,27 @@ class KrylovCall {
     constexpr double task_seconds = 0.05;
     const auto in_a_task =
         static_cast<Index>(std::clamp(task_seconds / seconds_per_pass, 8.0, 1e6));
-    const runtime::TiledMatrix<T> b(b_, b_at_, a.layout.tiles());
-    const runtime::TiledMatrix<T> x(x_, x_at_, a.layout.tiles());
-    return solver_(graph, {a, b.tiles(), x.tiles(), options_, routines_, fused ? in_a_task : 0,
-                           hierarchy_.get()});
+    KrylovResult all;
+    for (Index j = 0; j < x_.columns; ++j) {
+      const auto column = [&](auto whole) { return view(&whole(0, j), whole.rows, 1); };
+      const runtime::TiledMatrix<T> b(column(b_), b_at_, a.layout.tiles());
+      const runtime::TiledMatrix<T> x(column(x_), x_at_, a.layout.tiles());
+      const KrylovResult one = solver_(graph, {a,
+                                               b.tiles(),
+                                               x.tiles(),
+                                               options_,
+                                               routines_,
+                                               fused ? in_a_task : 0,
+                                               hierarchy_.get(),
+                                               {},
+                                               product_});
+      if (all.status == Status::success || one.status == Status::cancelled) all.status = one.status;
+      all.iterations = std::max(all.iterations, one.iterations);
+      if (std::isnan(one.relative_residual) || one.relative_residual > all.relative_residual)
+        all.relative_residual = one.relative_residual;
+      if (one.status == Status::cancelled) break;
+    }
+    return all;
   }
 
   [[nodiscard]] KrylovResult solve_nothing() const {
@@ -122,7 +167,8 @@ class KrylovCall {
   const KrylovMethod& method_;
   algorithms::KrylovSolver<T> solver_;
   KrylovOptions options_;
-  codelets::PreconditionerRoutines<T> routines_;
+  codelets::CallersRoutines<T> routines_;
+  codelets::CallersRoutines<T> product_;
   std::shared_ptr<const algorithms::Hierarchy<T>> hierarchy_;
   View<const T> b_;
   View<T> x_;
@@ -147,12 +193,42 @@ const PreparedState<T>& checked(const KrylovMethod& method, const PreparedMatrix
   return Internals::state({method.name, "a"}, a);
 }
 
+template <Scalar T>
+const LinearOperator<T>& checked(const KrylovMethod& method, const LinearOperator<T>& a) {
+  if (a.order < 0 || a.order > runtime::TileShape::largest) {
+    Name{method.name, "a.order"}.refuse(
+        fmt::format("is {}, and must be from 0 to {}", a.order, runtime::TileShape::largest));
+  }
+  if (!a.on_host && !a.on_gpu) Name{method.name, "a"}.refuse("has no routine");
+  return a;
+}
+
+template <class A>
+Shape shape_of_system(const A& a) {
+  if constexpr (requires { a.order; }) {
+    return {a.order, a.order};
+  } else {
+    return shape_of(a);
+  }
+}
+
+template <Scalar T, class A>
+KrylovResult solve_by_krylov(const KrylovMethod& method, algorithms::KrylovSolver<T> solver,
+                             const A& a, View<const T> b, View<T> x, const KrylovOptions& options) {
+  const auto& matrix = checked(method, a);
+  return KrylovCall<T>(method, solver, shape_of_system(a), b, x, options).solve(matrix);
+}
+
 template <Scalar T, class A>
 KrylovResult solve_by_krylov(const KrylovMethod& method, algorithms::KrylovSolver<T> solver,
                              const A& a, VectorView<const T> b, VectorView<T> x,
                              const KrylovOptions& options) {
-  const auto& matrix = checked(method, a);
-  return KrylovCall<T>(method, solver, shape_of(a), b, x, options).solve(matrix);
+  checked(method, a);
+  const Shape shape = shape_of_system(a);
+  check_square({method.name, "a"}, shape);
+  const View<const T> b_column = column_of({method.name, "b"}, b, shape.rows);
+  return solve_by_krylov<T>(method, solver, a, b_column,
+                            column_of({method.name, "x"}, x, shape.rows), options);
 }
 
 }  // namespace
@@ -162,18 +238,22 @@ using ConstView = View<const T>;
 
 }  // namespace api
 
-#define FOR_MATRIX(solver, Matrix)                                                              \
+#define FOR_MATRIX(solver, Matrix, Vectors)                                                     \
   template <Scalar T>                                                                           \
-  KrylovResult solver(const Matrix<T>& a, std::type_identity_t<VectorView<const T>> b,          \
-                      std::type_identity_t<VectorView<T>> x, const KrylovOptions& options) {    \
+  KrylovResult solver(const Matrix<T>& a, std::type_identity_t<Vectors<const T>> b,             \
+                      std::type_identity_t<Vectors<T>> x, const KrylovOptions& options) {       \
     return api::solve_by_krylov<T>(algorithms::solver##_method, algorithms::solver<T>, a, b, x, \
                                    options);                                                    \
   }                                                                                             \
-  STARLING_INSTANTIATE_KRYLOV(solver, Matrix)
-#define DEFINE(solver) \
-  FOR_MATRIX(solver, CsrView) FOR_MATRIX(solver, api::ConstView) FOR_MATRIX(solver, PreparedMatrix)
+  STARLING_INSTANTIATE_KRYLOV(solver, Matrix, Vectors)
+#define FOR_VECTORS(solver, Vectors)          \
+  FOR_MATRIX(solver, CsrView, Vectors)        \
+  FOR_MATRIX(solver, api::ConstView, Vectors) \
+  FOR_MATRIX(solver, PreparedMatrix, Vectors) FOR_MATRIX(solver, LinearOperator, Vectors)
+#define DEFINE(solver) FOR_VECTORS(solver, VectorView) FOR_VECTORS(solver, View)
 STARLING_FOR_EACH_KRYLOV_METHOD(DEFINE)
 #undef DEFINE
+#undef FOR_VECTORS
 #undef FOR_MATRIX
 
 }  // namespace starling

@@ -6,17 +6,17 @@
 #include <cmath>
 
 #include "api/call.hpp"
-#include "codelets/krylov/callers_preconditioner.hpp"
+#include "codelets/krylov/callers_routine.hpp"
 #include "planning/krylov_problem.hpp"
 
-#define STARLING_KRYLOV_IN(T, solver, Matrix)                                           \
-  template KrylovResult solver<T>(const Matrix<T>&, VectorView<const T>, VectorView<T>, \
+#define STARLING_KRYLOV_IN(T, solver, Matrix, Vectors)                            \
+  template KrylovResult solver<T>(const Matrix<T>&, Vectors<const T>, Vectors<T>, \
                                   const KrylovOptions&);
-#define STARLING_INSTANTIATE_KRYLOV(solver, Matrix)       \
-  STARLING_KRYLOV_IN(float, solver, Matrix)               \
-  STARLING_KRYLOV_IN(double, solver, Matrix)              \
-  STARLING_KRYLOV_IN(std::complex<float>, solver, Matrix) \
-  STARLING_KRYLOV_IN(std::complex<double>, solver, Matrix)
+#define STARLING_INSTANTIATE_KRYLOV(...)               \
+  STARLING_KRYLOV_IN(float, __VA_ARGS__)               \
+  STARLING_KRYLOV_IN(double, __VA_ARGS__)              \
+  STARLING_KRYLOV_IN(std::complex<float>, __VA_ARGS__) \
+  STARLING_KRYLOV_IN(std::complex<double>, __VA_ARGS__)
 
 namespace starling::api {
 
@@ -65,19 +65,32 @@ inline Placement placement_for(Preconditioner preconditioner, Placement given) {
   return stays ? Placement::cpu : given;
 }
 
-/// Checks the options, and fills in the limit on iterations for a system of order n. Returns their
-/// routines.
+/// Checks the options, and fills in their limits for a system of order n, of which this rank
+/// has `own_rows`. Returns their routines.
 template <Scalar T>
-codelets::PreconditionerRoutines<T> resolve_krylov_options(const KrylovMethod& method,
-                                                           KrylovOptions& options, Index n) {
+codelets::CallersRoutines<T> resolve_krylov_options(const KrylovMethod& method,
+                                                    KrylovOptions& options, Index n,
+                                                    Index own_rows) {
   const std::string_view call = method.name;
   const auto name = [&](std::string_view argument) { return Name{call, argument}; };
   check_enum(name("options.preconditioner"), options.preconditioner, Preconditioner::amg);
   check_tolerances(call, options);
   if (options.max_iterations < 0) options.max_iterations = std::max<Index>(10 * n, 1000);
+  if (options.restart < 0) name("options.restart").refuse("is negative");
+  if (options.restart == 0) options.restart = algorithms::default_restart;
+  options.restart = std::max<Index>(std::min({options.restart, n, options.max_iterations}), 1);
+  if (method.keeps_basis && options.restart > algorithms::default_restart) {
+    const double bytes =
+        real_of(options.restart) * real_of(2 * own_rows + options.restart) * sizeof(T);
+    if (const double memory = real_of(current_engine()->info().memory_bytes); bytes > memory) {
+      name("options.restart")
+          .refuse(fmt::format("needs {} for its vectors; memory holds {}", size_text(bytes),
+                              size_text(memory)));
+    }
+  }
 
   const Name on_gpu = name("options.precondition_on_gpu");
-  const codelets::PreconditionerRoutines<T> routines{
+  const codelets::CallersRoutines<T> routines{
       value_of<HostPreconditioner<T>>(name("options.precondition"), options.precondition),
       value_of<GpuPreconditioner<T>>(on_gpu, options.precondition_on_gpu), options.context};
   if (routines.any() && method.needs_adjoint) {

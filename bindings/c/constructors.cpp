@@ -24,7 +24,8 @@ constexpr std::array members{WHOLE(tile),           WHOLE(placement),      REAL(
                              WHOLE(reproducible),   WHOLE(mode),           WHOLE(no_pivoting),
                              WHOLE(keep_on_gpu),    REAL(tolerance),       REAL(absolute_tolerance),
                              WHOLE(max_iterations), WHOLE(preconditioner), WHOLE(first_guess),
-                             WHOLE(method),         WHOLE(arithmetic)};
+                             WHOLE(method),         WHOLE(arithmetic),     WHOLE(restart),
+                             REAL(rank_tolerance)};
 #undef WHOLE
 #undef REAL
 

@@ -45,12 +45,6 @@ starling_status with_lu(const starling_factors* factors, Body body) {
   });
 }
 
-sl::Triangle triangle_for(char letter) {
-  const std::size_t at = std::string_view("LlUu").find(letter);
-  if (at == std::string_view::npos) refuse("triangle", "must be 'L' or 'U'");
-  return static_cast<sl::Triangle>(at / 2);
-}
-
 template <class T>
 sl::Report solve_with(const sl::LuFactors<T>& lu, sl::Operation operation, const starling_matrix& b,
                       const sl::Options& options) {
@@ -65,6 +59,16 @@ sl::Report solve_with(const sl::CholeskyFactor<T>& factor, sl::Operation operati
     refuse("op", "must be 'N' or 'C' for a complex Cholesky factor");
   }
   return factor.solve(view_as<T>("b", b), options);
+}
+
+template <class T>
+sl::LogDeterminant<T> determinant_of(const sl::LuFactors<T>& lu) {
+  return lu.log_determinant();
+}
+
+template <class T>
+sl::LogDeterminant<T> determinant_of(const sl::CholeskyFactor<T>& factor) {
+  return {1, factor.log_determinant()};
 }
 
 }  // namespace
@@ -132,10 +136,37 @@ starling_status starling_solve(const starling_factors* factors, char op, starlin
 starling_status starling_reciprocal_condition(const starling_factors* factors, char which,
                                               double norm_of_a, double* estimate,
                                               const starling_options* options) {
-  return with_lu(factors, [&](const auto& lu) {
+  return with_factors(factors, [&](const auto& held) {
     double& result = required("estimate", estimate);
-    result = lu.reciprocal_condition(norm_of_a, norm_for(which), common(options));
+    const sl::Norm norm = norm_for(which);
+    if constexpr (requires { held.pivots(); }) {
+      result = held.reciprocal_condition(norm_of_a, norm, common(options));
+    } else {
+      if (norm != sl::Norm::one && norm != sl::Norm::infinity)
+        refuse("which", "must be '1' or 'I'");
+      result = held.reciprocal_condition(norm_of_a, common(options));
+    }
     return sl::Status::success;
+  });
+}
+
+starling_status starling_log_determinant(const starling_factors* factors, starling_scalar* sign,
+                                         double* log) {
+  return with_factors(factors, [&](const auto& held) {
+    starling_scalar& first = required("sign", sign);
+    double& second = required("log", log);
+    const auto found = determinant_of(held);
+    first = starling_scalar{std::real(found.sign), std::imag(found.sign)};
+    second = found.log;
+    return sl::Status::success;
+  });
+}
+
+starling_status starling_invert(const starling_factors* factors, starling_matrix inverse,
+                                const starling_options* options) {
+  return with_factors(factors, [&](const auto& held) {
+    using T = decltype(determinant_of(held).sign);
+    return remember(held.invert(view_as<T>("inverse", inverse), common(options)));
   });
 }
 

@@ -5,7 +5,7 @@ using namespace starling::c;
 
 namespace {
 
-static_assert(static_cast<int>(sl::Method::sparse_direct) == STARLING_METHOD_SPARSE_DIRECT);
+static_assert(static_cast<int>(sl::Method::gmres) == STARLING_METHOD_GMRES);
 
 /// The progress routine passes `given` on as its context.
 sl::SolveOptions solve_options(starling_options& given) {

@@ -34,7 +34,8 @@ sl::KrylovOptions krylov_options(starling_options& given) {
                             .placement = static_cast<sl::Placement>(given.placement),
                             .stream = given.stream,
                             .absolute_tolerance = given.absolute_tolerance,
-                            .context = &given};
+                            .context = &given,
+                            .restart = given.restart};
   if (given.precondition != nullptr) {
     options.precondition = +[](const T* r, T* z, sl::Index n, void* context) {
       const auto& own = *static_cast<starling_options*>(context);
@@ -79,6 +80,16 @@ auto iteration_by(Solver solver, starling_matrix b, starling_matrix x, starling_
 template <class Body>
 starling_status with_dense(const starling_matrix& a, Body body) {
   return guarded("a", a.type, [&]<class T>(T zero) { return body(zero, view_as<T>("a", a)); });
+}
+
+template <class T>
+sl::LinearOperator<T> operator_as(const starling_operator& a, sl::Index n) {
+  sl::LinearOperator<T> result{n};
+  if (a.on_host != nullptr)
+    result.on_host = [=](const T* v, T* y) { a.on_host(v, y, n, a.context); };
+  if (a.on_gpu != nullptr)
+    result.on_gpu = [=](const T* v, T* y, void* stream) { a.on_gpu(v, y, n, stream, a.context); };
+  return result;
 }
 
 }  // namespace
@@ -142,4 +153,19 @@ DEFINE(cg)
 DEFINE(bicgstab)
 DEFINE(bicg)
 DEFINE(minres)
+DEFINE(gmres)
+#undef DEFINE
+
+#define DEFINE(name)                                                                          \
+  starling_status starling_##name##_operator(starling_operator a, starling_matrix b,          \
+                                             starling_matrix x, starling_result* result,      \
+                                             const starling_options* options) {               \
+    return guarded("b", b.type, [&]<class T>(T zero) {                                        \
+      return iteration_by(by_##name, b, x, result, options)(zero, operator_as<T>(a, b.rows)); \
+    });                                                                                       \
+  }
+DEFINE(cg)
+DEFINE(bicgstab)
+DEFINE(minres)
+DEFINE(gmres)
 #undef DEFINE

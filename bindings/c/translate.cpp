@@ -31,6 +31,14 @@ void check_size(const char* argument, const Sized& given) {
   }
 }
 
+/// `letters` has two for each value.
+template <class Enum>
+Enum named_by(const char* argument, char letter, std::string_view letters, const char* rule) {
+  const std::size_t at = letters.find(letter);
+  if (at == std::string_view::npos) refuse(argument, rule);
+  return static_cast<Enum>(at / 2);
+}
+
 }  // namespace
 
 starling_status guarded(const std::function<Status()>& body) noexcept {
@@ -76,15 +84,22 @@ starling_options understood(const starling_options* given) {
 }
 
 Operation operation_for(const char* argument, char letter) {
-  const std::size_t at = std::string_view("NnTtCc").find(letter);
-  if (at == std::string_view::npos) refuse(argument, "must be 'N', 'T' or 'C'");
-  return static_cast<Operation>(at / 2);
+  return named_by<Operation>(argument, letter, "NnTtCc", "must be 'N', 'T' or 'C'");
+}
+
+Triangle triangle_for(char letter) {
+  return named_by<Triangle>("triangle", letter, "LlUu", "must be 'L' or 'U'");
+}
+
+Side side_for(char letter) { return named_by<Side>("side", letter, "LlRr", "must be 'L' or 'R'"); }
+
+Diagonal diagonal_for(char letter) {
+  return named_by<Diagonal>("diagonal", letter, "NnUu", "must be 'N' or 'U'");
 }
 
 Norm norm_for(char letter) {
-  const std::size_t at = std::string_view("1OoIiiFffMm").find(letter);
-  if (at == std::string_view::npos) refuse("which", "must be '1', 'I', 'F' or 'M'");
-  return static_cast<Norm>(at / 3);
+  return named_by<Norm>("which", letter == '1' ? 'O' : letter, "OoIiFfMm",
+                        "must be '1', 'I', 'F' or 'M'");
 }
 
 Preconditioner preconditioner_for(const starling_options& given) {

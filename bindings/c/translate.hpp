@@ -19,6 +19,9 @@ Status remember(const Report& report);
 /// With zeros for the members that the caller's header did not have.
 starling_options understood(const starling_options* given);
 Operation operation_for(const char* argument, char letter);
+Triangle triangle_for(char letter);
+Side side_for(char letter);
+Diagonal diagonal_for(char letter);
 Norm norm_for(char letter);
 Preconditioner preconditioner_for(const starling_options& given);
 
@@ -72,7 +75,7 @@ T scalar_as(const char* argument, starling_scalar value) {
   if constexpr (is_complex<T>) {
     return T(std::complex<double>(value));
   } else {
-    if (__imag__ value != 0) refuse(argument, "is complex, and the matrices are real");
+    if (__imag__ value != 0) refuse(argument, "is complex, and must be real here");
     return static_cast<T>(__real__ value);
   }
 }

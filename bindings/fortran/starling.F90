@@ -19,8 +19,12 @@ module starling_core
   public :: starling_cholesky, starling_cholesky_factor
   public :: starling_csr_view, starling_prepare, starling_unprepare, starling_spmm
   public :: starling_update_prepared
-  public :: starling_cg, starling_bicgstab, starling_bicg, starling_minres
-  public :: strided_view, is_component, csr_over  ! For starling_arrays.inc.
+  public :: starling_cg, starling_bicgstab, starling_bicg, starling_minres, starling_gmres
+  public :: starling_log_determinant, starling_allocate_pinned, starling_free_pinned
+  public :: starling_free_assembled
+  ! For starling_arrays.inc.
+  public :: strided_view, is_component, csr_over, assemble_at
+  public :: c_matrix, c_of, c_csr, c_csr_of, c_factors_of, conclude, settings, letter, number
 
   integer, parameter, public :: starling_success = 0, starling_singular = 1, &
     starling_not_converged = 2, starling_stagnated = 3, starling_not_positive_definite = 4, &
@@ -38,7 +42,10 @@ module starling_core
   integer, parameter, public :: starling_method_lu = 1, starling_method_lu_without_pivoting = 2, &
     starling_method_cholesky = 3, starling_method_mixed = 4, starling_method_cg = 5, &
     starling_method_bicgstab = 6, starling_method_bicg = 7, starling_method_minres = 8, &
-    starling_method_sparse_direct = 9
+    starling_method_sparse_direct = 9, starling_method_gmres = 10
+  integer, parameter, public :: starling_triplets = 0, starling_rows = 1, starling_columns = 2
+  integer, parameter, public :: starling_general = 0, starling_symmetric = 1, &
+    starling_skew_symmetric = 2, starling_hermitian = 3
 
   integer, parameter :: long = c_int64_t, scalar = c_double_complex
 
@@ -57,7 +64,8 @@ module starling_core
     integer(long) :: history_capacity = 0, method = 0
     type(c_ptr) :: near_null_space = c_null_ptr
     integer(long) :: near_null_space_columns = 0
-    integer(long) :: arithmetic = 0
+    integer(long) :: arithmetic = 0, restart = 0
+    real(c_double) :: rank_tolerance = 0
   end type
 
   type, bind(c), public :: starling_report
@@ -70,6 +78,21 @@ module starling_core
   type, bind(c), public :: starling_result
     integer(long) :: iterations = 0
     real(c_double) :: relative_residual = 0
+  end type
+
+  type, bind(c), public :: starling_mixed_result
+    integer(long) :: fallback = 0, iterations = 0, gmres_iterations = 0
+    real(c_double) :: backward_error = 0
+  end type
+
+  type, bind(c), public :: starling_fit_result
+    integer(long) :: rank = 0
+    real(c_double) :: relative_residual = 0, reciprocal_condition = 0
+  end type
+
+  type, bind(c), public :: starling_operator
+    type(c_funptr) :: on_host = c_null_funptr, on_gpu = c_null_funptr
+    type(c_ptr) :: context = c_null_ptr
   end type
 
   type, public :: starling_solve_result
@@ -100,6 +123,12 @@ module starling_core
     type(c_ptr) :: column_index = c_null_ptr, values = c_null_ptr
     integer(long) :: base = 1, entries = 0
     type(c_ptr) :: prepared = c_null_ptr
+  end type
+
+  type, bind(c) :: c_entries
+    integer(long) :: type, form, rows, columns, count, index_bits
+    type(c_ptr) :: first, second, values
+    integer(long) :: base = 1, symmetry = 0
   end type
 
   type, public :: starling_matrix
@@ -157,17 +186,21 @@ module starling_core
     module procedure spmm_matrices
   end interface
   interface starling_cg
-    module procedure cg_sparse, cg_dense
+    module procedure cg_sparse, cg_dense, cg_operator
   end interface
   interface starling_bicgstab
-    module procedure bicgstab_sparse, bicgstab_dense
+    module procedure bicgstab_sparse, bicgstab_dense, bicgstab_operator
   end interface
   interface starling_bicg
     module procedure bicg_sparse, bicg_dense
   end interface
   interface starling_minres
-    module procedure minres_sparse, minres_dense
+    module procedure minres_sparse, minres_dense, minres_operator
   end interface
+  interface starling_gmres
+    module procedure gmres_sparse, gmres_dense, gmres_operator
+  end interface
+#include "starling_generics.inc"
 
   abstract interface
     integer(c_int) function c_command() bind(c)
@@ -188,6 +221,13 @@ module starling_core
     integer(c_int) function c_dense_solver(a, b, x, result, options) bind(c)
       import
       type(c_matrix), value :: a, b, x
+      type(starling_result), intent(out), optional :: result
+      type(starling_options), intent(in), target :: options
+    end function
+    integer(c_int) function c_operator_solver(a, b, x, result, options) bind(c)
+      import
+      type(starling_operator), value :: a
+      type(c_matrix), value :: b, x
       type(starling_result), intent(out), optional :: result
       type(starling_options), intent(in), target :: options
     end function
@@ -215,6 +255,27 @@ module starling_core
     integer(c_int) function c_workers(cpu_workers, gpus) bind(c, name="starling_workers")
       import
       integer(long), intent(inout) :: cpu_workers, gpus
+    end function
+    type(c_ptr) function starling_allocate_pinned(bytes) bind(c)
+      import
+      integer(c_size_t), value :: bytes
+    end function
+    subroutine starling_free_pinned(memory, bytes) bind(c)
+      import
+      type(c_ptr), value :: memory
+      integer(c_size_t), value :: bytes
+    end subroutine
+    integer(c_int) function c_log_determinant(factors, sign, log) &
+      bind(c, name="starling_log_determinant")
+      import
+      type(c_ptr), value :: factors
+      complex(scalar), intent(out) :: sign
+      real(c_double), intent(out) :: log
+    end function
+    integer(c_int) function c_assemble(entries, a) bind(c, name="starling_assemble")
+      import
+      type(c_entries), intent(in), target :: entries
+      type(c_csr), intent(inout) :: a
     end function
     integer(c_int) function c_last_report(report) bind(c, name="starling_last_report")
       import
@@ -377,6 +438,21 @@ contains
     type(starling_options), intent(in), optional, target :: options
     if (present(options)) settings = options
     settings%size = c_sizeof(settings)
+  end function
+
+  type(c_matrix) function c_of(a)
+    type(starling_matrix), intent(in) :: a
+    c_of = a%c
+  end function
+
+  type(c_csr) function c_csr_of(a)
+    type(starling_csr), intent(in) :: a
+    c_csr_of = a%c
+  end function
+
+  type(c_ptr) function c_factors_of(factors)
+    type(starling_factors), intent(in) :: factors
+    c_factors_of = factors%c
   end function
 
   ! As in the BLAS, only the first letter of "Transpose" counts.
@@ -666,7 +742,43 @@ contains
                   status)
   end subroutine
 
+  subroutine starling_log_determinant(factors, sign, log, status)
+    type(starling_factors), intent(in) :: factors
+    complex(scalar), intent(out) :: sign
+    real(c_double), intent(out) :: log
+    integer, intent(out), optional :: status
+    call conclude(c_log_determinant(factors%c, sign, log), status)
+  end subroutine
+
   ! Sparse matrices.
+
+  ! The indices have 64 bits, and `sizes` are the lengths of the three arrays.
+  subroutine assemble_at(type, form, rows, columns, sizes, first, second, values, a, symmetry, base, &
+                         status)
+    integer, intent(in) :: type, form, rows, columns
+    integer(long), intent(in) :: sizes(3)
+    type(*), intent(in), target :: first(*), second(*), values(*)
+    type(starling_csr), intent(out) :: a
+    integer, intent(in), optional :: symmetry, base
+    integer, intent(out), optional :: status
+    type(c_entries) :: entries
+    integer(long) :: starts
+    entries = c_entries(type, form, rows, columns, sizes(3), 64, c_loc(first), c_loc(second), &
+                        c_loc(values))
+    if (present(symmetry)) entries%symmetry = symmetry
+    if (present(base)) entries%base = base
+    starts = merge(rows, columns, form == starling_rows) + 1_long
+    ! C refuses a negative count.
+    if (any(sizes(1:2) /= [merge(sizes(3), starts, form == starling_triplets), sizes(3)])) &
+      entries%count = -1
+    call conclude(c_assemble(entries, a%c), status)
+  end subroutine
+
+  subroutine starling_free_assembled(a)
+    type(starling_csr), intent(inout) :: a
+    procedure(c_unprepare), bind(c, name="starling_free_assembled") :: c_free
+    call c_free(a%c)
+  end subroutine
 
   type(starling_csr) function csr_over(rows, columns, column_index, values, base, starts, &
                                        long_starts) result(a)
@@ -731,6 +843,7 @@ contains
   end subroutine
 
 #include "starling_methods.inc"
+#include "starling_routines.inc"
 
   ! The checked solver.
 
@@ -803,5 +916,6 @@ module starling
   use starling_arrays_c
   use starling_arrays_z
   implicit none
-  private :: strided_view, is_component, csr_over
+  private :: strided_view, is_component, csr_over, assemble_at
+  private :: c_matrix, c_of, c_csr, c_csr_of, c_factors_of, conclude, settings, letter, number
 end module

@@ -16,6 +16,10 @@
   interface starling_csr_view
     module procedure csr_32, csr_64
   end interface
+  public :: starling_assemble
+  interface starling_assemble
+    module procedure assemble_32, assemble_64
+  end interface
   public :: starling_gemm
   interface starling_gemm
     module procedure gemm_arrays
@@ -66,11 +70,11 @@
   end interface
   public :: starling_cg
   interface starling_cg
-    module procedure cg_sparse, cg_dense
+    module procedure cg_sparse, cg_dense, cg_operator
   end interface
   public :: starling_bicgstab
   interface starling_bicgstab
-    module procedure bicgstab_sparse, bicgstab_dense
+    module procedure bicgstab_sparse, bicgstab_dense, bicgstab_operator
   end interface
   public :: starling_bicg
   interface starling_bicg
@@ -78,8 +82,13 @@
   end interface
   public :: starling_minres
   interface starling_minres
-    module procedure minres_sparse, minres_dense
+    module procedure minres_sparse, minres_dense, minres_operator
   end interface
+  public :: starling_gmres
+  interface starling_gmres
+    module procedure gmres_sparse, gmres_dense, gmres_operator
+  end interface
+#include "starling_generics.inc"
 
 contains
 
@@ -155,6 +164,29 @@ contains
     csr_64 = csr_over(size(row_start) - 1, columns, column_index, view_of_column(values), base, &
                       long_starts=row_start)
   end function
+
+  subroutine assemble_32(form, rows, columns, first, second, values, a, symmetry, base, status)
+    integer, intent(in) :: form, rows, columns
+    integer(c_int32_t), intent(in) :: first(:), second(:)
+    SCALAR, intent(in) :: values(:)
+    type(starling_csr), intent(out) :: a
+    integer, intent(in), optional :: symmetry, base
+    integer, intent(out), optional :: status
+    call assemble_64(form, rows, columns, int(first, c_int64_t), int(second, c_int64_t), values, a, &
+                     symmetry, base, status)
+  end subroutine
+
+  subroutine assemble_64(form, rows, columns, first, second, values, a, symmetry, base, status)
+    integer, intent(in) :: form, rows, columns
+    integer(c_int64_t), intent(in) :: first(:), second(:)
+    SCALAR, intent(in) :: values(:)
+    type(starling_csr), intent(out) :: a
+    integer, intent(in), optional :: symmetry, base
+    integer, intent(out), optional :: status
+    call assemble_at(SCALAR_CODE, form, rows, columns, &
+                     [size(first, 1, c_int64_t), size(second, 1, c_int64_t), size(values, 1, c_int64_t)], &
+                     first, second, values, a, symmetry, base, status)
+  end subroutine
 
   subroutine gemm_arrays(op_a, op_b, alpha, a, b, beta, c, options, status)
     character(*), intent(in) :: op_a, op_b
@@ -296,5 +328,6 @@ contains
   end subroutine
 
 #include "starling_methods.inc"
+#include "starling_routines.inc"
 #undef SCALAR
 #undef SCALAR_CODE

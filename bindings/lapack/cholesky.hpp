@@ -5,8 +5,6 @@
 
 namespace starling::lapack {
 
-inline bool is_triangle(char letter) { return (letter | 0x20) == 'l' || (letter | 0x20) == 'u'; }
-
 template <class Int>
 starling_status factor_cholesky(Factors& factors, char triangle, starling_matrix a, Int* info,
                                 bool keep_on_gpu) {

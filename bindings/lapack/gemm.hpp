@@ -10,11 +10,6 @@
 
 namespace starling::lapack {
 
-template <class T>
-starling_scalar as_scalar(T value) {
-  return starling_scalar{std::real(value), std::imag(value)};
-}
-
 template <class T, Family F>
 struct Gemm {
   using Int = IntOf<F>;
@@ -36,8 +31,6 @@ struct Gemm {
                  const T* beta, T* c, const Int* ldc) {
     return Gemm{*op_a, *op_b, *m, *n, *k, *alpha, a, *lda, b, *ldb, *beta, c, *ldc}.run();
   }
-
-  static bool is_plain(char op) { return op == 'N' || op == 'n'; }
 
   [[nodiscard]] int bad_argument() const {
     return first_bad({{1, is_operation(op_a)},

@@ -8,7 +8,9 @@ namespace starling::lapack {
 #define STARLING_FOR_EACH_FUNCTION(apply)                                                          \
   apply(last_error) apply(workers) apply(expected_seconds) apply(gemm) apply(lu) apply(lu_factors) \
       apply(free_factors) apply(info) apply(pivots) apply(solve) apply(cholesky)                   \
-          apply(cholesky_factor) apply(start_trace) apply(save_trace)
+          apply(cholesky_factor) apply(start_trace) apply(save_trace) apply(trsm) apply(trmm)      \
+              apply(herk) apply(syrk) apply(hemm) apply(symm) apply(qr) apply(apply_q)             \
+                  apply(form_q) apply(invert) apply(norm)
 
 struct Library {
 #define STARLING_MEMBER(name) decltype(&starling_##name) name;

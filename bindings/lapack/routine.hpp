@@ -3,9 +3,7 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
-#include <cstdio>
-#include <cstdlib>
+#include <functional>
 #include <initializer_list>
 #include <string>
 
@@ -46,6 +44,20 @@ inline bool is_operation(char letter) {
   return lower == 'n' || lower == 't' || lower == 'c';
 }
 
+inline bool is_either(char letter, char one, char other) {
+  return (letter | 0x20) == one || (letter | 0x20) == other;
+}
+inline bool is_triangle(char letter) { return is_either(letter, 'l', 'u'); }
+inline bool is_side(char letter) { return is_either(letter, 'l', 'r'); }
+inline bool is_diagonal(char letter) { return is_either(letter, 'n', 'u'); }
+inline bool is_left(char side) { return (side | 0x20) == 'l'; }
+inline bool is_plain(char op) { return (op | 0x20) == 'n'; }
+
+template <class T>
+starling_scalar as_scalar(T value) {
+  return starling_scalar{std::real(value), std::imag(value)};
+}
+
 inline starling_options offload_options(bool keep_on_gpu = false) {
   return {.size = sizeof(starling_options),
           .tile = settings().tile,
@@ -60,23 +72,23 @@ inline constexpr Index type_of = std::is_same_v<Real<T>, float>
                                      ? (is_complex<T> ? STARLING_COMPLEX_FLOAT : STARLING_FLOAT)
                                      : (is_complex<T> ? STARLING_COMPLEX_DOUBLE : STARLING_DOUBLE);
 
+template <class T>
+starling_matrix matrix_of(const T* data, Index rows, Index columns, Index ld) {
+  return starling_view(type_of<T>, data, rows, columns, ld);
+}
+
 /// One routine in one precision, under one family's name.
 class Routine {
  public:
   /// `name` is without the precision's letter.
-  Routine(const char* name, Index scalar_type, Family family)
-      : type(scalar_type),
-        name_("sdcz"[scalar_type - STARLING_FLOAT] + std::string(name)),
-        family_(family) {
-    for (std::size_t i = 0; i < name_.size(); ++i) label_[i] = static_cast<char>(name_[i] & ~0x20);
-  }
+  Routine(const char* name, Index scalar_type, Family family);
 
   /// Calls the underlying routine. The lengths of Fortran's strings follow; one that has fewer
   /// strings ignores them.
   template <class... Arguments>
   void pass(Arguments... arguments) const {
-    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t)>(underlying_)(arguments..., 1,
-                                                                                    1);
+    reinterpret_cast<void (*)(Arguments..., std::size_t, std::size_t, std::size_t, std::size_t)>(
+        underlying_)(arguments..., 1, 1, 1, 1);
   }
   [[nodiscard]] bool has_underlying() const { return underlying_ != nullptr; }
   /// Whether a plain name hides 64-bit integers. Its calls then pass through unread.
@@ -109,44 +121,18 @@ class Routine {
   /// passed through, with these arguments.
   template <class Offload, class... Arguments>
   void run(const Job& job, Offload offload, Arguments... arguments) {
-    if (is_passing_through && underlying_ != nullptr) return pass(arguments...);
-    if (const Library* starling = threshold_.is_exceeded_by(job) ? library() : nullptr) {
-      const Stopwatch watch;
-      const starling_status status = offload(*starling);
-      if (status >= 0) return tally_.count(Fate::offloaded, watch.seconds());
-      if (status != STARLING_BAD_ARGUMENT || underlying_ == nullptr) fail(starling->last_error());
-    }
-    if (underlying_ == nullptr) fail("Starling cannot start, and no other library has the routine");
-    const PassingThrough passing;
-    const bool is_tiny = Threshold::is_tiny(job);
-    if (is_tiny && !settings().summary) return pass_unread(arguments...);
-    const Stopwatch watch;
-    pass(arguments...);
-    const double seconds = watch.seconds();
-    tally_.count(Fate::passed_through, seconds);
-    if (!is_tiny) threshold_.note_passed_through(job, seconds);
+    const auto pass_through = [&] { pass(arguments...); };
+    // A reference spares `std::function` its allocation.
+    offload_or_pass(job, std::ref(offload), std::ref(pass_through));
   }
 
   const Index type;
 
  private:
-  struct Stopwatch {
-    std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-    [[nodiscard]] double seconds() const {
-      return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    }
-  };
-
-  struct PassingThrough {
-    PassingThrough() { is_passing_through = true; }
-    ~PassingThrough() { is_passing_through = false; }
-  };
-
-  // BLAS has no way to say that the output is half written.
-  [[noreturn]] void fail(const char* cause) const {
-    std::fprintf(stderr, "starling: %s failed: %s\n", label_.data(), cause);
-    std::abort();
-  }
+  void offload_or_pass(const Job& job,
+                       const std::function<starling_status(const Library&)>& offload,
+                       const std::function<void()>& pass_through);
+  [[noreturn]] void fail(const char* cause) const;
 
   std::string name_;
   Family family_;

@@ -57,19 +57,22 @@ bool has_earned_start(double seconds) {
 
 /// Infinite if Starling cannot take the call.
 double starlings_seconds(const Job& job) {
-  const auto of = [&](Index routine, Index n) {
+  const auto of = [&](Index routine, Index n, Index k) {
     double seconds = std::numeric_limits<double>::infinity();
     if (const Library* starling = library())
-      starling->expected_seconds(routine, job.type, job.m, n, job.k, &seconds);
+      starling->expected_seconds(routine, job.type, job.m, n, k, &seconds);
     return seconds;
   };
-  const Index solve = job.routine == STARLING_ROUTINE_LU ? STARLING_ROUTINE_LU_SOLVE
-                                                         : STARLING_ROUTINE_CHOLESKY_SOLVE;
-  return of(job.routine, job.n) + (job.right_sides > 0 ? of(solve, job.right_sides) : 0);
+  const Index solve = job.routine == STARLING_ROUTINE_LU   ? STARLING_ROUTINE_LU_SOLVE
+                      : job.routine == STARLING_ROUTINE_QR ? STARLING_ROUTINE_APPLY_Q
+                                                           : STARLING_ROUTINE_CHOLESKY_SOLVE;
+  return of(job.routine, job.n, job.k) +
+         (job.right_sides > 0 ? of(solve, job.right_sides, job.n) : 0);
 }
 
 bool is_factorization(Index routine) {
-  return routine == STARLING_ROUTINE_LU || routine == STARLING_ROUTINE_CHOLESKY;
+  return routine == STARLING_ROUTINE_LU || routine == STARLING_ROUTINE_CHOLESKY ||
+         routine == STARLING_ROUTINE_QR;
 }
 
 }  // namespace
@@ -83,17 +86,24 @@ Index allowed_cpus() {
 }
 
 double Job::volume() const {
-  if (routine == STARLING_ROUTINE_GEMM) return real(m) * real(n) * real(k);
+  if (routine == STARLING_ROUTINE_GEMM || routine == STARLING_ROUTINE_APPLY_Q)
+    return real(m) * real(n) * real(k);
   if (!is_factorization(routine)) return real(m) * real(m) * real(n);
   return real(m) * real(n) * real(std::max(std::min(m, n), right_sides));
 }
 
 double Job::flops() const {
   const double per_product = type >= STARLING_COMPLEX_FLOAT ? 8 : 2;
+  if (routine == STARLING_ROUTINE_TRSM || routine == STARLING_ROUTINE_HERK)
+    return per_product * volume() / 2;
+  if (routine == STARLING_ROUTINE_APPLY_Q)
+    return per_product * real(n) * real(k) * (2 * real(m) - real(k));
   if (!is_factorization(routine)) return per_product * volume();
   const double order = real(std::min(m, n));
-  const double depth =
-      routine == STARLING_ROUTINE_LU ? (real(std::max(m, n)) - order / 3) / 2 : order / 6;
+  const double longer = real(std::max(m, n));
+  if (routine == STARLING_ROUTINE_QR)
+    return per_product * order * (order * (longer - order / 3) + 2 * longer * real(right_sides));
+  const double depth = routine == STARLING_ROUTINE_LU ? (longer - order / 3) / 2 : order / 6;
   return per_product * order * order * (depth + real(right_sides));
 }
 

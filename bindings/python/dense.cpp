@@ -1,8 +1,10 @@
 // The product, the factorizations and the solves with their factors. Each works in place.
 #include <array>
 
+#include <starling/blas3.hpp>
 #include <starling/cholesky.hpp>
 #include <starling/lu.hpp>
+#include <starling/qr.hpp>
 
 #include "bindings/python/arrays.hpp"
 #include "bindings/python/gil.hpp"
@@ -79,6 +81,33 @@ nb::dict solve_cholesky(const Array2<const T>& a, bool is_lower, const Array2<T>
                             [&](const auto& factor) { return factor.solve(view_of(b)); });
 }
 
+template <Scalar T>
+nb::dict solve_triangle(const Array2<const T>& a, bool is_lower, bool is_transposed, bool is_unit,
+                        const Array2<T>& b) {
+  return fields_of(without_gil([&] {
+    return trsm<T>(Side::left, triangle(is_lower), is_unit ? Diagonal::unit : Diagonal::non_unit, 1,
+                   operand<T>(a, is_transposed), view_of(b));
+  }));
+}
+
+template <Scalar T>
+nb::dict factor_qr(const Array2<T>& a, const Array1<T>& tau) {
+  const auto [factors, status] = without_gil([&] {
+    QrFactors<T> made = qr(view_of(a));
+    const Status outcome = made.status();
+    return std::pair(std::move(made), outcome);
+  });
+  if (tau.size() != factors.tau().size()) throw ArgumentError("tau has the wrong length");
+  std::ranges::copy(factors.tau(), tau.data());
+  return fields_of(factors.report(), status);
+}
+
+template <Scalar T>
+nb::dict form_q(const Array2<const T>& a, const Array1<const T>& tau, const Array2<T>& q) {
+  return fields_of(
+      without_gil([&] { return QrFactors<T>(view_of(a), span_of(tau)).form_q(view_of(q)); }));
+}
+
 }  // namespace
 
 void bind_dense(nb::module_& module) {
@@ -90,6 +119,10 @@ void bind_dense(nb::module_& module) {
     module.def("solve_lu", solve_lu<T>, exact("a"), exact("pivots"), exact("trans"), exact("b"));
     module.def("factor_cholesky", factor_cholesky<T>, exact("a"), exact("lower"));
     module.def("solve_cholesky", solve_cholesky<T>, exact("a"), exact("lower"), exact("b"));
+    module.def("solve_triangle", solve_triangle<T>, exact("a"), exact("lower"), exact("transposed"),
+               exact("unit"), exact("b"));
+    module.def("factor_qr", factor_qr<T>, exact("a"), exact("tau"));
+    module.def("form_q", form_q<T>, exact("a"), exact("tau"), exact("q"));
   });
 }
 

@@ -1,4 +1,4 @@
-// The checked solver and the Krylov solvers, for dense and sparse matrices.
+// The checked solvers and the Krylov solvers, for dense and sparse matrices.
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
@@ -6,7 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <starling/krylov.hpp>
-#include <starling/solve.hpp>
+#include <starling/least_squares.hpp>
 
 #include "bindings/python/arrays.hpp"
 #include "bindings/python/gil.hpp"
@@ -100,12 +100,13 @@ nb::dict solve_checked(const Array2<T>& x, const SquareMatrix<T>& a, const Array
 template <Scalar T>
 nb::dict iterate(const Array1<T>& x, const SquareMatrix<T>& a, const Array1<const T>& b,
                  const Limits& limits, const std::string& method_name, bool first_guess,
-                 const std::string& preconditioner) {
+                 const std::string& preconditioner, Index restart) {
   const auto method = value_named<Method>("method", method_name);
   std::vector<double> history;
   auto options = options_with<KrylovOptions>(limits);
   options.first_guess = first_guess;
   options.history = &history;
+  options.restart = restart;
   options.preconditioner = value_named<Preconditioner>("M", preconditioner);
   options.progress = [](Index /*iterations*/, double /*residual*/, void* gil) {
     return static_cast<ReleasedGil*>(gil)->may_go_on();
@@ -118,12 +119,33 @@ nb::dict iterate(const Array1<T>& x, const SquareMatrix<T>& a, const Array1<cons
       if (method == Method::cg) return cg(matrix, span_of(b), span_of(x), options);
       if (method == Method::bicgstab) return bicgstab(matrix, span_of(b), span_of(x), options);
       if (method == Method::bicg) return bicg(matrix, span_of(b), span_of(x), options);
+      if (method == Method::minres) return minres(matrix, span_of(b), span_of(x), options);
+      if (method == Method::gmres) return gmres(matrix, span_of(b), span_of(x), options);
       throw ArgumentError(method_name + " is no Krylov method");
     });
     gil.throw_if_interrupted();
   }
   nb::dict fields = solver_fields(result, method);
   fields["history"] = history;
+  return fields;
+}
+
+template <Scalar T>
+nb::dict fit(const Array2<T>& x, const Array2<const T>& a, bool is_transposed,
+             const Array2<const T>& b, double rank_tolerance) {
+  const LeastSquaresResult result = without_gil([&] {
+    const auto run = [&](auto matrix) {
+      return least_squares(matrix, view_of(b), view_of(x), {.rank_tolerance = rank_tolerance});
+    };
+    return is_transposed ? run(RowMajorView(view_of(a))) : run(view_of(a));
+  });
+  nb::dict fields = fields_of(result.report, result.status);
+  fields["method"] = "qr";
+  fields["failure"] = result.failure;
+  fields["rank"] = result.rank;
+  fields["residual_norms"] = result.residual_norms;
+  fields["relative_residual"] = result.relative_residual;
+  fields["reciprocal_condition"] = result.reciprocal_condition;
   return fields;
 }
 
@@ -134,7 +156,9 @@ void bind_solvers(nb::module_& module) {
     module.def("solve", solve_checked<T>, exact("x"), exact("a"), exact("b"), exact("limits"),
                exact("method"), exact("preconditioner").none());
     module.def("iterate", iterate<T>, exact("x"), exact("a"), exact("b"), exact("limits"),
-               exact("method"), exact("first_guess"), exact("preconditioner"));
+               exact("method"), exact("first_guess"), exact("preconditioner"), exact("restart"));
+    module.def("fit", fit<T>, exact("x"), exact("a"), exact("transposed"), exact("b"),
+               exact("rank_tolerance"));
   });
 }
 

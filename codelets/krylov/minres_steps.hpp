@@ -88,12 +88,6 @@ STARLING_ANYWHERE D times_size_of(const D* d, Index i, D z,
   return rounded_to<D>({d != nullptr ? magnitude(doubled(d[i])) : c.constants[0], 0}) * z;
 }
 
-/// In double precision, since a factor can be out of range where the product is not.
-template <class D>
-STARLING_ANYWHERE D scaled_by(double factor, D entry) {
-  return rounded_to<D>(factor * widened(entry));
-}
-
 /// Sums vᴴz.
 template <class D>
 struct MinresLength {

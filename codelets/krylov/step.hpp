@@ -49,6 +49,12 @@ STARLING_ANYWHERE double weight_of(const D* u, Index i) {
   return u != nullptr ? real_part(u[i]) : 1;
 }
 
+/// In double precision, since a factor can be out of range where the product is not.
+template <class D>
+STARLING_ANYWHERE D scaled_by(double factor, D entry) {
+  return rounded_to<D>(factor * widened(entry));
+}
+
 /// After a product: keeps it as q, and sums wᴴq and the size of that sum's terms. A method derives
 /// a step from this, for its own scalars.
 template <class Owner, class D>

@@ -21,6 +21,12 @@ CBLAS_UPLO cblas_part(Triangle stored) {
   return stored == Triangle::lower ? CblasLower : CblasUpper;
 }
 
+CBLAS_SIDE cblas_side(Side side) { return side == Side::left ? CblasLeft : CblasRight; }
+
+CBLAS_DIAG cblas_diagonal(Diagonal diagonal) {
+  return diagonal == Diagonal::unit ? CblasUnit : CblasNonUnit;
+}
+
 template <Scalar T>
 auto cblas_scalar(const T& value) {
   if constexpr (is_complex<T>) {
@@ -77,17 +83,17 @@ void Blas<T>::subtract_product(Operation operation, View<const T> a, View<const 
 template <Scalar T>
 void Blas<T>::trsm(TriangularForm form, T alpha, View<const T> a, View<T> b) {
   const CBLAS_TRANSPOSE operation = cblas_operation(simplest<T>(form.operation));
-  const CBLAS_DIAG diagonal = form.diagonal == Diagonal::unit ? CblasUnit : CblasNonUnit;
-  const bool is_left = form.side == Side::left;
-  if (b.columns == 1 && is_left && alpha == T{1}) {  // Reads A once, and does not pack it first.
+  const CBLAS_DIAG diagonal = cblas_diagonal(form.diagonal);
+  if (b.columns == 1 && form.side == Side::left &&
+      alpha == T{1}) {  // Reads A once, and does not pack it first.
     return by_precision<T>(cblas_strsv, cblas_dtrsv, cblas_ctrsv, cblas_ztrsv)(
         CblasColMajor, cblas_part(form.triangle), operation, diagonal, narrow(b.rows), a.data,
         narrow(a.ld), b.data, 1);
   }
   by_precision<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
-      CblasColMajor, is_left ? CblasLeft : CblasRight, cblas_part(form.triangle), operation,
-      diagonal, narrow(b.rows), narrow(b.columns), cblas_scalar(alpha), a.data, narrow(a.ld),
-      b.data, narrow(b.ld));
+      CblasColMajor, cblas_side(form.side), cblas_part(form.triangle), operation, diagonal,
+      narrow(b.rows), narrow(b.columns), cblas_scalar(alpha), a.data, narrow(a.ld), b.data,
+      narrow(b.ld));
 }
 
 template <Scalar T>
@@ -97,6 +103,60 @@ void Blas<T>::herk(Triangle stored, Operation operation, Real<T> alpha, View<con
       CblasColMajor, cblas_part(stored), cblas_operation(simplest<T>(operation)), narrow(c.rows),
       narrow(operation == Operation::none ? a.columns : a.rows), alpha, a.data, narrow(a.ld), beta,
       c.data, narrow(c.ld));
+}
+
+template <Scalar T>
+void Blas<T>::trmm(TriangularForm form, T alpha, View<const T> a, View<T> b) {
+  by_precision<T>(cblas_strmm, cblas_dtrmm, cblas_ctrmm, cblas_ztrmm)(
+      CblasColMajor, cblas_side(form.side), cblas_part(form.triangle),
+      cblas_operation(simplest<T>(form.operation)), cblas_diagonal(form.diagonal), narrow(b.rows),
+      narrow(b.columns), cblas_scalar(alpha), a.data, narrow(a.ld), b.data, narrow(b.ld));
+}
+
+template <Scalar T>
+void Blas<T>::syrk(Triangle stored, Operation operation, T alpha, View<const T> a, T beta,
+                   View<T> c) {
+  by_precision<T>(cblas_ssyrk, cblas_dsyrk, cblas_csyrk, cblas_zsyrk)(
+      CblasColMajor, cblas_part(stored), cblas_operation(operation), narrow(c.rows),
+      narrow(operation == Operation::none ? a.columns : a.rows), cblas_scalar(alpha), a.data,
+      narrow(a.ld), cblas_scalar(beta), c.data, narrow(c.ld));
+}
+
+template <Scalar T>
+void Blas<T>::hemm(SymmetricForm form, T alpha, View<const T> a, View<const T> b, T beta,
+                   View<T> c) {
+  const auto routine = form.mirror == Operation::adjoint
+                           ? by_precision<T>(cblas_ssymm, cblas_dsymm, cblas_chemm, cblas_zhemm)
+                           : by_precision<T>(cblas_ssymm, cblas_dsymm, cblas_csymm, cblas_zsymm);
+  routine(CblasColMajor, cblas_side(form.side), cblas_part(form.triangle), narrow(c.rows),
+          narrow(c.columns), cblas_scalar(alpha), a.data, narrow(a.ld), b.data, narrow(b.ld),
+          cblas_scalar(beta), c.data, narrow(c.ld));
+}
+
+template <Scalar T>
+void Blas<T>::geqrt(View<T> a, View<T> t) {
+  by_precision<T>(LAPACKE_sgeqrt3_work, LAPACKE_dgeqrt3_work, LAPACKE_cgeqrt3_work,
+                  LAPACKE_zgeqrt3_work)(LAPACK_COL_MAJOR, narrow(a.rows), narrow(a.columns), a.data,
+                                        narrow(a.ld), t.data, narrow(t.ld));
+}
+
+template <Scalar T>
+std::vector<int> Blas<T>::geqp3(View<T> a, T* tau) {
+  const int n = narrow(a.rows);
+  std::vector<int> order(n);
+  std::vector<T> work(64 * (a.rows + 1));
+  const auto factor = [&](auto... real_work) {
+    by_precision<T>(LAPACKE_sgeqp3_work, LAPACKE_dgeqp3_work, LAPACKE_cgeqp3_work,
+                    LAPACKE_zgeqp3_work)(LAPACK_COL_MAJOR, n, n, a.data, narrow(a.ld), order.data(),
+                                         tau, work.data(), narrow(std::ssize(work)), real_work...);
+  };
+  if constexpr (is_complex<T>) {
+    factor(std::vector<Real<T>>(2 * a.rows).data());
+  } else {
+    factor();
+  }
+  for (int& column : order) --column;
+  return order;
 }
 
 template <Scalar T>

@@ -42,6 +42,14 @@ inline cublasFillMode_t cublas_fill(Triangle stored) {
   return stored == Triangle::lower ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER;
 }
 
+inline cublasSideMode_t cublas_side(Side side) {
+  return side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT;
+}
+
+inline cublasDiagType_t cublas_diagonal(Diagonal diagonal) {
+  return diagonal == Diagonal::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
+}
+
 /// As `Blas`, on the worker's stream.
 template <Scalar T>
 struct Cublas {
@@ -77,19 +85,17 @@ struct Cublas {
 
   static void trsm(Cuda& cuda, TriangularForm form, T alpha, View<const T> a, View<T> b) {
     const cublasOperation_t operation = cublas_operation(simplest<T>(form.operation));
-    const cublasDiagType_t diagonal =
-        form.diagonal == Diagonal::unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT;
-    const bool is_left = form.side == Side::left;
-    if (b.columns == 1 && is_left && alpha == T{1}) {
+    const cublasDiagType_t diagonal = cublas_diagonal(form.diagonal);
+    if (b.columns == 1 && form.side == Side::left && alpha == T{1}) {
       return check(by_precision<T>(cublasStrsv, cublasDtrsv, cublasCtrsv, cublasZtrsv)(
           cuda.blas(math), cublas_fill(form.triangle), operation, diagonal, narrow(b.rows),
           for_cublas(a.data), narrow(a.ld), for_cublas(b.data), 1));
     }
     const auto cublas_alpha = cublas_scalar(alpha);
     check(by_precision<T>(cublasStrsm, cublasDtrsm, cublasCtrsm, cublasZtrsm)(
-        cuda.blas(math), is_left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, cublas_fill(form.triangle),
-        operation, diagonal, narrow(b.rows), narrow(b.columns), &cublas_alpha, for_cublas(a.data),
-        narrow(a.ld), for_cublas(b.data), narrow(b.ld)));
+        cuda.blas(math), cublas_side(form.side), cublas_fill(form.triangle), operation, diagonal,
+        narrow(b.rows), narrow(b.columns), &cublas_alpha, for_cublas(a.data), narrow(a.ld),
+        for_cublas(b.data), narrow(b.ld)));
   }
 
   static void herk(Cuda& cuda, Triangle stored, Operation operation, Real<T> alpha, View<const T> a,
@@ -98,6 +104,49 @@ struct Cublas {
         cuda.blas(math), cublas_fill(stored), cublas_operation(simplest<T>(operation)),
         narrow(c.rows), narrow(operation == Operation::none ? a.columns : a.rows), &alpha,
         for_cublas(a.data), narrow(a.ld), &beta, for_cublas(c.data), narrow(c.ld)));
+  }
+
+  /// cuBLAS works in place when its C is its B.
+  static void trmm(Cuda& cuda, TriangularForm form, T alpha, View<const T> a, View<T> b) {
+    const auto cublas_alpha = cublas_scalar(alpha);
+    check(by_precision<T>(cublasStrmm, cublasDtrmm, cublasCtrmm, cublasZtrmm)(
+        cuda.blas(math), cublas_side(form.side), cublas_fill(form.triangle),
+        cublas_operation(simplest<T>(form.operation)), cublas_diagonal(form.diagonal),
+        narrow(b.rows), narrow(b.columns), &cublas_alpha, for_cublas(a.data), narrow(a.ld),
+        for_cublas(b.data), narrow(b.ld), for_cublas(b.data), narrow(b.ld)));
+  }
+
+  static void syrk(Cuda& cuda, Triangle stored, Operation operation, T alpha, View<const T> a,
+                   T beta, View<T> c) {
+    const auto cublas_alpha = cublas_scalar(alpha);
+    const auto cublas_beta = cublas_scalar(beta);
+    check(by_precision<T>(cublasSsyrk, cublasDsyrk, cublasCsyrk, cublasZsyrk)(
+        cuda.blas(math), cublas_fill(stored), cublas_operation(operation), narrow(c.rows),
+        narrow(operation == Operation::none ? a.columns : a.rows), &cublas_alpha,
+        for_cublas(a.data), narrow(a.ld), &cublas_beta, for_cublas(c.data), narrow(c.ld)));
+  }
+
+  static void hemm(Cuda& cuda, SymmetricForm form, T alpha, View<const T> a, View<const T> b,
+                   T beta, View<T> c) {
+    const auto cublas_alpha = cublas_scalar(alpha);
+    const auto cublas_beta = cublas_scalar(beta);
+    const auto routine = form.mirror == Operation::adjoint
+                             ? by_precision<T>(cublasSsymm, cublasDsymm, cublasChemm, cublasZhemm)
+                             : by_precision<T>(cublasSsymm, cublasDsymm, cublasCsymm, cublasZsymm);
+    check(routine(cuda.blas(math), cublas_side(form.side), cublas_fill(form.triangle),
+                  narrow(c.rows), narrow(c.columns), &cublas_alpha, for_cublas(a.data),
+                  narrow(a.ld), for_cublas(b.data), narrow(b.ld), &cublas_beta, for_cublas(c.data),
+                  narrow(c.ld)));
+  }
+
+  /// B = op(A).
+  static void transpose(Cuda& cuda, Operation operation, View<const T> a, View<T> b) {
+    const auto one = cublas_scalar(T{1});
+    const auto zero = cublas_scalar(T{0});
+    check(by_precision<T>(cublasSgeam, cublasDgeam, cublasCgeam, cublasZgeam)(
+        cuda.blas(math), cublas_operation(simplest<T>(operation)), CUBLAS_OP_N, narrow(b.rows),
+        narrow(b.columns), &one, for_cublas(a.data), narrow(a.ld), &zero, for_cublas(b.data),
+        narrow(b.ld), for_cublas(b.data), narrow(b.ld)));
   }
 };
 

@@ -33,6 +33,16 @@ class STARLING_API CholeskyFactor {
   /// The same for one right-hand side, as a container or a bare pointer.
   Report solve(VectorView<T> b, const Options& options = {}) const;
 
+  // These throw `ArgumentError` too, unless `info()` is 0.
+
+  /// Estimates 1 / (‖A‖₁·‖A⁻¹‖₁) from a few solves, as LAPACK's ?pocon does. `norm_of_a` is ‖A‖₁
+  /// *before* A was factored. The result is 0 if the estimate overflows.
+  [[nodiscard]] double reciprocal_condition(double norm_of_a, const Options& options = {}) const;
+  /// The logarithm of A's determinant, which is positive.
+  [[nodiscard]] double log_determinant() const;
+  /// Fills both triangles of `inverse`, which lies apart from the factor, with A⁻¹.
+  Report invert(View<T> inverse, const Options& options = {}) const;
+
  private:
   friend struct api::CholeskyState<T>;
   explicit CholeskyFactor(std::shared_ptr<const api::CholeskyState<T>> state)

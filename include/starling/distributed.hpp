@@ -157,10 +157,11 @@ class STARLING_API DistributedCsr {
 
 /// b and x are this rank's rows. All ranks get one status, count and residual. The caller's
 /// preconditioner is given this rank's rows, and `progress` on any rank may cancel.
-STARLING_KRYLOV_CALL(STARLING_API, cg, DistributedCsr<T>);
-STARLING_KRYLOV_CALL(STARLING_API, bicgstab, DistributedCsr<T>);
-STARLING_KRYLOV_CALL(STARLING_API, bicg, DistributedCsr<T>);
-STARLING_KRYLOV_CALL(STARLING_API, minres, DistributedCsr<T>);
+STARLING_KRYLOV_CALL(STARLING_API, cg, DistributedCsr<T>, VectorView);
+STARLING_KRYLOV_CALL(STARLING_API, bicgstab, DistributedCsr<T>, VectorView);
+STARLING_KRYLOV_CALL(STARLING_API, bicg, DistributedCsr<T>, VectorView);
+STARLING_KRYLOV_CALL(STARLING_API, minres, DistributedCsr<T>, VectorView);
+STARLING_KRYLOV_CALL(STARLING_API, gmres, DistributedCsr<T>, VectorView);
 
 namespace detail {
 /// This rank's share of the rows that `root` holds, as `DistributedCsr::scatter` deals them out.

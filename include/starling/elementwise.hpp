@@ -1,14 +1,15 @@
 // Copies, sums, scalings and norms: the steps between the products and solves of a chain.
 //
-// Each matrix is a view or a `Matrix`. A transposed one is refused, as is an output that overlaps
-// an input. A call whose matrices are all `Matrix` objects only submits, except for `norm`.
+// Each matrix is a view or a `Matrix`. Only `copy` takes a transposed one. An output that overlaps
+// an input is refused. A call whose matrices are all `Matrix` objects only submits, except for
+// `norm`.
 #pragma once
 
 #include <starling/gemm.hpp>
 
 namespace starling {
 
-/// B = A, bit for bit.
+/// B = A, bit for bit. With `transposed(a)` or `adjoint(a)`, B is that matrix.
 template <Scalar T>
 STARLING_API Report copy(std::type_identity_t<Operand<T>> a, View<T> b,
                          const Options& options = {});

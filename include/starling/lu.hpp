@@ -14,6 +14,13 @@ template <class T>
 struct LuState;
 }
 
+/// The determinant is `sign`·exp(`log`), as from NumPy's `slogdet`.
+template <Scalar T>
+struct LogDeterminant {
+  T sign{1};       ///< Of modulus 1, or 0 for a singular matrix.
+  double log = 0;  ///< −∞ for a singular matrix.
+};
+
 /// P·A = L·U. The object holds the pivots and *borrows* the factored view or `Matrix`: that must
 /// stay alive and unchanged for as long as `solve` is called.
 template <Scalar T>
@@ -46,6 +53,11 @@ class STARLING_API LuFactors {
   /// singular or the estimate overflows, and NaN if the norm or the factors hold one.
   [[nodiscard]] double reciprocal_condition(double norm_of_a, Norm which = Norm::one,
                                             const Options& options = {}) const;
+
+  /// For a square A.
+  [[nodiscard]] LogDeterminant<T> log_determinant() const;
+  /// Fills `inverse`, which lies apart from the factors, with A⁻¹. Throws as `solve` does.
+  Report invert(View<T> inverse, const Options& options = {}) const;
 
  private:
   friend struct api::Internals;

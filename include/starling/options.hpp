@@ -128,6 +128,8 @@ struct KrylovOptions {
   /// For `amg`: up to 32 columns in host memory that A maps to nearly zero away from the boundary,
   /// such as a solid's rigid-body modes. Left out, it is a constant.
   OptionalView near_null_space;
+  /// For `gmres`: the iterations of a cycle, each of which stores two vectors. 0 stands for 30.
+  Index restart = 0;
 };
 
 }  // namespace starling

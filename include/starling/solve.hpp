@@ -23,6 +23,7 @@ enum class Method : std::int64_t {
   bicg,
   minres,
   sparse_direct,  ///< Sparse LU, on the calling thread.
+  gmres,
 };
 
 /// As the command spells them: "auto", "lu", "lu-nopivot" and so on. A value past the last is

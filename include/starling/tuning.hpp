@@ -55,11 +55,23 @@ struct ModelsInfo {
 
 STARLING_API ModelsInfo models_info();
 
-enum class Routine : std::int64_t { gemm, lu, lu_solve, cholesky, cholesky_solve };
+enum class Routine : std::int64_t {
+  gemm,
+  lu,
+  lu_solve,
+  cholesky,
+  cholesky_solve,
+  trsm,
+  herk,
+  hemm,
+  qr,
+  apply_q
+};
 
 /// What the models expect a call on views of pageable memory to take. GEMM makes m × n from an
 /// inner size k, LU factors m × n, and Cholesky has order m. Their solves have order m and n
-/// right-hand sides.
+/// right-hand sides. `trsm`, `herk` and `hemm`, which stand for `trmm`, `syrk` and `symm` too, have
+/// order m and another size n. QR factors m × n, and `apply_q` applies k reflectors to m × n.
 template <Scalar T>
 STARLING_API double expected_seconds(Routine routine, Index m, Index n, Index k = 0);
 

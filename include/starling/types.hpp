@@ -26,8 +26,14 @@ inline constexpr bool is_complex = !std::same_as<T, Real<T>>;
 /// How a matrix enters a product: as stored, transposed, or transposed and conjugated.
 enum class Operation : std::int64_t { none, transpose, adjoint };
 
-/// The half of a Hermitian matrix that is stored, with the diagonal.
+/// The half of a Hermitian or triangular matrix that is stored, with the diagonal.
 enum class Triangle : std::int64_t { lower, upper };
+
+/// From which side a square matrix multiplies another.
+enum class Side : std::int64_t { left, right };
+
+/// With `unit`, a triangular matrix has ones on its diagonal, whatever is stored there.
+enum class Diagonal : std::int64_t { non_unit, unit };
 
 /// Which processors may run a call. `automatic` leaves that to the performance models.
 enum class Placement : std::int64_t { automatic, cpu, gpu };

@@ -94,9 +94,10 @@ template <bool RowMajor, class A>
 View<ElementOf<A>> checked_view(A& array, Index rows, Index columns,
                                 std::optional<Index> given_ld) {
   if constexpr (Strided<A>) {
-    static_assert(A::IsVectorAtCompileTime || RowMajor || !A::IsRowMajor,
-                  "view needs a column-major matrix. Copy it first: Eigen::MatrixXd c = a; or, for "
-                  "spmm, write starling::row_major(a, rows, columns)");
+    static_assert(
+        A::IsVectorAtCompileTime || RowMajor || !A::IsRowMajor,
+        "view needs a column-major matrix. Copy it first: Eigen::MatrixXd c = a; or, where "
+        "a call takes that, write starling::row_major(a, rows, columns)");
     static_assert(A::IsVectorAtCompileTime || !RowMajor || A::IsRowMajor,
                   "row_major needs a row-major matrix. Write starling::view(a, rows, columns)");
   }
@@ -130,6 +131,40 @@ View<ElementOf<A>> view(A&& array, Index rows, Index columns, Index ld) {
 template <detail::Viewable A>
 View<ElementOf<A>> view(A&& array, Index rows, Index columns) {
   return detail::checked_view<false>(array, rows, columns, std::nullopt);
+}
+
+/// A dense matrix whose entry (i, j) is `data[i * ld + j]`; make it with `row_major`.
+template <class T>
+struct RowMajorView {
+  explicit constexpr RowMajorView(View<T> stored) : transpose(stored) {}
+
+  template <std::same_as<const T> Const>
+  constexpr operator RowMajorView<Const>() const {
+    return RowMajorView<Const>(transpose);
+  }
+
+  View<T> transpose;  ///< The same memory, as a column-major matrix.
+};
+
+template <class T>
+constexpr RowMajorView<T> row_major(T* data, Index rows, Index columns, Index ld) {
+  return RowMajorView(view(data, columns, rows, ld));
+}
+
+template <class T>
+constexpr RowMajorView<T> row_major(T* data, Index rows, Index columns) {
+  return row_major(data, rows, columns, columns);
+}
+
+/// Of a container, as for `view`.
+template <ArrayOf<const void> A>
+auto row_major(A&& array, Index rows, Index columns, Index ld) {
+  return RowMajorView(detail::checked_view<true>(array, rows, columns, ld));
+}
+
+template <ArrayOf<const void> A>
+auto row_major(A&& array, Index rows, Index columns) {
+  return RowMajorView(detail::checked_view<true>(array, rows, columns, std::nullopt));
 }
 
 /// A vector argument: a container, a view with one column, or a bare pointer.

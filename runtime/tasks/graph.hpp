@@ -64,9 +64,9 @@ class Graph final : public Submitter {
   /// Working memory of unknown contents. It lies on the GPU if the calling thread drives that.
   [[nodiscard]] Scratch allocate(Index bytes) const;
   template <class T>
-  [[nodiscard]] Tile<T> scratch(Index rows = 1) const {
-    const Scratch room = allocate(rows * Index{sizeof(T)});
-    return make_tile(view(reinterpret_cast<T*>(room.memory.get()), rows, 1), room.location,
+  [[nodiscard]] Tile<T> scratch(Index rows = 1, Index columns = 1) const {
+    const Scratch room = allocate(rows * columns * Index{sizeof(T)});
+    return make_tile(view(reinterpret_cast<T*>(room.memory.get()), rows, columns), room.location,
                      room.memory);
   }
 

@@ -65,15 +65,16 @@ TEST(AdjointOperator, ScatteredColumnsTakeFewVectorsAndABandATermForEachBlock) {
         if (access.mode != runtime::Mode::read) terms[access.tile] = access.tile->home().size();
       }
     });
-    algorithms::adjoint_operator(observed, blocks)->times(v_tiles.tiles());
+    algorithms::adjoint_operator(observed, blocks)->times(codelets::Gate::always, v_tiles.tiles());
     Index bytes = 0;
     for (const auto& term : terms) bytes += term.second;
     EXPECT_LE(bytes, 9 * n * Index{sizeof(double)});
     EXPECT_EQ(std::ssize(terms) == blocks.cuts.count(), !is_scattered);
 
     const auto adjoint = algorithms::adjoint_operator(graph, blocks);
-    adjoint->times(v_tiles.tiles());  // The second product must not add to the first.
-    const auto product = adjoint->times(v_tiles.tiles());
+    adjoint->times(codelets::Gate::always,
+                   v_tiles.tiles());  // The second product must not add to the first.
+    const auto product = adjoint->times(codelets::Gate::always, v_tiles.tiles());
     std::vector<double> found(n);
     {
       const runtime::TiledMatrix<double> tiles(view(found, n, 1), {}, {.rows = block_rows});

@@ -280,7 +280,6 @@ TEST(ElementwiseCalls, MisuseIsRefusedBeforeAnythingIsWritten) {
   expect_refusal("copy: b overlaps a", [&] { copy(top, all.block(2, 2, 3, 3)); });
   expect_refusal("add: b is the same Matrix as a", [&] { add(1, own, 1, own); });
   expect_refusal("scale_rows: a overlaps h", [&] { scale_rows(all.block(0, 5, 6, 1), all); });
-  expect_refusal("copy: a cannot be transposed", [&] { copy(transposed(top), below); });
   expect_refusal("add: a cannot be transposed", [&] { add(1, adjoint(own), 1, below); });
   expect_refusal("h cannot be transposed",
                  [&] { scale_rows(transposed(all.block(0, 0, 1, 3)), own); });

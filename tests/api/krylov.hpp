@@ -5,16 +5,18 @@
 
 namespace starling::tests {
 
-enum class Solver { cg, minres, bicgstab, bicg };
+enum class Solver { cg, minres, gmres, bicgstab, bicg };
 
 inline constexpr std::array all_preconditioners{Preconditioner::none, Preconditioner::jacobi,
                                                 Preconditioner::chebyshev};
 
 template <class Body>
 void for_each_solver(Body body, Solver last = Solver::bicg) {
-  for (const Solver solver : {Solver::cg, Solver::minres, Solver::bicgstab, Solver::bicg}) {
+  for (const Solver solver :
+       {Solver::cg, Solver::minres, Solver::gmres, Solver::bicgstab, Solver::bicg}) {
     if (solver > last) break;
-    SCOPED_TRACE((std::array{"cg", "minres", "bicgstab", "bicg"}.at(static_cast<int>(solver))));
+    SCOPED_TRACE(
+        (std::array{"cg", "minres", "gmres", "bicgstab", "bicg"}.at(static_cast<int>(solver))));
     body(solver);
   }
 }
@@ -46,6 +48,7 @@ class KrylovTest : public ScenarioTest {
     const PlacedDense placed_b(b, memory());
     const PlacedDense placed_x(x, memory());
     if (solver == Solver::minres) return minres(a, placed_b.view, placed_x.view, options);
+    if (solver == Solver::gmres) return gmres(a, placed_b.view, placed_x.view, options);
     if (solver == Solver::bicg) return bicg(a, placed_b.view, placed_x.view, options);
     return solver == Solver::cg ? cg(a, placed_b.view, placed_x.view, options)
                                 : bicgstab(a, placed_b.view, placed_x.view, options);

@@ -45,6 +45,45 @@ int potrf(Triangle stored, Dense<T>& a) {
                                          size(a.rows), a.values.data(), size(a.ld));
 }
 
+/// Returns τ.
+template <class T>
+std::vector<T> geqrf(Dense<T>& a) {
+  std::vector<T> tau(std::min(a.rows, a.columns));
+  routine<T>(LAPACKE_sgeqrf, LAPACKE_dgeqrf, LAPACKE_cgeqrf, LAPACKE_zgeqrf)(
+      LAPACK_COL_MAJOR, size(a.rows), size(a.columns), a.values.data(), size(a.ld), tau.data());
+  return tau;
+}
+
+/// The first columns of Q.
+template <class T>
+Dense<T> ungqr(const Dense<T>& factors, std::span<const T> tau, Index columns) {
+  Dense<T> q(factors.rows, columns);
+  const Index count = std::min(std::ssize(tau), columns);
+  for (Index j = 0; j < count; ++j) std::copy_n(&factors.values[j * factors.ld], q.rows, &q(0, j));
+  routine<T>(LAPACKE_sorgqr, LAPACKE_dorgqr, LAPACKE_cungqr, LAPACKE_zungqr)(
+      LAPACK_COL_MAJOR, size(q.rows), size(columns), size(count), q.values.data(), size(q.ld),
+      tau.data());
+  return q;
+}
+
+/// X, by ?gels or, for a matrix of lower rank, from the singular values.
+template <class T>
+Dense<T> least_squares(Dense<T> a, const Dense<T>& b, bool has_full_rank = true) {
+  Dense<T> x(std::max(a.rows, a.columns), b.columns);
+  for (Index j = 0; j < b.columns; ++j) std::copy_n(&b.values[j * b.ld], b.rows, &x(0, j));
+  std::vector<Real<T>> values(x.rows);
+  int rank = 0;
+  has_full_rank ? routine<T>(LAPACKE_sgels, LAPACKE_dgels, LAPACKE_cgels, LAPACKE_zgels)(
+                      LAPACK_COL_MAJOR, 'N', size(a.rows), size(a.columns), size(b.columns),
+                      a.values.data(), size(a.ld), x.values.data(), size(x.ld))
+                : routine<T>(LAPACKE_sgelss, LAPACKE_dgelss, LAPACKE_cgelss, LAPACKE_zgelss)(
+                      LAPACK_COL_MAJOR, size(a.rows), size(a.columns), size(b.columns),
+                      a.values.data(), size(a.ld), x.values.data(), size(x.ld), values.data(),
+                      static_cast<Real<T>>(100 * epsilon<T>), &rank);
+  x.rows = a.columns;
+  return x;
+}
+
 template <class T>
 Real<T> lange(Norm which, const Dense<T>& a) {
   return routine<T>(LAPACKE_slange, LAPACKE_dlange, LAPACKE_clange, LAPACKE_zlange)(

@@ -40,8 +40,9 @@ class SolveTest : public ScenarioTest {
   /// All that apply to such a matrix.
   template <class T>
   static std::vector<Method> methods_for(bool is_hermitian) {
-    std::vector methods{Method::automatic, Method::lu_without_pivoting, Method::bicgstab,
-                        Method::bicg, Method::sparse_direct};
+    std::vector methods{Method::automatic, Method::lu_without_pivoting,
+                        Method::bicgstab,  Method::bicg,
+                        Method::gmres,     Method::sparse_direct};
     if (DoubleScalar<T>) methods.push_back(Method::mixed);
     if (is_hermitian) methods.insert(methods.end(), {Method::cholesky, Method::cg, Method::minres});
     return methods;

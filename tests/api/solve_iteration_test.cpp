@@ -24,7 +24,8 @@ TEST_P(CheckedIteration, IteratesOnALargeSystemWhoseWallsAreHeldByAPenalty) {
 TEST_P(CheckedIteration, AnIterationFindsTheErrorBehindInsulation) {
   const auto check = [&]<class T>(T error, int power) {
     InsulatedSlab<T> slab(24, std::ldexp(1.0, -power));
-    for (const Method method : {Method::cg, Method::minres, Method::bicgstab, Method::bicg}) {
+    for (const Method method :
+         {Method::cg, Method::minres, Method::bicgstab, Method::bicg, Method::gmres}) {
       SCOPED_TRACE(testing::Message() << to_string(method) << ", 2^-" << power);
       Dense<T> x(slab.x.rows, 1);
       const SolveResult result = solve(PlacedSparse(*slab.a, memory(), 0).view, slab.b.view(),
@@ -199,7 +200,8 @@ TEST_P(CheckedIteration, AnIterationSolvesASingularSystemThatIsConsistentBarRoun
   for (const double offset : {0.0, 1e-14, 1e-13}) {
     Dense<double> b = product(a, expected);
     b.for_each([&](double& entry) { entry += offset; });
-    for (const Method method : {Method::cg, Method::minres, Method::bicgstab, Method::bicg}) {
+    for (const Method method :
+         {Method::cg, Method::minres, Method::bicgstab, Method::bicg, Method::gmres}) {
       SCOPED_TRACE(testing::Message() << to_string(method) << ", " << offset);
       Dense<double> x(150, 1);
       ASSERT_EQ(solve_sparse(a, b, x, {.method = method}).status, Status::success);

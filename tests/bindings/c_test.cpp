@@ -35,6 +35,19 @@ class CApi : public ScenarioTest {
       .size = sizeof(starling_options), .tile = 7, .placement = static_cast<Index>(placement())};
 };
 
+TEST_P(CApi, LevelThreeQrAndInverseRefuseBadArguments) {
+  Dense<std::complex<double>> a(2, 2, 1.0), c(2, 2), tau(1, 1);
+  const starling_matrix left = c_view(a.view()), right = c_view(c.view());
+  expect_bad(starling_trsm('X', 'L', 'N', 'N', 1, left, right, &options_), "side");
+  expect_bad(starling_trmm('L', 'L', 'N', 'X', 1, left, right, &options_), "diagonal");
+  expect_bad(starling_herk('L', 'N', starling_scalar{1, 1}, left, 0, right, &options_), "alpha");
+  expect_bad(starling_qr(left, c_view(tau.view()), &options_), "tau");
+  expect_bad(starling_least_squares('C', left, right, right, nullptr, &options_), "op");
+  expect_bad(starling_invert(nullptr, right, &options_), "factors");
+  expect_bad(starling_gmres_operator({}, left, right, nullptr, &options_), "no routine");
+  EXPECT_THAT(a.values, Each(1.0));
+}
+
 TEST_P(CApi, Multiplies) {
   for_each_scalar([&]<class T>(T) {
     Dense<T> a(12, 17, random_);

@@ -41,6 +41,11 @@ def offloaded(done):
     [
         ("numpy", "a @ b", "gemm", "sdcz"),
         ("numpy", "a[3:, :150].T @ b[3:, 5:]", "gemm", "sdcz"),
+        ("numpy", "a.T @ a", "syrk", "sdcz"),
+        ("numpy.linalg", "np.hstack(m.qr(a))", "geqrf orgqr", "d"),
+        ("scipy.linalg", "np.hstack(m.qr(a))", "geqrf ungqr", "cz"),
+        ("scipy.linalg", "m.solve_triangular(spd, b, lower=True)", "trtrs", "sdcz"),
+        ("scipy.linalg", "m.inv(a) + m.inv(spd)", "getri potri", "sdcz"),
         ("numpy.linalg", "m.solve(a, b)", "gesv", "dz"),
         ("numpy.linalg", "m.inv(a)", "gesv", "dz"),
         ("numpy.linalg", "np.array(m.slogdet(a))", "getrf", "dz"),
@@ -48,7 +53,7 @@ def offloaded(done):
         ("scipy.linalg", "m.lu_solve(m.lu_factor(a), b, trans=2)", "getrf getrs", "sdcz"),
         ("scipy.linalg", "m.cho_solve(m.cho_factor(spd), b)", "potrf potrs", "sdcz"),
         ("scipy.linalg", "m.solve(a, b)", "getrf getrs", "sdcz"),
-        ("sklearn.linear_model", "m.Ridge().fit(a[:, :90], b).coef_", "gemm potrf", "d"),
+        ("sklearn.linear_model", "m.Ridge().fit(a[:, :90], b).coef_", "gemm syrk potrf", "d"),
         (
             "sklearn.gaussian_process",
             "m.GaussianProcessRegressor(alpha=0.1).fit(a[:, 9:12], b).predict(b[:, :3])",
@@ -79,6 +84,9 @@ from numpy.linalg import LinAlgError
 a, b, spd = make("d")
 with np.errstate(over="raise"), pytest.raises(FloatingPointError):
     (1e200 * a) @ (1e200 * b)
+huge = 1e200 * a
+with np.errstate(over="raise"), pytest.raises(FloatingPointError):
+    huge.T @ huge
 spd[150, 150] = -1
 with pytest.raises(LinAlgError):
     np.linalg.cholesky(spd)
@@ -137,7 +145,7 @@ def test_each_process_saves_a_trace_and_replaces_no_file(tmp_path):
 @pytest.mark.parametrize(
     ("module", "chosen"),
     [
-        ("numpy.linalg.tests.test_linalg", "TestSolve or TestInv or TestDet or TestCholesky"),
+        ("numpy.linalg.tests.test_linalg", "TestSolve or TestInv or TestDet or TestCholesky or TestQR"),
         ("scipy.linalg.tests.test_decomp_lu", "TestLUFactor or TestLUSolve"),
         ("scipy.linalg.tests.test_decomp_cholesky", "TestCholesky or TestChoFactor"),
     ],

@@ -94,8 +94,6 @@ Dense<T> under(Operation operation, const Dense<T>& a) {
 }
 
 TEST_P(DenseCodelet, TrsmUndoesATriangleInEveryForm) {
-  using codelets::Diagonal;
-  using codelets::Side;
   for_each_scalar([&]<class T>(T) {
     for (int form = 0; form < 48; ++form) {
       const codelets::TriangularForm how{

@@ -106,6 +106,22 @@ TEST(SpreadKrylov, MinresSolvesAnIndefiniteSystemAndMultigridIsRefused) {
   });
 }
 
+TEST(SpreadKrylov, GmresTakesTheIterationsOfOneRank) {
+  using T = std::complex<double>;
+  Random random(9);
+  const Dense<T> whole = unsymmetric<T>(90, random);
+  const Sparse<T> alone(whole, random);
+  SpreadSystem<T> system(whole, random, 0, 25);
+  const KrylovOptions options{.preconditioner = Preconditioner::none, .restart = 8};
+  const KrylovResult result = gmres(system.a, system.own_b, system.own_x, options);
+  EXPECT_EQ(result.status, Status::success);
+  EXPECT_LE(relative_residual(alone.view(), system.x(), system.b), 1.1e-8);
+  Dense<T> x(90, 1);
+  EXPECT_LE(std::abs(result.iterations -
+                     gmres(alone.view(), system.b.view(), x.view(), options).iterations),
+            1);
+}
+
 TEST(SpreadKrylov, SendsOnlyTheHalos) {
   constexpr int side = 300;
   const Sparse<double> whole = mesh<double>(side);

@@ -1,5 +1,6 @@
 """The Krylov solvers, with SciPy's arguments and its `info`."""
 
+import operator
 import sys
 from typing import Any, Protocol
 
@@ -8,7 +9,7 @@ import numpy as np
 from . import _core
 from ._arrays import Array, Dense, as_array, numpy_type, order_of
 from ._reports import record
-from ._systems import Sparse, contiguous, dense_or_sparse, library_matrix, limits
+from ._systems import Limits, Sparse, contiguous, dense_or_sparse, library_matrix, limits
 
 
 class Solver(Protocol):
@@ -46,6 +47,49 @@ tolerance. It is -1 if the method broke down or does not suit A, or if the data 
 _UNFINISHED = ("not_converged", "stagnated", "inaccurate")
 
 
+def _iterate(
+    method: str,
+    A: Dense | Sparse,
+    b: Dense,
+    x0: Dense | None,
+    bounds: Limits,
+    M: str | None,
+    callback: None,
+    restart: int = 0,
+) -> tuple[Array, int]:
+    if callback is not None:
+        raise TypeError("callback is not supported; last_report().history has each iteration's residual")
+    # Python code would run on a worker, and could deadlock with calls that wait for that worker.
+    if not isinstance(M, str | None):
+        raise TypeError("M must be None, or the name of a preconditioner such as 'jacobi' or 'amg'")
+    matrix = dense_or_sparse("A", A)
+    n = order_of("A", matrix.shape)
+    b = _vector("b", b, n)
+    dtype = numpy_type(matrix.dtype, b.dtype)
+    x = np.zeros(n, dtype)
+    if x0 is not None:
+        guess = _vector("x0", x0, n)
+        if guess.dtype.kind == "c" and dtype.kind != "c":
+            raise TypeError("x0 is complex, but A and b are real")
+        x[:] = guess
+    rtol, atol, most = bounds
+    if rtol == atol == 0:
+        rtol = sys.float_info.min  # To the library, two zeros ask for its default.
+    fields = _core.iterate(
+        x,
+        library_matrix(matrix, dtype),
+        contiguous(b, dtype),
+        (rtol, atol, most),
+        method,
+        x0 is not None,
+        "none" if M is None else M,
+        restart,
+    )
+    if record(fields)["status"] == "success":
+        return x, 0
+    return x, max(fields["iterations"], 1) if fields["status"] in _UNFINISHED else -1
+
+
 def _solver(method: str, summary: str) -> Solver:
     def iterate(
         A: Dense | Sparse,
@@ -58,36 +102,7 @@ def _solver(method: str, summary: str) -> Solver:
         M: str | None = None,
         callback: None = None,
     ) -> tuple[Array, int]:
-        if callback is not None:
-            raise TypeError("callback is not supported; last_report().history has each iteration's residual")
-        # Python code would run on a worker, and could deadlock with calls that wait for that worker.
-        if not isinstance(M, str | None):
-            raise TypeError("M must be None, or the name of a preconditioner such as 'jacobi' or 'amg'")
-        matrix = dense_or_sparse("A", A)
-        n = order_of("A", matrix.shape)
-        b = _vector("b", b, n)
-        dtype = numpy_type(matrix.dtype, b.dtype)
-        x = np.zeros(n, dtype)
-        if x0 is not None:
-            guess = _vector("x0", x0, n)
-            if guess.dtype.kind == "c" and dtype.kind != "c":
-                raise TypeError("x0 is complex, but A and b are real")
-            x[:] = guess
-        rtol, atol, most = limits(rtol, atol, maxiter)
-        if rtol == atol == 0:
-            rtol = sys.float_info.min  # To the library, two zeros ask for its default.
-        fields = _core.iterate(
-            x,
-            library_matrix(matrix, dtype),
-            contiguous(b, dtype),
-            (rtol, atol, most),
-            method,
-            x0 is not None,
-            "none" if M is None else M,
-        )
-        if record(fields)["status"] == "success":
-            return x, 0
-        return x, max(fields["iterations"], 1) if fields["status"] in _UNFINISHED else -1
+        return _iterate(method, A, b, x0, limits(rtol, atol, maxiter), M, callback)
 
     iterate.__name__ = iterate.__qualname__ = method
     iterate.__doc__ = _DOCUMENTATION.format(summary=summary, method=method)
@@ -104,3 +119,28 @@ def _vector(name: str, value: Any, n: int) -> Array:
 cg = _solver("cg", "Conjugate gradients for a Hermitian positive definite A")
 bicgstab = _solver("bicgstab", "Stabilized biconjugate gradients for any square A")
 bicg = _solver("bicg", "Biconjugate gradients for any square A")
+minres = _solver("minres", "Minimal residuals for a Hermitian A that need not be definite")
+
+
+def gmres(
+    A: Dense | Sparse,
+    b: Dense,
+    x0: Dense | None = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    restart: int | None = None,
+    maxiter: int | None = None,
+    M: str | None = None,
+    callback: None = None,
+) -> tuple[Array, int]:
+    """Restarted GMRES for any square A, as `scipy.sparse.linalg.gmres`.
+
+    `restart` is the number of iterations in a cycle, by default 20. As in SciPy, `maxiter` counts cycles.
+    The other arguments and the result are those of `bicgstab`.
+    """
+    length = 20 if restart is None else operator.index(restart)
+    if not 0 < length < 2**31:
+        raise ValueError(f"restart is {restart}, and must be from 1 to {2**31 - 1}")
+    rtol, atol, cycles = limits(rtol, atol, maxiter)
+    return _iterate("gmres", A, b, x0, (rtol, atol, min(cycles * length, 2**61)), M, callback, length)

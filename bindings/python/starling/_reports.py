@@ -44,7 +44,7 @@ class Report:
     reason: str = ""
     """Why `solve` chose its method."""
     failure: str = ""
-    """Why `solve` failed."""
+    """Why `solve` or `lstsq` failed."""
     warnings: Sequence[str] = ()
     iterations: int = 0
     """Of a Krylov method, or the refinement steps of a direct one."""
@@ -52,8 +52,11 @@ class Report:
     """‖b − Ax‖₂ / ‖b‖₂, in the worst column."""
     backward_error: float = math.nan
     reciprocal_condition: float = math.nan
+    rank: int = 0
+    """From `lstsq`, as is the next."""
+    residual_norms: Sequence[float] = ()
     history: Sequence[float] = field(default=(), repr=False)
-    """Of `cg`, `bicgstab` and `bicg`: the relative residual at the start, and after each iteration."""
+    """Of a Krylov solver: the relative residual at the start, and after each iteration."""
 
 
 _thread = threading.local()

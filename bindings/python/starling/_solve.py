@@ -39,7 +39,7 @@ def solve(
     if not isinstance(method, str):
         raise TypeError(f"method must be a name such as 'lu', not {type(method).__name__}")
     if preconditioner is not None and not isinstance(preconditioner, str):
-        raise TypeError("preconditioner must be a name such as 'jacobi'; cg and bicgstab take your own as M")
+        raise TypeError("preconditioner must be a name such as 'jacobi'")
     matrix, b = dense_or_sparse("a", a), as_array("b", b)
     columns = as_columns("b", b, order_of("a", matrix.shape))
     dtype = numpy_type(matrix.dtype, b.dtype)

@@ -14,9 +14,18 @@ forms = st.sampled_from(["csr", "csc", "coo", "C", "F", "block of F"])
 names = st.sampled_from([None, "jacobi", "chebyshev"])
 
 
-@given(seeds, st.sampled_from(METHODS), sizes.filter(bool), scalars, numbers, forms, layouts, names)
+@given(
+    seeds,
+    st.sampled_from([*METHODS, "minres", "gmres"]),
+    sizes.filter(bool),
+    scalars,
+    numbers,
+    forms,
+    layouts,
+    names,
+)
 def test_solves(seed, method, n, type_a, type_b, form, layout, M):
-    sparse = banded(n, type_a, hermitian=method == "cg", diagonal=6)
+    sparse = banded(n, type_a, hermitian=method in ("cg", "minres"), diagonal=6)
     a = LAYOUTS[form](sparse.toarray()) if form in LAYOUTS else sparse.asformat(form)
     b = random(seed, (n,), type_b, layout)
     expected = np.linalg.solve(sparse.toarray(), b)
@@ -37,6 +46,15 @@ def test_iterates_as_scipy_does(method):
     report = starling.last_report()
     assert (report.status, report.method, len(report.history)) == ("not_converged", method, 6)
     assert report.history[-1] == pytest.approx(np.linalg.norm(b[:, 0] - a @ x) / np.linalg.norm(b))
+
+
+@pytest.mark.parametrize("dtype", "dD")
+def test_gmres_has_scipys_iterates(dtype):
+    a, b = banded(200, dtype, hermitian=False, diagonal=2.5), random(1, (200,), dtype)
+    arguments = {"rtol": 0, "restart": 9, "maxiter": 3}
+    x, info = starling.gmres(a, b, **arguments)
+    assert info == 27
+    assert_matches(x, scipy.sparse.linalg.gmres(a, b, **arguments)[0], roundings=1e5)
 
 
 def test_tolerances():

@@ -1,4 +1,4 @@
-#include "codelets/krylov/callers_preconditioner.hpp"
+#include "codelets/krylov/callers_routine.hpp"
 
 #include "codelets/support/joined.hpp"
 #include "runtime/exit.hpp"
@@ -27,16 +27,16 @@ void with_whole_vectors(Worker& worker, Views<const T> r, Views<T> z, Room room,
 }  // namespace
 
 template <Scalar T>
-Cost CallersPreconditioner<T>::cost(Views<const T> r, Views<T> /*z*/,
-                                    View<const KrylovState> /*state*/, Gate /*gate*/,
-                                    PreconditionerRoutines<T> /*routines*/) {
+Cost CallersVectorRoutine<T>::cost(Views<const T> r, Views<T> /*z*/,
+                                   View<const KrylovState> /*state*/, Gate /*gate*/,
+                                   CallersRoutines<T> /*routines*/) {
   return {0, 2 * real_of(total_rows(r)) * sizeof(T)};
 }
 
 template <Scalar T>
-void CallersPreconditioner<T>::cpu(Cpu& cpu, Views<const T> r, Views<T> z,
-                                   View<const KrylovState> state, Gate gate,
-                                   PreconditionerRoutines<T> routines) {
+void CallersVectorRoutine<T>::cpu(Cpu& cpu, Views<const T> r, Views<T> z,
+                                  View<const KrylovState> state, Gate gate,
+                                  CallersRoutines<T> routines) {
   if (!state.data->allows(gate)) return;
   with_whole_vectors<T>(
       cpu, r, z, [&](Index count) { return cpu.workspace<T>(count); }, Copy<T>::cpu,
@@ -48,9 +48,9 @@ void CallersPreconditioner<T>::cpu(Cpu& cpu, Views<const T> r, Views<T> z,
 
 #if STARLING_CUDA
 template <Scalar T>
-void CallersPreconditioner<T>::cuda(Cuda& cuda, Views<const T> r, Views<T> z,
-                                    View<const KrylovState> state, Gate gate,
-                                    PreconditionerRoutines<T> routines) {
+void CallersVectorRoutine<T>::cuda(Cuda& cuda, Views<const T> r, Views<T> z,
+                                   View<const KrylovState> state, Gate gate,
+                                   CallersRoutines<T> routines) {
   const Index n = total_rows(r);
   const auto move = [&](void* target, const void* source, std::size_t bytes) {
     runtime::check(cudaMemcpyAsync(target, source, bytes, cudaMemcpyDefault, cuda.stream()));
@@ -78,6 +78,6 @@ void CallersPreconditioner<T>::cuda(Cuda& cuda, Views<const T> r, Views<T> z,
 }
 #endif
 
-STARLING_INSTANTIATE(struct CallersPreconditioner)
+STARLING_INSTANTIATE(struct CallersVectorRoutine)
 
 }  // namespace starling::codelets

@@ -1,0 +1,61 @@
+#include "bindings/c/translate.hpp"
+
+namespace sl = starling;
+using namespace starling::c;
+
+starling_status starling_qr(starling_matrix a, starling_matrix tau,
+                            const starling_options* options) {
+  return guarded("a", a.type, [&]<class T>(T) {
+    const sl::View<T> output = view_as<T>("tau", tau);
+    const sl::Index count = std::max<sl::Index>(std::min(a.rows, a.columns), 0);
+    if (output.rows != count || output.columns != 1 || (count > 0 && output.data == nullptr))
+      refuse("tau", "must be a vector of " + std::to_string(count) + " entries");
+    const sl::QrFactors<T> factors = sl::qr(view_as<T>("a", a), common(options));
+    sl::copy<T>(sl::view(factors.tau().data(), count, 1), sl::view(output.data, count, 1));
+    remember(factors.report());
+    return factors.status();
+  });
+}
+
+starling_status starling_apply_q(char side, char op, starling_matrix a, starling_matrix tau,
+                                 starling_matrix c, const starling_options* options) {
+  return guarded("a", a.type, [&]<class T>(T) {
+    const sl::QrFactors<T> factors(view_as<T>("a", a), view_as<T>("tau", tau));
+    return remember(factors.apply_q(side_for(side), operation_for("op", op), view_as<T>("c", c),
+                                    common(options)));
+  });
+}
+
+starling_status starling_form_q(starling_matrix a, starling_matrix tau, starling_matrix q,
+                                const starling_options* options) {
+  return guarded("a", a.type, [&]<class T>(T) {
+    const sl::QrFactors<T> factors(view_as<T>("a", a), view_as<T>("tau", tau));
+    return remember(factors.form_q(view_as<T>("q", q), common(options)));
+  });
+}
+
+starling_status starling_least_squares(char op, starling_matrix a, starling_matrix b,
+                                       starling_matrix x, starling_fit_result* result,
+                                       const starling_options* options) {
+  std::string failure;
+  const starling_status status = guarded("a", a.type, [&]<class T>(T) {
+    const sl::Operation operation = operation_for("op", op);
+    if (sl::is_complex<T> && operation == sl::Operation::adjoint)
+      refuse("op", "must be 'N' or 'T' for a complex matrix");
+    auto settings = common<sl::LeastSquaresOptions>(options);
+    settings.rank_tolerance = understood(options).rank_tolerance;
+    const auto fit = [&](auto matrix) {
+      return sl::least_squares(matrix, view_as<T>("b", b), view_as<T>("x", x), settings);
+    };
+    const sl::View<T> stored = view_as<T>("a", a);
+    const sl::LeastSquaresResult found =
+        operation == sl::Operation::none ? fit(stored) : fit(sl::RowMajorView(stored));
+    remember(found.report);
+    if (result != nullptr)
+      *result = {found.rank, found.relative_residual, found.reciprocal_condition};
+    failure = found.failure;
+    return found.status;
+  });
+  if (status > 0) set_last_error(failure);
+  return status;
+}

@@ -1,0 +1,76 @@
+"""QR, and least squares."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from . import _core
+from ._arrays import (
+    Array,
+    Dense,
+    as_array,
+    as_columns,
+    check_matrix,
+    column_major,
+    column_major_copy,
+    numpy_type,
+    stored,
+)
+from ._reports import check_factors, combine, record
+
+
+class QRResult(NamedTuple):
+    Q: Array
+    R: Array
+
+
+def qr(a: Dense, mode: str = "reduced") -> Any:
+    """A = Q·R, as `numpy.linalg.qr`. A NaN or an infinity raises `LinAlgError`.
+
+    The modes `"reduced"` and `"complete"` return `(Q, R)`, `"r"` returns R, and `"raw"` returns the
+    transpose of LAPACK's factored matrix, and its τ.
+    """
+    if mode not in ("reduced", "complete", "r", "raw"):
+        raise ValueError(f"mode is {mode!r}, and must be 'reduced', 'complete', 'r' or 'raw'")
+    a = as_array("a", a)
+    check_matrix("a", a.shape)
+    dtype = numpy_type(a.dtype)
+    factors, tau = column_major_copy(a, dtype), np.empty(min(a.shape), dtype)
+    factoring = record(_core.factor_qr(factors, tau))
+    check_factors("a", factoring)
+    if mode == "raw":
+        return factors.T, tau
+    inner = len(a) if mode == "complete" else len(tau)
+    r = np.tril(factors[:inner].T).T  # In the order of memory.
+    if mode == "r":
+        return r
+    q = np.empty((len(a), inner), dtype, "F")
+    record(combine(factoring, _core.form_q(factors, tau, q)))
+    return QRResult(q, r)
+
+
+def lstsq(a: Dense, b: Dense, rcond: float | None = None) -> tuple[Array, Array, int, None]:
+    """The shortest x that minimizes ‖b − Ax‖₂, as `numpy.linalg.lstsq`. A is not copied in either order.
+
+    Returns `(x, residuals, rank, None)`: no singular values are computed. `residuals` has the sums of
+    squares, and as in NumPy is empty unless A is tall and of full rank.
+
+    A column counts as dependent if a share of its length of at most `rcond` lies outside the span of the
+    others. Unlike NumPy's rank, that does not depend on the columns' units. `None`, 0 or a negative
+    number stands for a few hundred rounding errors. Raises `LinAlgError` if x does not pass its checks.
+    """
+    a, b = as_array("a", a), as_array("b", b)
+    check_matrix("a", a.shape)
+    rows, columns = a.shape
+    right_sides = as_columns("b", b, rows)
+    if rcond is not None and not rcond < 1:
+        raise ValueError(f"rcond is {rcond}, and must be under 1")
+    dtype = numpy_type(a.dtype, b.dtype)
+    x = np.empty((columns, right_sides.shape[1]), dtype, "F")
+    tolerance = max(float(rcond or 0), 0.0)
+    fields = record(_core.fit(x, *stored(a, dtype), column_major(right_sides, dtype), tolerance))
+    if fields["status"] != "success":
+        raise LinAlgError(fields["failure"])
+    norms = fields["residual_norms"] if fields["rank"] == columns < rows else []
+    return x.reshape(columns, *b.shape[1:]), np.array(norms, x.real.dtype) ** 2, fields["rank"], None

@@ -1,0 +1,200 @@
+// The scalars and steps of GMRES, in the adaptive "simpler" form of Jiránek and Rozložník. Its
+// directions Z satisfy A·Z = Q·U, for an orthonormal Q and a triangular U. So it needs no
+// rotations, and has the residual itself in every iteration, which the stopping test needs.
+//
+// Q is orthonormal in the scaled norm, and is stored times the weights u.
+#pragma once
+
+#include "codelets/krylov/step.hpp"
+
+namespace starling::codelets {
+
+struct GmresScalars {
+  static constexpr Slot slot = Slot::method;
+  enum Stage {
+    none,
+    start,          ///< The squared norms of r
+    product,        ///< size = wᴴw, for w = u·Az
+    length,         ///< The same after w has been made orthogonal to Q, and dot = wᴴ(u·r)
+    residual,       ///< The squared norms of r
+    last_residual,  ///< The same, at the end of a cycle
+  };
+
+  static constexpr Role role_of(int stage) {
+    if (stage == residual || stage == last_residual) return Role::convergence;
+    return stage == length ? Role::step_length : Role::sums;
+  }
+
+  Wide alpha;       ///< r's part along the new column of Q.
+  double diagonal;  ///< Of U's new column.
+  double ww_before;
+  // In the scaled norm. The last is 0 unless the cycle has taken a step and fallen short of its
+  // aim.
+  double rr_at_start, rr_now, rr_at_end;
+  /// The next direction comes from r. That would be nearly the last one again after a step that has
+  /// gained little, and it then comes from Q's last column.
+  bool follows_residual;
+
+  STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovScalars& state) {
+    if (stage == start) return begin(sums.scaled, state);
+    if (stage == length) return find_step(sums, state);
+    if (stage == product) {
+      ww_before = sums.size;
+      return;
+    }
+    state.count_iteration(sums);
+    follows_residual = sums.scaled <= 0.81 * rr_now;
+    rr_now = sums.scaled;
+    rr_at_end = state.claimed ? 0 : rr_now;
+    if (stage == last_residual && state.phase == Phase::iterating) state.phase = Phase::checking;
+  }
+
+ private:
+  STARLING_ANYWHERE void begin(double true_rr, KrylovScalars& state) {
+    const double expected = std::exchange(rr_at_end, 0);
+    if (expected > 0 && true_rr > 4 * expected) {
+      // Only rounding parts the two. The stopping test knows what to do at that floor.
+      state.claimed = true;
+      state.phase = Phase::checking;
+    } else if (expected > 0 && expected > (1 - 1e-6) * rr_at_start) {
+      state.stop(Status::not_converged);  // The next cycle would repeat the last.
+    } else {
+      rr_at_start = rr_now = true_rr;
+      follows_residual = true;
+      state.start_iterating();
+    }
+  }
+
+  STARLING_ANYWHERE void find_step(const Sums& sums, KrylovScalars& state) {
+    if (!std::isfinite(ww_before + sums.size)) {
+      state.stop(Status::not_finite);
+    } else if (sums.size <= squared_modulus(4 * state.settings.tolerances.epsilon) * ww_before) {
+      state.break_down();
+    } else {
+      diagonal = std::sqrt(sums.size);
+      alpha = (1 / diagonal) * sums.dot;
+    }
+    state.stepping = state.phase == Phase::iterating;
+  }
+};
+
+/// Never 0, so that it can be divided out again.
+template <class D>
+STARLING_ANYWHERE double positive_weight(const D* u, Index i) {
+  return std::fmax(weight_of(u, i), std::numeric_limits<decltype(real_part(D{}))>::min());
+}
+
+template <class D>
+struct GmresStart {
+  STARLING_STEP(GmresScalars, "residual", 4);
+  const D* r;
+  const D* u;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
+    c.add_to_norms(r[i], weight_of(u, i), sums);
+  }
+};
+
+/// z = d·s times the first constant, where s is r or Q's last column.
+template <class D>
+struct GmresDirection {
+  STARLING_STEP(GmresScalars, "scale_solution", 2);
+  const D* r;
+  const D* last_q;  ///< Left out in a cycle's first iteration.
+  const D* u;
+  const D* d;
+  D* z;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    const D s = c.own.follows_residual
+                    ? scaled_by(c.constants[0], r[i])
+                    : scaled_by(c.constants[0] / positive_weight(u, i), last_q[i]);
+    z[i] = d != nullptr ? d[i] * s : s;
+  }
+};
+
+/// After the product A·z: w = u·Az, and z joins Z.
+template <class D>
+struct GmresProduct {
+  STARLING_STEP(GmresScalars, "spmv", 3);
+  const D* z;
+  const D* u;
+  D* kept_z;
+  D* w;
+
+  STARLING_ANYWHERE void operator()(Index i, D product, const Known& /*c*/, Sums& sums) const {
+    const D value = scaled_by(positive_weight(u, i), product);
+    sums.size += squared_modulus(doubled(value));
+    kept_z[i] = z[i];
+    w[i] = value;
+  }
+};
+
+template <class D>
+struct GmresLength {
+  STARLING_STEP(GmresScalars, "cg_turn", 5);
+  const D* w;
+  const D* r;
+  const D* u;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& sums) const {
+    sums.add_product(doubled(w[i]), positive_weight(u, i) * doubled(r[i]));
+    sums.size += squared_modulus(doubled(w[i]));
+  }
+};
+
+/// w joins Q at unit length, and r loses its part along it.
+template <class D>
+struct GmresResidual {
+  STARLING_STEP(GmresScalars, "cg_residual", 8);
+  const D* w;
+  const D* u;
+  D* q;
+  D* r;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
+    const D unit = scaled_by(1 / c.own.diagonal, w[i]);
+    const D value =
+        r[i] - rounded_to<D>((1 / positive_weight(u, i)) * (c.own.alpha * widened(unit)));
+    c.add_to_norms(value, weight_of(u, i), sums);
+    q[i] = unit;
+    r[i] = value;
+  }
+};
+
+/// Writes column j of U and entry j of Qᴴr, for the first constant j. Its vectors have j + 1 rows.
+template <class D>
+struct GmresColumn {
+  STARLING_STEP(GmresScalars, "assign", 1);
+  const D* first_pass;  ///< Qᴴw from each pass of Gram-Schmidt.
+  const D* second_pass;
+  D* column;
+  D* y;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    if (i < static_cast<Index>(c.constants[0])) {
+      column[i] = first_pass[i] + second_pass[i];
+    } else {
+      column[i] = rounded_to<D>({c.own.diagonal, 0});
+      y[i] = rounded_to<D>(c.own.alpha);
+    }
+  }
+};
+
+/// x −= v, in x's units.
+template <class D>
+struct GmresSolution {
+  STARLING_STEP(GmresScalars, "scale_solution", 2);
+  const D* v;
+  D* x;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    x[i] = x[i] - c.x_scale * v[i];
+  }
+};
+
+#define STARLING_GMRES_STEPS(vector, product, T)                                                  \
+  vector(GmresStart, T) vector(GmresDirection, T) vector(GmresLength, T) vector(GmresResidual, T) \
+      vector(GmresColumn, T) vector(GmresSolution, T) product(GmresProduct, T)
+
+}  // namespace starling::codelets
