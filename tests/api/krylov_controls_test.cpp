@@ -99,7 +99,7 @@ TEST_P(KrylovControls, TheCallersExactPreconditionerSolvesInOneIteration) {
       const KrylovResult result = solve(
           solver, a, b, x, {.tile = tile, .precondition = solve_tridiagonal, .context = &calls});
       EXPECT_EQ(result.iterations, 1);
-      EXPECT_EQ(calls, solver == Solver::cg ? 1 : 2);
+      EXPECT_EQ(calls, solver == Solver::cg || solver == Solver::gmres ? 1 : 2);
       EXPECT_LE(relative_residual(a.view(), x, b), 1e-14);
     }
   });

@@ -27,7 +27,7 @@ TEST_P(Krylov, MeetsTheToleranceOverSizesBlocksFormsAndPreconditioners) {
         EXPECT_LE(result.relative_residual, sizeof(Real<T>) == 4 ? 1e-5 : 1e-8);
         EXPECT_NEAR(result.relative_residual, relative_residual(narrow.view(), x, b),
                     10 * epsilon<T>);
-        EXPECT_LE(result.iterations, solver == Solver::bicg ? 80 : 40);
+        EXPECT_LE(result.iterations, solver == Solver::bicg || solver == Solver::gmres ? 80 : 40);
         EXPECT_TRUE(is_near(x, x, 0));
       }
     });

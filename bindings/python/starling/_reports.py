@@ -83,7 +83,7 @@ def combine(first: Fields, second: Fields) -> Fields:
 
 def check_factors(name: str, fields: Fields) -> None:
     """Raises the failure of a factorization, or of a solve with factors."""
-    status, pivot = fields["status"], fields["info"]
+    status, pivot = fields["status"], fields.get("info")
     if status == "singular":
         raise LinAlgError(f"{name} is singular: pivot {pivot} is zero")
     if status == "not_positive_definite":
