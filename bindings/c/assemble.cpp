@@ -46,7 +46,9 @@ starling_status starling_assemble(const starling_entries* entries, starling_csr*
   return sl::c::guarded([&] {
     const starling_entries& given = sl::c::required("entries", entries);
     starling_csr& result = sl::c::required("a", a);
-    if (given.count < 0) sl::c::refuse("count", "is negative");
+    if (given.count < 0)
+      sl::c::refuse("count",
+                    "is negative, or the lengths of the Fortran arrays do not fit the form");
     if (given.index_bits != 32 && given.index_bits != 64)
       sl::c::refuse("index_bits", "must be 32 or 64");
     return sl::c::with_type("entries", given.type, [&]<class T>(T) {
