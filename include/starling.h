@@ -268,8 +268,8 @@ STARLING_C_API starling_status starling_lu(starling_matrix a, starling_factors**
 /// has `count` or more.
 STARLING_C_API starling_status starling_lu_factors(starling_matrix a, const int32_t* pivots,
                                                    int64_t count, starling_factors** factors);
-/// Factors the 'L'ower or 'U'pper triangle of a Hermitian view in place. `*factors` is set unless
-/// there is an error, so also for STARLING_NOT_POSITIVE_DEFINITE.
+/// Factors the 'L'ower or 'U'pper triangle of a Hermitian matrix in place, and waits. `*factors` is
+/// set unless there is an error, so also for STARLING_NOT_POSITIVE_DEFINITE.
 STARLING_C_API starling_status starling_cholesky(char triangle, starling_matrix a,
                                                  starling_factors** factors,
                                                  const starling_options* options);
@@ -284,7 +284,7 @@ STARLING_C_API int64_t starling_info(const starling_factors* factors);
 /// For LU. Copies LAPACK's min(m, n) 1-based pivots to host memory with room for `capacity`.
 STARLING_C_API starling_status starling_pivots(const starling_factors* factors, int32_t* pivots,
                                                int64_t capacity);
-/// Overwrites B with the solution of op(A)·X = B. After Cholesky, B is a view, and a complex
+/// Overwrites B with the solution of op(A)·X = B. After Cholesky, a complex
 /// matrix takes no 'T'.
 STARLING_C_API starling_status starling_solve(const starling_factors* factors, char op,
                                               starling_matrix b, const starling_options* options);

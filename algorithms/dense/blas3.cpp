@@ -67,6 +67,8 @@ void trsm(Graph& graph, TriangularForm form, T alpha, const TiledMatrix<T>& a,
         multiply_from(form.side, graph, {}, T{-1}, form.operation, l(i, k), x(l.place(k), j), scale,
                       x(l.place(i), j));
       }
+      for (Index i = k; i < l.order; ++i) graph.done_with(l(i, k));
+      graph.done_with(x(l.place(k), j));
     }
   }
 }

@@ -22,16 +22,26 @@ struct Hermitian {
 
 using codelets::CholeskyInfo;
 
-/// Delivers each tile as it is finished, and waits.
+/// Delivers each tile as it is finished. Returns a record for each diagonal tile.
 template <Scalar T>
-CholeskyInfo cholesky(Graph& graph, const Hermitian<T>& a, Result result);
+std::vector<Tile<CholeskyInfo>> cholesky(Graph& graph, const Hermitian<T>& a, Result result);
+
+/// The same for tiles that lie on several ranks, which go home.
+template <Scalar T>
+std::vector<Tile<CholeskyInfo>> cholesky_on_ranks(Graph& graph, const Hermitian<T>& a);
+
+/// Waits for those records, and joins them into the whole matrix's.
+CholeskyInfo outcome_of(Graph& graph, const Cuts& cuts,
+                        const std::vector<Tile<CholeskyInfo>>& records);
 
 /// B = A⁻¹·B, from A's factor. The rows of B are cut as A's are.
 template <Scalar T>
-void cholesky_solve(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& b);
+void cholesky_solve(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& b,
+                    Result result = Result::goes_home);
 
 /// `inverse` is cut as A is.
 template <Scalar T>
-void cholesky_invert(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& inverse);
+void cholesky_invert(Graph& graph, const Hermitian<T>& l, const TiledMatrix<T>& inverse,
+                     Result result);
 
 }  // namespace starling::algorithms

@@ -33,6 +33,7 @@ template <Scalar T>
 struct DenseSource {
   View<const T> view;
   runtime::Location values;
+  bool is_transposed = false;  ///< The view is of Aᵀ. Only the direct methods take that.
 };
 
 struct RowLayout {

@@ -124,8 +124,7 @@ class Blas3Call {
       const bool is_square = &each == tiles.data();
       const Cuts& rows = is_square || is_left_ ? along : across;
       const Cuts& columns = is_square || !is_left_ ? along : across;
-      each = TiledMatrix<T>::of(rows, columns,
-                                [&](Index i, Index j) { return each.block(rows[i], columns[j]); });
+      each = each.recut(rows, columns);
     }
     return tiles;
   }

@@ -1,8 +1,9 @@
-// The diagonal of a view in any kind of memory.
+// The diagonal of a view in any kind of memory, or of a `Matrix`'s tiles.
 #pragma once
 
 #include <starling/elementwise.hpp>
 
+#include "algorithms/dense/elementwise.hpp"
 #include "api/call.hpp"
 
 namespace starling::api {
@@ -18,6 +19,24 @@ std::vector<T> diagonal_of(std::string_view call, View<const T> a, void* stream 
     for (Index j = 0; j < diagonal.columns; ++j) entries[j] = diagonal(0, j);
   }
   return entries;
+}
+
+/// Of a square matrix.
+template <Scalar T>
+std::vector<T> diagonal_of(std::string_view name, const runtime::TiledMatrix<T>& a) {
+  const Call call(name, Options{});
+  const runtime::Cuts squares(a.rows(), 512);
+  std::vector<T> diagonal;
+  for (Index j = 0; j < squares.count(); ++j) {
+    const runtime::Range own = squares[j];
+    std::vector<T> entries(own.size * own.size);
+    const runtime::TiledMatrix<T> square(view(entries, own.size, own.size), {}, {});
+    runtime::Graph graph = call.graph();
+    algorithms::copy(graph, {}, a.part(own, own), square, algorithms::Result::goes_home);
+    graph.wait();
+    for (Index i = 0; i < own.size; ++i) diagonal.push_back(entries[i * (own.size + 1)]);
+  }
+  return diagonal;
 }
 
 }  // namespace starling::api

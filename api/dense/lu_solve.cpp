@@ -2,7 +2,6 @@
 #include <cmath>
 #include <limits>
 
-#include "algorithms/dense/elementwise.hpp"
 #include "algorithms/dense/estimate_norm.hpp"
 #include "algorithms/dense/norm.hpp"
 #include "api/dense/diagonal.hpp"
@@ -123,24 +122,6 @@ Options checked_solve(LuState<T>& state, Operation operation, Shape b, const Opt
   return options;
 }
 
-/// Of square factors that are not empty.
-template <Scalar T>
-std::vector<T> diagonal_of_u(std::string_view name, const LuState<T>& factors) {
-  if (factors.borrowed.data != nullptr) return diagonal_of(name, factors.borrowed);
-  const Call call(name, Options{});
-  std::vector<T> diagonal;
-  for (Index j = 0; j < factors.tiles->block_columns(); ++j) {
-    const runtime::Range own = factors.tiles->column_cuts()[j];
-    std::vector<T> entries(own.size * own.size);
-    const TiledMatrix<T> square(view(entries, own.size, own.size), {}, {});
-    runtime::Graph graph = call.graph();
-    algorithms::copy(graph, {}, factors.tiles->part(own, own), square, Result::goes_home);
-    graph.wait();
-    for (Index i = 0; i < own.size; ++i) diagonal.push_back(entries[i * (own.size + 1)]);
-  }
-  return diagonal;
-}
-
 }  // namespace
 }  // namespace api
 
@@ -239,9 +220,12 @@ LogDeterminant<T> LuFactors<T>::log_determinant() const {
   if (state.pivoting == Pivoting::none) api::check_regular(state.info, state.pivoting);
   if (state.info != 0) return {0, -HUGE_VAL};
   if (state.shape.empty()) return {};
+  const std::vector<T> diagonal = state.borrowed.data != nullptr
+                                      ? api::diagonal_of(name, state.borrowed)
+                                      : api::diagonal_of(name, *state.tiles);
   std::complex<double> sign = 1;
   double log = 0;
-  for (Index i = 0; const std::complex<double> pivot : api::diagonal_of_u(name, state)) {
+  for (Index i = 0; const std::complex<double> pivot : diagonal) {
     sign *= (state.pivots[i] == i + 1 ? pivot : -pivot) / std::abs(pivot);
     log += std::log(std::abs(pivot));
     ++i;

@@ -4,6 +4,7 @@
 #include <starling/lu.hpp>
 #include <starling/matrix.hpp>
 #include <starling/prepared.hpp>
+#include <starling/qr.hpp>
 
 #include "api/call.hpp"
 
@@ -97,6 +98,11 @@ struct Internals {
   template <Scalar T>
   static LuFactors<T> factors(std::shared_ptr<LuState<T>> state) {
     return LuFactors<T>(std::move(state));
+  }
+
+  template <Scalar T>
+  static QrFactors<T> factors(Factored<T> a, std::vector<T> tau, const Report& report) {
+    return {std::make_shared<const Factored<T>>(std::move(a)), std::move(tau), report};
   }
 };
 

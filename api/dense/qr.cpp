@@ -1,6 +1,8 @@
 #include <starling/elementwise.hpp>
 #include <starling/qr.hpp>
 
+#include "algorithms/dense/norm.hpp"
+#include "api/dense/factored.hpp"
 #include "api/dense/matrix_argument.hpp"
 #include "api/parts.hpp"
 #include "planning/qr_plan.hpp"
@@ -32,27 +34,58 @@ class ReflectorFactors {
   View<T> all_;
 };
 
-/// `a` has a column for each τ.
+/// Waits, and returns τ.
 template <Scalar T>
-Report multiply_by_q(Name name, algorithms::QProduct product, View<const T> a,
+std::vector<T> factor_columns(runtime::Graph& graph, const TiledMatrix<T>& a,
+                              algorithms::Result result) {
+  std::vector<T> tau(std::min(a.rows(), a.columns()));
+  const ReflectorFactors<T> factors(std::ssize(tau),
+                                    std::min(a.column_cuts()[0].size, std::ssize(tau)));
+  const TiledMatrix<T> t = factors.tiles();
+  algorithms::qr(graph, a, t, result);
+  if (result == algorithms::Result::stays) deliver(graph, t.tiles(), algorithms::Result::goes_home);
+  graph.wait();
+  for (Index j = 0; j < std::ssize(tau); ++j) tau[j] = factors.tau(j);
+  return tau;
+}
+
+/// No narrower than the number of handles allows.
+Index block_width(Index wanted, Index columns) {
+  return std::max(wanted, divide_up(columns, runtime::most_handles / 2));
+}
+
+template <Scalar T>
+const Factored<T>& intact_factors(std::string_view call,
+                                  const std::shared_ptr<const Factored<T>>& a) {
+  if (!a) throw ArgumentError("these QR factors have been moved from");
+  a->check_intact(call);
+  return *a;
+}
+
+/// By as many of the first reflectors as `tau` has entries.
+template <Scalar T>
+Report multiply_by_q(Name name, algorithms::QProduct product, const Factored<T>& a,
                      std::span<const T> tau, View<T> c, const Options& options) {
   if (tau.empty() || shape_of(c).empty()) return {};
   Call call(name.call, options);
-  const runtime::Location a_at = call.locate("the factored matrix", a);
+  const runtime::Location a_at = a.locate(call);
   const runtime::Location c_at = call.locate(name.argument, c);
   const bool is_left = product.side == Side::left;
+  const Index count = std::ssize(tau);
   const Index others = is_left ? c.columns : c.rows;
-  const TiledPlan plan = plan_apply_q<T>(call.planner(), {.order = a.columns,
+  const Index tile = a.is_view() ? options.tile : a.tiles->column_cuts()[0].size;
+  const TiledPlan plan = plan_apply_q<T>(call.planner(), {.order = count,
                                                           .memory = a_at.kind,
-                                                          .tile = options.tile,
+                                                          .tile = tile,
                                                           .right_sides = others,
                                                           .memory_of_b = c_at.kind,
-                                                          .more_rows = a.rows - a.columns});
-  const ReflectorFactors<T> factors(a.columns, plan.tile);
-  for (Index j = 0; j < a.columns; ++j) factors.tau(j) = tau[j];
-  const runtime::TileShape block{
-      .columns = std::max(plan.width, divide_up(others, runtime::most_handles / 2))};
-  const TiledMatrix<T> v(a, a_at, {.columns = plan.tile});
+                                                          .more_rows = a.shape.rows - count});
+  const TiledMatrix<T> v = a.is_view() ? TiledMatrix<T>(a.view.block(0, 0, a.shape.rows, count),
+                                                        a_at, {.columns = plan.tile})
+                                       : a.tiles->part({0, a.shape.rows}, {0, count});
+  const ReflectorFactors<T> factors(count, v.column_cuts()[0].size);
+  for (Index j = 0; j < count; ++j) factors.tau(j) = tau[j];
+  const runtime::TileShape block{.columns = block_width(plan.width, others)};
   const TiledMatrix<T> t = factors.tiles();
   const TiledMatrix<T> blocks(c, c_at, is_left ? block : block.transposed());
   runtime::Graph graph = call.graph(plan.policy);
@@ -67,27 +100,42 @@ template <Scalar T>
 QrFactors<T> qr(View<T> a, const Options& options) {
   const Options settings = api::understood("qr", options);
   api::check_for_reflectors({"qr", "a"}, a);
-  std::vector<T> tau(std::min(a.rows, a.columns));
-  if (tau.empty()) return {a, tau};
+  if (api::shape_of(a).empty()) return api::Internals::factors<T>(api::Factored<T>(a), {}, {});
 
   api::Call call("qr", settings);
   const runtime::Location location = call.locate("a", a);
   const api::TiledPlan plan =
       api::plan_qr<T>(call.planner(), a.rows, a.columns, location.kind, settings.tile);
-  const Index width = std::max(plan.tile, divide_up(a.columns, runtime::most_handles / 2));
-  const api::ReflectorFactors<T> factors(std::ssize(tau), std::min(width, std::ssize(tau)));
-  const runtime::TiledMatrix<T> columns(a, location, {.columns = width});
-  const runtime::TiledMatrix<T> t = factors.tiles();
+  const runtime::TiledMatrix<T> columns(a, location,
+                                        {.columns = api::block_width(plan.tile, a.columns)});
   runtime::Graph graph = call.graph(plan.policy);
-  algorithms::qr(graph, columns, t, algorithms::Result::goes_home);
-  const Report report = call.finish(graph);
-  for (Index j = 0; j < std::ssize(tau); ++j) tau[j] = factors.tau(j);
-  return {a, tau, report};
+  std::vector<T> tau = api::factor_columns(graph, columns, algorithms::Result::goes_home);
+  return api::Internals::factors(api::Factored<T>(a), std::move(tau), call.finish(graph));
 }
 
 template <Scalar T>
-QrFactors<T>::QrFactors(View<const T> a, VectorView<const T> tau, Report report)
-    : a_(a), report_(std::move(report)) {
+QrFactors<T> qr(Matrix<T>& a, const Options& options) {
+  const Options settings = api::understood("qr", options);
+  auto& matrix = api::Internals::state({"qr", "a"}, a);
+  api::check_ld({"qr", "a"}, a.rows());
+  if (api::shape_of(a).empty()) return qr(view<T>(nullptr, a.rows(), a.columns()), settings);
+
+  api::Call call("qr", settings);
+  call.note(matrix.memory());
+  api::TiledPlan plan =
+      api::plan_qr<T>(call.planner(), a.rows(), a.columns(), matrix.memory(), settings.tile);
+  if (plan.policy.direct) plan.policy = {};  // Only tasks can reach a `Matrix`'s tiles.
+  runtime::Graph graph = call.graph(plan.policy);
+  matrix.to_block_columns(graph, api::block_width(plan.tile, a.columns()));
+  matrix.written_by(graph);
+  matrix.set_on_gpu(plan.fits_gpu);
+  std::vector<T> tau = api::factor_columns(graph, *matrix.tiles(), algorithms::Result::stays);
+  return api::Internals::factors(api::Factored<T>(matrix), std::move(tau), call.finish(graph));
+}
+
+template <Scalar T>
+QrFactors<T>::QrFactors(View<const T> a, VectorView<const T> tau)
+    : a_(std::make_shared<const api::Factored<T>>(a)) {
   api::check_for_reflectors({"QrFactors", "a"}, a);
   const api::Name name{"QrFactors", "tau"};
   const View<const T> column = api::column_of(name, tau, std::min(a.rows, a.columns));
@@ -99,9 +147,16 @@ QrFactors<T>::QrFactors(View<const T> a, VectorView<const T> tau, Report report)
 
 template <Scalar T>
 Status QrFactors<T>::status() const {
-  const bool is_finite =
-      std::isfinite(norm(Norm::max, a_)) &&
-      std::ranges::all_of(tau_, [](T entry) { return std::isfinite(std::abs(entry)); });
+  const api::Factored<T>& a = api::intact_factors("status", a_);
+  const auto largest = [&]() -> double {
+    if (a.is_view()) return norm(Norm::max, a.view);
+    const api::Call call("status", Options{});
+    runtime::Graph graph = call.graph();
+    return algorithms::norm(graph, {}, Norm::max, *a.tiles);
+  };
+  const bool is_finite = std::isfinite(largest()) && std::ranges::all_of(tau_, [](T entry) {
+                           return std::isfinite(std::abs(entry));
+                         });
   return is_finite ? Status::success : Status::not_finite;
 }
 
@@ -115,12 +170,13 @@ Report QrFactors<T>::apply_q(Side side, Operation operation, View<T> c,
   if (is_complex<T> && operation == Operation::transpose)
     api::Name{name.call, "operation"}.refuse("must be none or the adjoint for a complex Q");
   api::check_for_reflectors(name, c);
-  api::check_shape(
-      name, api::shape_of(c),
-      side == Side::left ? api::Shape{a_.rows, c.columns} : api::Shape{c.rows, a_.rows});
-  const View<const T> reflectors = a_.block(0, 0, a_.rows, std::ssize(tau_));
-  api::check_apart(name, c, "the factors", reflectors);
-  return api::multiply_by_q<T>(name, {side, operation}, reflectors, tau_, c, settings);
+  const api::Factored<T>& a = api::intact_factors(name.call, a_);
+  const Index m = a.shape.rows;
+  api::check_shape(name, api::shape_of(c),
+                   side == Side::left ? api::Shape{m, c.columns} : api::Shape{c.rows, m});
+  if (a.is_view())
+    api::check_apart(name, c, "the factors", a.view.block(0, 0, m, std::ssize(tau_)));
+  return api::multiply_by_q<T>(name, {side, operation}, a, tau_, c, settings);
 }
 
 template <Scalar T>
@@ -128,23 +184,27 @@ Report QrFactors<T>::form_q(View<T> q, const Options& options) const {
   const api::Name name{"form_q", "q"};
   const Options settings = api::understood(name.call, options);
   api::check_for_reflectors(name, q);
-  api::check_shape(name, api::shape_of(q), {a_.rows, std::min(q.columns, a_.rows)});
-  api::check_apart(name, q, "the factors", a_);
+  const api::Factored<T>& a = api::intact_factors(name.call, a_);
+  api::check_shape(name, api::shape_of(q), {a.shape.rows, std::min(q.columns, a.shape.rows)});
+  api::check_apart(name, q, "the factors", a.view);
   if (api::shape_of(q).empty()) return {};
 
   api::Call call(name.call, settings);
-  call.locate("the factored matrix", a_);
+  a.locate(call);
   call.locate(name.argument, q);
   const api::Parts parts(call.ledger());
   parts.add(api::set_identity<T>({name, q}, settings));
   // Later reflectors leave these columns of the identity as they are.
   const Index used = std::min(std::ssize(tau_), q.columns);
-  parts.add(api::multiply_by_q<T>(name, {.is_of_identity = true}, a_.block(0, 0, a_.rows, used),
-                                  tau().first(used), q, settings));
+  parts.add(
+      api::multiply_by_q<T>(name, {.is_of_identity = true}, a, tau().first(used), q, settings));
   return parts.finish();
 }
 
-STARLING_INSTANTIATE(class QrFactors)
-STARLING_INSTANTIATE_FUNCTION(qr)
+#define INSTANTIATE(T)                                  \
+  template class QrFactors<T>;                          \
+  template QrFactors<T> qr<T>(View<T>, const Options&); \
+  template QrFactors<T> qr<T>(Matrix<T>&, const Options&);
+STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 
 }  // namespace starling

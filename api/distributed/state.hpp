@@ -38,6 +38,11 @@ struct Distributed {
     handle.state_ = std::move(state);
     return handle;
   }
+
+  template <Scalar T, class... Outcome>
+  static DistributedCholesky<T> factor(const DistributedMatrix<T>& a, Outcome... outcome) {
+    return {a, outcome...};
+  }
 };
 
 template <class T>

@@ -87,8 +87,8 @@ class CholeskyOfCopy final : public FactorsIn<T, T> {
     tiles_ = TiledMatrix<T>::zeros(n_, n_, {plan_.tile, plan_.tile});
     a.copy_scaled(scaling, shift, &*tiles_);
     graph_.go_on_with(plan_.policy);
-    const Index info =
-        algorithms::cholesky<T>(graph_, {*tiles_, Triangle::lower}, Result::stays).info;
+    const auto records = algorithms::cholesky<T>(graph_, {*tiles_, Triangle::lower}, Result::stays);
+    const Index info = algorithms::outcome_of(graph_, tiles_->row_cuts(), records).info;
     graph_.wait();
     return info;
   }

@@ -27,9 +27,10 @@ double scale_in(const std::vector<double>& scales, Index i) {
 template <Scalar T>
 HostMatrix<T>::HostMatrix(const algorithms::DenseSource<T>& a, void* stream)
     : n_(a.view.rows), dense_(a.view) {
-  if (a.values.kind != MemoryKind::device) return;
+  if (a.values.kind != MemoryKind::device && !a.is_transposed) return;
   own_values_.resize(n_ * n_);
-  starling::copy<T>(a.view, view(own_values_, n_, n_), {.stream = stream});
+  starling::copy<T>({a.view, a.is_transposed ? Operation::transpose : Operation::none},
+                    view(own_values_, n_, n_), {.stream = stream});
   dense_ = view(own_values_, n_, n_);
 }
 

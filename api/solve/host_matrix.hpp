@@ -1,5 +1,5 @@
 // A dense or sparse A where the calling thread can read it, entry by entry. That is the caller's
-// own memory, unless A lies on a GPU or has rows that are not sorted.
+// own memory, unless A lies on a GPU, is row-major or has rows that are not sorted.
 #pragma once
 
 #include <optional>

@@ -5,7 +5,7 @@
 #include <starling/elementwise.hpp>
 #include <starling/least_squares.hpp>
 
-#include "api/call.hpp"
+#include "api/dense/matrix_argument.hpp"
 #include "api/solve/triangle_solver.hpp"
 #include "codelets/support/codelet.hpp"
 #include "planning/qr_plan.hpp"
@@ -77,7 +77,9 @@ class Fit {
     return std::isfinite(norm(Norm::max, matrix));
   }
   [[nodiscard]] Operand<T> transpose_of_a() const {
-    return {a_.view, a_.operation == Operation::none ? Operation::transpose : Operation::none};
+    Operand<T> turned = a_;
+    turned.operation = a_.operation == Operation::none ? Operation::transpose : Operation::none;
+    return turned;
   }
 
   void require_memory(Index rows, Index columns) const {
@@ -108,16 +110,17 @@ class Fit {
   }
 
   void reduce(View<T> top) {
-    const runtime::Location location = call_.locate("a", a_.view);
+    MatrixArgument<T> argument({"least_squares", "a"}, a_);
+    argument.locate(call_);
     auto [policy, layout] =
-        plan_tall_qr<T>(call_.planner(), m_, top.columns, location.kind, options_.tile);
+        plan_tall_qr<T>(call_.planner(), m_, top.columns, argument.memory(), options_.tile);
+    if (policy.direct && !argument.is_view()) policy = {};  // Only tasks can reach its tiles.
     layout.width =
         std::max(layout.width, divide_up(layout.chains * top.columns, runtime::most_handles / 4));
     require_memory(layout.chains * (layout.block_rows + n_), top.columns);
     const runtime::TileShape block{layout.block_rows,
                                    layout.block_rows < m_ ? top.columns : layout.width};
-    const runtime::TiledMatrix<T> a(a_.view, location,
-                                    a_.operation == Operation::none ? block : block.transposed());
+    const runtime::TiledMatrix<T> a = argument.cut(block);
     const runtime::TiledMatrix<T> b(b_.all(), {}, block);
     const runtime::TiledMatrix<T> reduced(top, {}, {.columns = layout.width});
     runtime::Graph graph = call_.graph(policy);
@@ -229,10 +232,9 @@ LeastSquaresResult fit(const Operand<T>& a, Columns<const T> b, Columns<T> x,
     Name{name, "options.rank_tolerance"}.refuse(
         fmt::format("is {}, and must be at least 0 and under 1", options.rank_tolerance));
   }
-  check({name, "a"}, a.view);
+  MatrixArgument<T> argument({name, "a"}, a);
   check_ld({name, "a"}, std::max(a.view.ld, a.view.columns));
-  const Shape shape =
-      a.operation == Operation::none ? shape_of(a.view) : Shape{a.view.columns, a.view.rows};
+  const Shape shape = argument.shape();
   if (!b.has_size) b.view = view(b.view.data, shape.rows, 1);
   if (!x.has_size) x.view = view(x.view.data, shape.columns, 1);
   check({name, "b"}, b.view);
@@ -242,7 +244,7 @@ LeastSquaresResult fit(const Operand<T>& a, Columns<const T> b, Columns<T> x,
   check_apart({name, "x"}, x.view, "a", a.view);
 
   Call call(name, options);
-  call.locate("a", a.view);
+  argument.locate(call);
   call.locate("b", b.view);
   call.locate("x", x.view);
   const Parts parts(call.ledger());

@@ -181,7 +181,8 @@ SolveResult solve_with_fallbacks(System<T>& system) {
 /// On rank 0, if there is a cluster.
 template <Scalar T, class A>
 SolveResult solve_checked(const A& a, Columns<const T> given_b, Columns<T> given_x,
-                          const SolveOptions& given, const Cluster* cluster = nullptr) {
+                          const SolveOptions& given, const Cluster* cluster = nullptr,
+                          bool is_transposed = false) {
   const SolveOptions options = checked_solve_options<T>(given, a.rows, cluster != nullptr);
   const View<const T> b = sized(given_b, a.rows);
   const View<T> x = sized(given_x, a.rows);
@@ -195,6 +196,7 @@ SolveResult solve_checked(const A& a, Columns<const T> given_b, Columns<T> given
             .backward_error = 0};
   }
   SolveCall<T> call("solve", a, b, x, options);
+  if (is_transposed) std::get<0>(call.system.a).is_transposed = true;
   std::optional<Ranks<T>> ranks;
   if (cluster != nullptr) call.system.ranks = &ranks.emplace(*cluster, call.system.ledger);
   SolveResult result = solve_with_fallbacks(call.system);
@@ -237,6 +239,21 @@ DEFINE(View<const T>)
 DEFINE(CsrView<T>)
 #undef DEFINE
 
+template <Scalar T>
+SolveResult solve(const RowMajorView<const T>& a, std::type_identity_t<Columns<const T>> b,
+                  std::type_identity_t<Columns<T>> x, const SolveOptions& options) {
+  const SolveOptions settings = api::understood("solve", options);
+  const View<const T> stored = a.transpose;
+  api::check_square({"solve", "a"}, {stored.columns, stored.rows});
+  if (!is_iteration(settings.method))
+    return api::solve_checked<T>(stored, b, x, settings, nullptr, true);
+  api::check_system<T>("solve", stored, api::sized(b, stored.rows), api::sized(x, stored.rows));
+  std::vector<T> by_columns(stored.rows * stored.rows);
+  const View<T> turned = view(by_columns, stored.rows, stored.rows);
+  copy<T>(transposed(stored), turned, {.stream = settings.stream});
+  return solve(turned, b, x, settings);
+}
+
 const char* to_string(Fallback fallback) noexcept {
   constexpr std::array names{"none", "no_gain", "out_of_range", "zero_pivot", "stalled"};
   const auto at = static_cast<std::size_t>(fallback);
@@ -274,7 +291,11 @@ MixedResult solve_mixed(std::type_identity_t<View<const T>> a,
   template SolveResult solve<T>(const Matrix&, Columns<const T>, Columns<T>, const SolveOptions&); \
   template SolveResult solve<T>(const Cluster&, const Matrix&, Columns<const T>, Columns<T>,       \
                                 const SolveOptions&);
-#define INSTANTIATE(T) FOR_MATRIX(T, View<const T>) FOR_MATRIX(T, CsrView<T>)
+#define INSTANTIATE(T)                                                                      \
+  FOR_MATRIX(T, View<const T>)                                                              \
+  FOR_MATRIX(T, CsrView<T>)                                                                 \
+  template SolveResult solve<T>(const RowMajorView<const T>&, Columns<const T>, Columns<T>, \
+                                const SolveOptions&);
 STARLING_FOR_EACH_SCALAR(INSTANTIATE)
 #undef FOR_MATRIX
 #define MIXED(T) \

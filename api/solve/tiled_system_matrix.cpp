@@ -1,5 +1,6 @@
 #include "api/solve/tiled_system_matrix.hpp"
 
+#include "algorithms/dense/elementwise.hpp"
 #include "algorithms/dense/gemm.hpp"
 #include "codelets/blas/gemm.hpp"
 #include "codelets/elementwise/measure.hpp"
@@ -55,7 +56,7 @@ void TiledSystemMatrix<T>::run_pass(const std::vector<Tile<U>>& results,
 }
 
 template <Scalar T>
-Sizes TiledSystemMatrix<T>::row_sizes(const Scaling& scaling) {
+Sizes TiledSystemMatrix<T>::stored_row_sizes(const Scaling& scaling) {
   const Index n = a_.rows();
   const Index chains = std::min(workers(), a_.block_columns());
   std::vector<double> parts(2 * n * chains);
@@ -78,7 +79,7 @@ Sizes TiledSystemMatrix<T>::row_sizes(const Scaling& scaling) {
 }
 
 template <Scalar T>
-Sizes TiledSystemMatrix<T>::column_sizes(const Scaling& scaling) {
+Sizes TiledSystemMatrix<T>::stored_column_sizes(const Scaling& scaling) {
   const Index n = a_.rows();
   std::vector<double> both(2 * n);
   const ScaleTiles scales(scaling);
@@ -100,10 +101,13 @@ void TiledSystemMatrix<T>::multiply(View<const Double<T>> v, View<Double<T>> pro
   using W = Double<T>;
   constexpr Index width = 256;
   const TiledMatrix<W> in(v, {}, {.columns = width});
-  const TiledMatrix<W> out(product, {}, {.columns = width});
+  // A block column of the transpose gives its own rows of the product.
+  const TiledMatrix<W> out(
+      product, {}, {is_transposed_ && !on_gpu_ ? a_.column_cuts()[0].size : product.rows, width});
+  const Operation operation = is_transposed_ ? Operation::transpose : Operation::none;
   if constexpr (std::same_as<T, W>) {
     run_pass(out.tiles(), [&] {
-      algorithms::gemm<T>(graph_, 1, {a_, Operation::none}, {in, Operation::none}, 0, out,
+      algorithms::gemm<T>(graph_, 1, {a_, operation}, {in, Operation::none}, 0, out,
                           {.workers = workers()});
     });
   } else {  // A is widened a few columns at a time, so that there is never a second copy of it.
@@ -114,9 +118,12 @@ void TiledSystemMatrix<T>::multiply(View<const Double<T>> v, View<Double<T>> pro
       for (Index k = 0; k < pieces.count(); ++k) {
         const Tile<W> piece = wide.block(0, 0, n, pieces[k].size);
         codelets::scaled_copy(graph_, {}, a_.block({0, n}, pieces[k]), {}, {}, piece);
-        for (Index j = 0; j < out.block_columns(); ++j) {
-          codelets::gemm(graph_, {}, piece, in.block(pieces[k], in.column_cuts()[j]), out.column(j),
-                         {.beta = k == 0 ? 0.0 : 1.0});
+        const Range from = is_transposed_ ? Range{0, n} : pieces[k];
+        const Range to = is_transposed_ ? pieces[k] : Range{0, n};
+        for (Index j = 0; j < out.column_cuts().count(); ++j) {
+          const Range columns = out.column_cuts()[j];
+          codelets::gemm(graph_, {}, piece, in.block(from, columns), out.block(to, columns),
+                         {.op_a = operation, .beta = k == 0 || is_transposed_ ? 0.0 : 1.0});
         }
       }
     });
@@ -128,16 +135,36 @@ void TiledSystemMatrix<T>::copy_scaled(const Scaling& scaling, double shift,
                                        typename SystemMatrix<T>::Target target) {
   const ScaleTiles scales(scaling);
   go_on_with_a();
+  // A block row of the transpose is turned in one of these, as part of the task that scales it.
+  std::vector<TiledMatrix<T>> turned;
   const auto copy_to = [&](const auto* copy) {
+    const Index n = a_.rows();
     const Cuts cuts(a_.column_cuts(), copy->column_cuts());
     for (Index j = 0; j < cuts.count(); ++j) {
       const Range columns = cuts[j];
-      for (Index i = copy->row_cuts().piece_of(columns.first); i < copy->row_cuts().count(); ++i) {
-        const Range rows = copy->row_cuts()[i];
-        codelets::scaled_copy(graph_, {}, a_.block(rows, columns), scales.rows(rows),
-                              scales.columns(columns), copy->block(rows, columns),
-                              {shift, columns.first - rows.first});
+      const auto scale = [&](const Tile<T>& source) {
+        for (Index i = copy->row_cuts().piece_of(columns.first); i < copy->row_cuts().count();
+             ++i) {
+          const Range rows = copy->row_cuts()[i];
+          codelets::scaled_copy(graph_, {}, source.block(rows.first, 0, rows.size, columns.size),
+                                scales.rows(rows), scales.columns(columns),
+                                copy->block(rows, columns), {shift, columns.first - rows.first});
+        }
+      };
+      if (!is_transposed_) {
+        scale(a_.block({0, n}, columns));
+        continue;
       }
+      const Index chain = j % std::max<Index>(workers(), 1);
+      if (chain == std::ssize(turned))
+        turned.push_back(TiledMatrix<T>::zeros(n, a_.column_cuts()[0].size, {}));
+      const auto steps = [&] {
+        const TiledMatrix<T> room = turned[chain].part({0, n}, {0, columns.size});
+        algorithms::copy(graph_, {}, a_.part(columns, {0, n}), room, algorithms::Result::stays,
+                         Operation::transpose);
+        scale(room.tile(0));
+      };
+      !on_gpu_ || is_one_task(planner_, a_) ? graph_.fuse({}, {}, steps) : steps();
     }
   };
   std::visit(copy_to, target);

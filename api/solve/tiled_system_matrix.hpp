@@ -1,4 +1,5 @@
-// A dense A in block columns, which tasks read. On a GPU it crosses the bus once, and stays.
+// A dense A, or its transpose, in block columns, which tasks read. On a GPU it crosses the bus
+// once, and stays.
 #pragma once
 
 #include "algorithms/sparse/row_blocks.hpp"
@@ -23,15 +24,24 @@ class TiledSystemMatrix final : public SystemMatrix<T> {
       : graph_(graph),
         planner_(planner),
         a_(a.view, a.values, {.columns = width}),
-        on_gpu_(on_gpu) {}
+        on_gpu_(on_gpu),
+        is_transposed_(a.is_transposed) {}
 
-  Sizes row_sizes(const Scaling& scaling) override;
-  Sizes column_sizes(const Scaling& scaling) override;
+  Sizes row_sizes(const Scaling& scaling) override {
+    return is_transposed_ ? stored_column_sizes({scaling.columns, scaling.rows})
+                          : stored_row_sizes(scaling);
+  }
+  Sizes column_sizes(const Scaling& scaling) override {
+    return is_transposed_ ? stored_row_sizes({scaling.columns, scaling.rows})
+                          : stored_column_sizes(scaling);
+  }
   void multiply(View<const Double<T>> v, View<Double<T>> product) override;
   void copy_scaled(const Scaling& scaling, double shift,
                    typename SystemMatrix<T>::Target target) override;
 
  private:
+  Sizes stored_row_sizes(const Scaling& scaling);
+  Sizes stored_column_sizes(const Scaling& scaling);
   /// Runs the tasks that `steps` submits where A is read, and brings `results` home.
   template <class U>
   void run_pass(const std::vector<runtime::Tile<U>>& results, const std::function<void()>& steps);
@@ -42,6 +52,7 @@ class TiledSystemMatrix final : public SystemMatrix<T> {
   const Planner& planner_;
   runtime::TiledMatrix<T> a_;
   bool on_gpu_;
+  bool is_transposed_;
   bool has_arrived_ = false;
 };
 

@@ -58,7 +58,7 @@ sl::Report solve_with(const sl::CholeskyFactor<T>& factor, sl::Operation operati
   if (sl::is_complex<T> && operation == sl::Operation::transpose) {
     refuse("op", "must be 'N' or 'C' for a complex Cholesky factor");
   }
-  return factor.solve(view_as<T>("b", b), options);
+  return with_matrix<T>("b", b, [&](auto&& output) { return factor.solve(output, options); });
 }
 
 template <class T>
@@ -98,7 +98,9 @@ starling_status starling_cholesky(char triangle, starling_matrix a, starling_fac
   return hand_out(factors, a.type, [&]<class T>(T) {
     auto settings = common<sl::CholeskyOptions>(options);
     settings.keep_on_gpu = understood(options).keep_on_gpu != 0;
-    return sl::cholesky(triangle_for(triangle), view_as<T>("a", a), settings);
+    return with_matrix<T>("a", a, [&](auto&& matrix) {
+      return sl::cholesky<T>(triangle_for(triangle), matrix, settings);
+    });
   });
 }
 

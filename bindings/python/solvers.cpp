@@ -68,8 +68,8 @@ nb::dict solver_fields(const Result& result, Method method) {
 }
 
 template <Scalar T>
-nb::dict solve_checked(const Array2<T>& x, const SquareMatrix<T>& a, const Array2<const T>& b,
-                       const Limits& limits, const std::string& method,
+nb::dict solve_checked(const Array2<T>& x, const SquareMatrix<T>& a, bool is_transposed,
+                       const Array2<const T>& b, const Limits& limits, const std::string& method,
                        const std::optional<std::string>& preconditioner) {
   auto options = options_with<SolveOptions>(limits);
   options.method = value_named<Method>("method", method);
@@ -84,6 +84,9 @@ nb::dict solve_checked(const Array2<T>& x, const SquareMatrix<T>& a, const Array
     ReleasedGil gil;
     options.context = &gil;
     result = with_view<T>(a, b.shape(0), [&](const auto& matrix) {
+      if constexpr (requires { matrix.ld; }) {
+        if (is_transposed) return solve(RowMajorView(matrix), view_of(b), view_of(x), options);
+      }
       return solve(matrix, view_of(b), view_of(x), options);
     });
     gil.throw_if_interrupted();
@@ -153,8 +156,8 @@ nb::dict fit(const Array2<T>& x, const Array2<const T>& a, bool is_transposed,
 
 void bind_solvers(nb::module_& module) {
   for_each_scalar([&]<class T>(T /*scalar*/) {
-    module.def("solve", solve_checked<T>, exact("x"), exact("a"), exact("b"), exact("limits"),
-               exact("method"), exact("preconditioner").none());
+    module.def("solve", solve_checked<T>, exact("x"), exact("a"), exact("transposed"), exact("b"),
+               exact("limits"), exact("method"), exact("preconditioner").none());
     module.def("iterate", iterate<T>, exact("x"), exact("a"), exact("b"), exact("limits"),
                exact("method"), exact("first_guess"), exact("preconditioner"), exact("restart"));
     module.def("fit", fit<T>, exact("x"), exact("a"), exact("transposed"), exact("b"),

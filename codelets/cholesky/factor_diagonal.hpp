@@ -8,6 +8,11 @@ namespace starling::codelets {
 struct CholeskyInfo {
   std::int32_t info = 0;        ///< LAPACK's.
   std::int32_t not_finite = 0;  ///< The triangle held a NaN or an infinity.
+
+  [[nodiscard]] Status status() const {
+    if (not_finite != 0) return Status::not_finite;
+    return info != 0 ? Status::not_positive_definite : Status::success;
+  }
 };
 
 template <Scalar T>

@@ -3,9 +3,7 @@
 
 #include <memory>
 
-#include <starling/options.hpp>
-#include <starling/report.hpp>
-#include <starling/view.hpp>
+#include <starling/matrix.hpp>
 
 namespace starling {
 
@@ -14,8 +12,8 @@ template <class T>
 struct CholeskyState;
 }
 
-/// A = L·Lᴴ or Uᴴ·U. The object *borrows* the factored view, which must stay alive and unchanged
-/// for as long as `solve` is called.
+/// A = L·Lᴴ or Uᴴ·U. The object *borrows* the factored view or `Matrix`, which must stay alive and
+/// unchanged for as long as `solve` is called.
 template <Scalar T>
 class STARLING_API CholeskyFactor {
  public:
@@ -30,6 +28,7 @@ class STARLING_API CholeskyFactor {
   /// Overwrites B with the solution of A·X = B. Throws `ArgumentError`, with B untouched, unless
   /// `info()` is 0.
   Report solve(View<T> b, const Options& options = {}) const;
+  Report solve(Matrix<T>& b, const Options& options = {}) const;
   /// The same for one right-hand side, as a container or a bare pointer.
   Report solve(VectorView<T> b, const Options& options = {}) const;
 
@@ -54,6 +53,11 @@ class STARLING_API CholeskyFactor {
 /// matter. If A is not positive definite, the rows and columns from `info()` on are undefined.
 template <Scalar T>
 [[nodiscard]] STARLING_API CholeskyFactor<T> cholesky(Triangle stored, View<T> a,
+                                                      const CholeskyOptions& options = {});
+
+/// The same for a `Matrix`, in its own tiles. Only submits; the accessors of the result wait.
+template <Scalar T>
+[[nodiscard]] STARLING_API CholeskyFactor<T> cholesky(Triangle stored, Matrix<T>& a,
                                                       const CholeskyOptions& options = {});
 
 /// A factor that was made elsewhere, as by LAPACK's ?potrf. The result borrows `a`. Its

@@ -134,6 +134,40 @@ template <Scalar T>
 [[nodiscard]] STARLING_API DistributedLu<T> lu(const DistributedMatrix<T>& a,
                                                const LuOptions& options = {});
 
+/// As `CholeskyFactor`, and the same on all ranks. The factored matrix must stay unchanged.
+template <Scalar T>
+class STARLING_API DistributedCholesky {
+ public:
+  [[nodiscard]] Status status() const { return status_; }
+  [[nodiscard]] Index info() const { return info_; }
+  [[nodiscard]] Report report() const { return report_; }
+
+  /// `b` has any layout whose blocks have as many rows as the factor's.
+  Report solve(const DistributedMatrix<T>& b, const Options& options = {}) const;
+
+ private:
+  friend struct api::Distributed;
+  DistributedCholesky(DistributedMatrix<T> a, Triangle stored, Status status, Index info,
+                      Report report)
+      : a_(std::move(a)),
+        stored_(stored),
+        status_(status),
+        info_(info),
+        report_(std::move(report)) {}
+
+  DistributedMatrix<T> a_;
+  Triangle stored_;
+  Status status_;
+  Index info_;
+  Report report_;
+};
+
+/// Factors one triangle in place, on any grid. The blocks are square, and are the tiles.
+template <Scalar T>
+[[nodiscard]] STARLING_API DistributedCholesky<T> cholesky(Triangle stored,
+                                                           const DistributedMatrix<T>& a,
+                                                           const CholeskyOptions& options = {});
+
 /// A square sparse matrix of which each rank holds a run of rows, in the order of the ranks. It is
 /// checked once and stays on the GPUs between solves. A handle, like `DistributedMatrix`.
 template <Scalar T>

@@ -33,7 +33,7 @@ struct LeastSquaresResult {
 };
 
 namespace api {
-/// `a` is a view, as it is or transposed.
+/// `a` is as it is stored, or transposed.
 template <Scalar T>
 STARLING_API LeastSquaresResult fit(const Operand<T>& a, Columns<const T> b, Columns<T> x,
                                     const LeastSquaresOptions& given);
@@ -53,6 +53,13 @@ template <class U, class T = std::remove_const_t<U>>
                                                std::type_identity_t<Columns<T>> x,
                                                const LeastSquaresOptions& options = {}) {
   return api::fit<T>(transposed(a.transpose), b, x, options);
+}
+template <Scalar T>
+[[nodiscard]] LeastSquaresResult least_squares(const Matrix<T>& a,
+                                               std::type_identity_t<Columns<const T>> b,
+                                               std::type_identity_t<Columns<T>> x,
+                                               const LeastSquaresOptions& options = {}) {
+  return api::fit<T>(a, b, x, options);
 }
 
 }  // namespace starling

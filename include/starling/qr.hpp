@@ -4,19 +4,22 @@
 #include <span>
 #include <vector>
 
-#include <starling/options.hpp>
-#include <starling/report.hpp>
-#include <starling/view.hpp>
+#include <starling/matrix.hpp>
 
 namespace starling {
 
+namespace api {
+template <class T>
+struct Factored;
+}
+
 /// A = Q·R for an m × n matrix, with a unitary Q of order m. The object holds the reflectors'
-/// factors τ, and *borrows* the factored view, which must stay alive and unchanged while it is
-/// used.
+/// factors τ, and *borrows* the factored view or `Matrix`, which must stay alive and unchanged
+/// while it is used.
 template <Scalar T>
 class STARLING_API QrFactors {
  public:
-  /// Reads the factored view. `not_finite` if A held a NaN or an infinity, or R overflowed, and
+  /// Reads the factors. `not_finite` if A held a NaN or an infinity, or R overflowed, and
   /// otherwise `success`, whatever A's rank.
   [[nodiscard]] Status status() const;
   /// LAPACK's, in host memory.
@@ -32,10 +35,14 @@ class STARLING_API QrFactors {
 
   /// For factors that were made elsewhere, as by LAPACK's ?geqrf. `tau` lies in host memory, and
   /// has min(m, n) entries.
-  QrFactors(View<const T> a, VectorView<const T> tau, Report report = {});
+  QrFactors(View<const T> a, VectorView<const T> tau);
 
  private:
-  View<const T> a_;
+  friend struct api::Internals;
+  QrFactors(std::shared_ptr<const api::Factored<T>> a, std::vector<T> tau, Report report)
+      : a_(std::move(a)), tau_(std::move(tau)), report_(std::move(report)) {}
+
+  std::shared_ptr<const api::Factored<T>> a_;
   std::vector<T> tau_;
   Report report_;
 };
@@ -44,5 +51,8 @@ class STARLING_API QrFactors {
 /// reflectors, whose leading ones are not stored.
 template <Scalar T>
 [[nodiscard]] STARLING_API QrFactors<T> qr(View<T> a, const Options& options = {});
+/// The same for a `Matrix`. It waits too, since τ comes to the host.
+template <Scalar T>
+[[nodiscard]] STARLING_API QrFactors<T> qr(Matrix<T>& a, const Options& options = {});
 
 }  // namespace starling

@@ -131,5 +131,17 @@ template <Scalar T>
                                 const SolveOptions& options = {}) {
   return solve(View<const T>(a), b, x, options);
 }
+/// A row-major A is copied by columns only for an iteration that `options.method` names.
+template <Scalar T>
+[[nodiscard]] STARLING_API SolveResult solve(const RowMajorView<const T>& a,
+                                             std::type_identity_t<Columns<const T>> b,
+                                             std::type_identity_t<Columns<T>> x,
+                                             const SolveOptions& options = {});
+template <Scalar T>
+[[nodiscard]] SolveResult solve(const RowMajorView<T>& a, std::type_identity_t<Columns<const T>> b,
+                                std::type_identity_t<Columns<T>> x,
+                                const SolveOptions& options = {}) {
+  return solve(RowMajorView<const T>(a), b, x, options);
+}
 
 }  // namespace starling

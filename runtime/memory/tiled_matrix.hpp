@@ -160,6 +160,11 @@ class TiledMatrix {
     });
   }
 
+  /// Over the same tiles, for cuts that include this matrix's own.
+  [[nodiscard]] TiledMatrix recut(const Cuts& rows, const Cuts& columns) const {
+    return of(rows, columns, [&](Index i, Index j) { return block(rows[i], columns[j]); });
+  }
+
  private:
   TiledMatrix(Cuts rows, Cuts columns)
       : row_cuts_(std::move(rows)), column_cuts_(std::move(columns)) {}

@@ -67,6 +67,44 @@ TEST_P(Cholesky, MatchesLapackAndSolves) {
   });
 }
 
+TEST_P(Cholesky, TakesMatricesThatAreCutInAnyWay) {
+  using T = std::complex<double>;
+  for (int trial = 0; trial < 4; ++trial) {
+    const Index n = between(random_, 20, 50);
+    const auto stored = static_cast<Triangle>(trial % 2);
+    const Options options{.placement = placement()};
+    Dense<T> whole = hermitian<T>(n);
+    Dense<T> expected = whole, solution(n, 13, random_), x = product(whole, solution),
+             inverse(n, n);
+    lapack::potrf(stored, expected);
+    const auto owned = [&](const Dense<T>& source) {
+      return Matrix<T>(source.view(), {.tile = between(random_, 6, 20)});
+    };
+    Matrix<T> a = owned(whole), b = owned(x), again = owned(x);
+    if (trial >= 2) {  // Leaves it in block columns.
+      static_cast<void>(lu(a, {.tile = 7}));
+      a.assign(whole.view());
+    }
+    const CholeskyFactor<T> factor = cholesky(stored, a, {.placement = placement()});
+    factor.solve(b, options);
+    factor.invert(PlacedDense(inverse, memory()).view, options);
+    EXPECT_TRUE(is_near(product(inverse, x), solution, 50));
+    const CholeskyFactor<T> of_view = cholesky_factor(stored, expected.view());
+    EXPECT_NEAR(factor.log_determinant(), of_view.log_determinant(), 1e-12);
+    of_view.solve(again, options);
+    for (const Matrix<T>* found : {&b, &again}) {
+      found->copy_to(x.view());
+      EXPECT_TRUE(is_near(x, solution, 50));
+    }
+    expect_refusal("is the factored matrix", [&] { factor.solve(a); });
+
+    whole(n - 3, n - 3) = -1;
+    a.assign(whole.view());
+    expect_refusal("overwritten", [&] { factor.solve(b); });
+    EXPECT_EQ(cholesky(stored, a).info(), n - 2);
+  }
+}
+
 TEST_P(Cholesky, FindsTheFirstPivotThatIsNotPositive) {
   constexpr Index n = 75;
   using T = std::complex<double>;

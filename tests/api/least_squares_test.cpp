@@ -35,6 +35,12 @@ TEST_P(LeastSquares, MatchesTheSingularValuesAnswerInEveryShapeAndRank) {
       EXPECT_EQ(result.rank, rank);
       EXPECT_LE(relative_distance(x, lapack::least_squares(a, b, false)), 300 * epsilon<T>);
       EXPECT_TRUE(is_near(x, x, 0));
+      Dense<T> again(n, b.columns);
+      EXPECT_EQ(least_squares(Matrix<T>(a.view(), {.tile = 16}), b.view(), again.view(),
+                              {.placement = placement()})
+                    .rank,
+                rank);
+      EXPECT_LE(relative_distance(again, x), 300 * epsilon<T>);
       const Dense<T> r = product(T{-1}, a, x, T{1}, b);
       EXPECT_NEAR(result.residual_norms.at(0), norm(Norm::frobenius, r.view().block(0, 0, m, 1)),
                   300 * epsilon<T>);

@@ -41,7 +41,9 @@ TEST_P(Qr, MatchesLapackInEveryShapeAndMultipliesFromBothSides) {
       const Dense<T> whole_q = lapack::ungqr<T>(expected, tau, m);
       {
         const PlacedDense placed(a, memory());
-        const QrFactors<T> factors = qr(placed.view, options);
+        Matrix<T> owned(placed.view, {.tile = 8});
+        const QrFactors<T> factors = trial % 2 == 0 ? qr(placed.view, options) : qr(owned, options);
+        if (trial % 2 == 1) owned.copy_to(placed.view);
         EXPECT_EQ(factors.status(), Status::success);
         ASSERT_EQ(factors.tau().size(), tau.size());
         for (std::size_t j = 0; j < tau.size(); ++j)

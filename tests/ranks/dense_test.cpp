@@ -1,5 +1,6 @@
 #include "tests/api/lapack.hpp"
 #include "tests/ranks/ranks.hpp"
+#include "tests/sparse.hpp"
 
 namespace starling::tests {
 namespace {
@@ -125,6 +126,36 @@ TEST(SpreadLu, AllRanksLearnOfAZeroPivot) {
   }
 }
 
+TEST(SpreadCholesky, MatchesLapackOnAnyGridAndAllRanksLearnOfABadPivot) {
+  using T = std::complex<double>;
+  Random random(6);
+  for (int trial = 0; trial < 6; ++trial) {
+    const Index n = between(random, 1, 70);
+    const auto stored = static_cast<Triangle>(trial % 2);
+    BlockCyclic layout = any_layout(random), layout_of_b = any_layout(random);
+    layout_of_b.block_rows = layout.block_columns = layout.block_rows;
+    Dense<T> a = positive_definite<T>(n, random);
+    const auto factored = spread(a, layout);
+    const DistributedCholesky<T> factor = cholesky(stored, factored);
+    EXPECT_EQ(factor.status(), Status::success);
+    Dense<T> expected = a;
+    lapack::potrf(stored, expected);
+    EXPECT_TRUE(is_near(on_all_ranks(factored), expected, 20));
+    const Dense<T> solution(n, between(random, 1, 30), random);
+    const auto x = spread(product(a, solution), layout_of_b);
+    factor.solve(x);
+    EXPECT_TRUE(is_near(on_all_ranks(x), solution, 50));
+
+    a(n / 2, n / 2) = -1;
+    const DistributedCholesky<T> failed = cholesky(stored, spread(a, layout));
+    EXPECT_EQ(failed.info(), n / 2 + 1);
+    expect_refusal("not positive definite", [&] { failed.solve(x); });
+    ++layout.block_rows;
+    expect_refusal("square blocks", [&] { return cholesky(stored, spread(a, layout)); });
+    expect_refusal("as the factor has", [&] { factor.solve(spread(solution, layout)); });
+  }
+}
+
 // Large enough for messages that wait for their receiver, and for submission to be throttled.
 TEST(SpreadDense, SendsWhatTheLayoutNeeds) {
   constexpr Index n = 1000;
@@ -138,6 +169,16 @@ TEST(SpreadDense, SendsWhatTheLayoutNeeds) {
   EXPECT_NEAR(sent_by_all(gemm(1.0, on_grid, on_grid, 0.0, square, {.tile = 200})), others * matrix,
               0.01 * matrix);
   EXPECT_TRUE(is_near(on_all_ranks(square), lapack::gemm(CblasNoTrans, a, a), 2000));
+
+  Dense<double> gram = lapack::gemm(CblasTrans, a, a);
+  for (Index i = 0; i < n; ++i) gram(i, i) += n;
+  const BlockCyclic squares{.block_rows = 50, .block_columns = 50};
+  const DistributedCholesky<double> factor = cholesky(Triangle::lower, spread(gram, squares));
+  EXPECT_LE(sent_by_all(factor.report()), 0.6 * others * matrix);
+  const Dense<double> solution(n, 1, random);
+  const auto found = spread(product(gram, solution), squares);
+  factor.solve(found);
+  EXPECT_TRUE(is_near(on_all_ranks(found), solution, 1000));
 
   for (const Mode mode : possible_modes()) {
     const DistributedLu<double> factors =

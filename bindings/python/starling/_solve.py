@@ -6,7 +6,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from . import _core
-from ._arrays import Array, Dense, as_array, as_columns, column_major, numpy_type, order_of
+from ._arrays import Array, Dense, as_array, as_columns, column_major, numpy_type, order_of, stored
 from ._reports import LinAlgWarning, record
 from ._systems import Sparse, dense_or_sparse, library_matrix, limits
 
@@ -23,7 +23,7 @@ def solve(
 ) -> Array:
     """Solves A·x = b, as `numpy.linalg.solve`, and checks the answer. A may be dense or sparse.
 
-    `b` is a vector, or a matrix with a right-hand side in each column. A dense A in Fortran order and a
+    `b` is a vector, or a matrix with a right-hand side in each column. A dense A in C or Fortran order and a
     sparse one in CSR are read where they are; any other is converted first.
 
     Args:
@@ -45,11 +45,8 @@ def solve(
     dtype = numpy_type(matrix.dtype, b.dtype)
     bounds = limits(rtol, atol, maxiter)
     x = np.empty(columns.shape, dtype, "F")
-    fields = record(
-        _core.solve(
-            x, library_matrix(matrix, dtype), column_major(columns, dtype), bounds, method, preconditioner
-        )
-    )
+    given = stored(matrix, dtype) if type(matrix) is np.ndarray else (library_matrix(matrix, dtype), False)
+    fields = record(_core.solve(x, *given, column_major(columns, dtype), bounds, method, preconditioner))
     if fields["status"] != "success":
         raise LinAlgError(fields["failure"])
     for text in fields["warnings"]:
