@@ -8,7 +8,8 @@ starling_layer(api
           solve/ranks.cpp solve/solve.cpp solve/sparse_factorization.cpp
           solve/tiled_system_matrix.cpp sparse/krylov.cpp sparse/multigrid.cpp
           sparse/prepared.cpp sparse/spmm.cpp dense/blas3.cpp dense/qr.cpp
-          solve/least_squares.cpp solve/triangle_solver.cpp dense/cholesky_factor.cpp
+          solve/least_squares.cpp solve/triangle_solver.cpp solve/null_space.cpp
+          dense/cholesky_factor.cpp
           distributed/cholesky.cpp
   USES perfmodels runtime codelets algorithms planning LIBRARIES fmt::fmt)
 target_compile_definitions(starling_api PRIVATE STARLING_VERSION="${PROJECT_VERSION}")

@@ -39,6 +39,7 @@ struct SolveArguments {
   std::optional<double> tolerance;
   std::optional<double> absolute_tolerance;
   Index max_iterations = -1;
+  Index restart = 0;
   std::optional<double> rank_tolerance;
 };
 

@@ -20,6 +20,7 @@ void refuse_other_options(const SolveArguments& arguments) {
         {"--near-null-space", arguments.near_null_space.has_value()},
         {"--tolerance", arguments.tolerance.has_value()},
         {"--absolute-tolerance", arguments.absolute_tolerance.has_value()},
+        {"--restart", arguments.restart > 0},
         {"--max-iterations", arguments.max_iterations >= 0}}) {
     if (is_given) throw ArgumentError(fmt::format("{} does not apply to least squares", flag));
   }
@@ -104,7 +105,9 @@ int run_least_squares(const SolveArguments& arguments, const SharedFlags& flags,
   std::vector<std::string> warnings;
   if (result.status == Status::success && result.rank < std::min(a.rows, a.columns))
     warnings.push_back(
-        fmt::format("A has rank {}, so x is the shortest of many that fit as well", result.rank));
+        fmt::format("A has rank {} to within the rank tolerance, so x is the shortest of many that "
+                    "fit about as well",
+                    result.rank));
   Summary summary =
       summarize_fit(result, was_asked ? "as asked" : "the matrix is not square", files, flags);
   summary.set("warnings", warnings);

@@ -112,6 +112,10 @@ Action describe_solve(CLI::App& command, SharedFlags& flags) {
                   "For an iteration (default: 10 n, and at least 1000)")
       ->transform(at_least(0));
   command
+      .add_option("--restart", arguments->restart,
+                  "For gmres: the iterations of a cycle (default: 30)")
+      ->transform(at_least(1));
+  command
       .add_option("--rank-tolerance", arguments->rank_tolerance,
                   "For qr: the share of a column that must lie outside the others' span")
       ->check(check_positive);

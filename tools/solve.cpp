@@ -23,7 +23,8 @@ SolveOptions options_for(const SolveArguments& arguments, const SharedFlags& fla
                        .mode = named<Mode>(arguments.mode),
                        .tolerance = arguments.tolerance.value_or(0),
                        .absolute_tolerance = arguments.absolute_tolerance.value_or(0),
-                       .max_iterations = arguments.max_iterations};
+                       .max_iterations = arguments.max_iterations,
+                       .restart = arguments.restart};
   if (arguments.preconditioner) {
     options.preconditioner = named<Preconditioner>(*arguments.preconditioner);
   }
@@ -33,6 +34,9 @@ SolveOptions options_for(const SolveArguments& arguments, const SharedFlags& fla
   }
   if (arguments.near_null_space && arguments.preconditioner.value_or("amg") != "amg") {
     throw ArgumentError("--near-null-space is for --preconditioner amg");
+  }
+  if (arguments.restart > 0 && options.method != Method::gmres) {
+    throw ArgumentError("--restart is for --method gmres");
   }
   if (options.method == Method::mixed && flags.single()) {
     throw ArgumentError("--method mixed gives double precision, and takes no --precision single");

@@ -24,7 +24,7 @@ KrylovResult gmres(Graph& graph, const KrylovJob<T>& job) {
   const Index length = job.options.restart;
   const Blocks<T>& r = frame.r;
   const Blocks<T>& w = frame.q;
-  const Operand<T> u = in(frame.u);
+  const Operand<T> sizes = frame.u.empty() ? Operand<T>{} : in(job.a.inverse_sizes);
   const Blocks<T> z = frame.new_vector();
   const Blocks<T> s = m->is_diagonal() ? z : frame.new_vector();
   const Basis<T> directions(frame, job.a, length);
@@ -39,26 +39,26 @@ KrylovResult gmres(Graph& graph, const KrylovJob<T>& job) {
       has_m ? 1 : std::ldexp(1.0, -job.a.survey.middle_exponent() - job.a.survey.shift);
 
   const auto restart = [&] {
-    frame.template step<GmresStart>({Gate::starting, Stage::start}, {in(r), u});
+    frame.template step<GmresStart>({Gate::starting, Stage::start}, {in(r), sizes});
   };
   const auto iteration = [&](Index j) {
     // z = M⁻¹s, w = A·z
     frame.template step<GmresDirection>(
         {.gate = Gate::iterating, .constants = {unit}},
-        {in(r), in(j > 0 ? q.column(j - 1) : Blocks<T>{}), u, m->diagonal(), out(s)});
+        {in(r), in(j > 0 ? q.column(j - 1) : Blocks<T>{}), sizes, m->diagonal(), out(s)});
     m->apply(Gate::iterating, s, z);
     frame.template product<GmresProduct>({Gate::iterating, Stage::product}, *frame.a, z,
-                                         {in(z), u, in_out(directions.column(j)), out(w)});
+                                         {in(z), sizes, in_out(directions.column(j)), out(w)});
     if (j > 0) {  // w −= Q·Qᴴw, twice
       q.project(Gate::iterating, {}, w, first.rows_before(j));
       q.project(Gate::iterating, first.rows_before(j), w, second.rows_before(j));
       q.project(Gate::iterating, second.rows_before(j), w, {});
     }
     // q = w / ‖w‖, r −= (qᴴr)·q and the stopping test
-    frame.template step<GmresLength>({Gate::iterating, Stage::length}, {in(w), in(r), u});
+    frame.template step<GmresLength>({Gate::iterating, Stage::length}, {in(w), in(r), sizes});
     frame.template step<GmresResidual>(
         {Gate::stepping, j + 1 < length ? Stage::residual : Stage::last_residual},
-        {in(w), u, in_out(q.column(j)), in_out(r)});
+        {in(w), sizes, in(frame.u), in_out(q.column(j)), in_out(r)});
     const auto top = [&](const Tile<T>& tile, Index column = 0) {
       return Blocks<T>{tile.block(0, column, j + 1, 1)};
     };

@@ -151,9 +151,10 @@ Choice choose_method(System<T>& system) {
   if (is_iteration(options.method)) {
     if (needs_hermitian(options.method)) require_symmetry(system, options.method);
     const auto row = find_in(system.on_host().diagonal(), [](T entry) { return entry == T{0}; });
-    // Saddle points are what MINRES is for.
+    const bool suits_saddle_points =
+        options.method == Method::minres || options.method == Method::gmres;
     const Preconditioner preconditioner = options.preconditioner.value_or(
-        row && options.method == Method::minres ? Preconditioner::none : Preconditioner::jacobi);
+        row && suits_saddle_points ? Preconditioner::none : Preconditioner::jacobi);
     if (row && preconditioner != Preconditioner::none) refuse_zero_diagonal(preconditioner, *row);
     return {options.method, "as asked", preconditioner};
   }

@@ -136,7 +136,8 @@ class IterativeSolve {
                 .absolute_tolerance = given.absolute_tolerance,
                 .progress = is_watched ? Monitor<T>::report : nullptr,
                 .context = &monitor_,
-                .near_null_space = given.near_null_space};
+                .near_null_space = given.near_null_space,
+                .restart = given.restart};
   }
 
   SolveResult run() {
@@ -337,7 +338,8 @@ class IterativeSolve {
       const Index limit =
           options_.max_iterations >= 0 ? options_.max_iterations : std::max<Index>(10 * n_, 1000);
       if (result.status == Status::not_converged && iterations < limit)
-        result.failure += ", and it diverges";
+        result.failure += monitor_.method == Method::gmres ? ", and has stalled; raise the restart"
+                                                           : ", and it diverges";
     }
     if (system_.b.columns > 1) result.failure += fmt::format(" (column {} of B)", monitor_.column);
     if (result.status == Status::stagnated || result.status == Status::inaccurate)

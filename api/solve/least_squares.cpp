@@ -45,7 +45,7 @@ class Fit {
                  .placement = options.placement,
                  .stream = options.stream,
                  .arithmetic = options.arithmetic},
-        tolerance_(options.rank_tolerance > 0 ? options.rank_tolerance : rounding_),
+        tolerance_(options.rank_tolerance > 0 ? options.rank_tolerance : rounding_ / 4),
         parts_(parts),
         b_(m_, b.columns),
         x_(n_, b.columns) {
@@ -60,12 +60,14 @@ class Fit {
       return fail(Status::not_finite, "A holds a NaN or an infinity, or its norm overflows");
     if (!is_finite(x_)) return fail(Status::not_finite, "the solution overflows");
     judge();
+    if (result_.status == Status::success) judge_rank();
     if (result_.status == Status::success) parts_.add(starling::copy<T>(x_.all(), x, options_));
     return result_;
   }
 
  private:
   static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  static constexpr double useless_error = 0.05;
 
   LeastSquaresResult fail(Status status, std::string cause) {
     result_.status = status;
@@ -92,7 +94,8 @@ class Fit {
   TriangleSolver<T> solver_for(View<T> r) {
     TriangleSolver<T> solver(r, tolerance_, options_, parts_);
     result_.rank = solver.rank();
-    result_.reciprocal_condition = solver.least_singular_value();
+    result_.reciprocal_condition = std::min(solver.least_singular_value(), 1.0);
+    has_subnormal_sizes_ = std::ranges::min(solver.sizes()) < std::numeric_limits<Real<T>>::min();
     return solver;
   }
 
@@ -104,7 +107,7 @@ class Fit {
     const TriangleSolver<T> solver = solver_for(top.block(0, 0, n_, n_));
     runtime::copy_on_host(runtime::as_bytes(top.block(0, n_, n_, b_.columns)),
                           runtime::as_bytes(x_.all()));
-    solver.solve(x_);
+    change_by_null_space_ = solver.solve(Operation::none, x_);
     sizes_.assign(solver.sizes().begin(), solver.sizes().end());
     return true;
   }
@@ -118,8 +121,13 @@ class Fit {
     layout.width =
         std::max(layout.width, divide_up(layout.chains * top.columns, runtime::most_handles / 4));
     require_memory(layout.chains * (layout.block_rows + n_), top.columns);
-    const runtime::TileShape block{layout.block_rows,
-                                   layout.block_rows < m_ ? top.columns : layout.width};
+    // The GPU starts on a block's first columns while the others cross the bus.
+    const Index pieces = divide_up(m_, layout.block_rows) * top.columns;
+    const runtime::TileShape block{
+        layout.block_rows,
+        layout.chains > 1 || (layout.block_rows < m_ && !layout.is_on_gpu)
+            ? top.columns
+            : std::max(layout.width, divide_up(pieces, runtime::most_handles / 4))};
     const runtime::TiledMatrix<T> a = argument.cut(block);
     const runtime::TiledMatrix<T> b(b_.all(), {}, block);
     const runtime::TiledMatrix<T> reduced(top, {}, {.columns = layout.width});
@@ -144,7 +152,7 @@ class Fit {
     const View<T> y = x_.block(0, 0, m_, b_.columns);
     runtime::copy_on_host(runtime::as_bytes(b_.all()), runtime::as_bytes(y));
     x_.conjugate();
-    solver.solve_adjoint(y);
+    change_by_null_space_ = solver.solve(Operation::adjoint, y);
     parts_.add(factors.apply_q(Side::left, Operation::none, x_, options_));
     x_.conjugate();
     sizes_.assign(n_, length_of<Real<T>>(view(solver.sizes(), m_, 1)));
@@ -177,7 +185,6 @@ class Fit {
   }
 
   void judge_column(Index j, View<const T> gradient) {
-    constexpr double useless_error = 0.05;
     double steepest = 0;
     std::vector<double> terms(n_);  // Of A·x, over ‖b‖.
     for (Index i = 0; i < n_; ++i) {
@@ -206,6 +213,19 @@ class Fit {
     }
   }
 
+  void judge_rank() {
+    const char* const lines = m_ >= n_ ? "columns" : "rows";
+    if (has_subnormal_sizes_) {
+      fail(Status::inaccurate,
+           fmt::format("some of A's {} are subnormal, and have too few digits; scale them", lines));
+    } else if (change_by_null_space_ > useless_error) {
+      fail(Status::inaccurate,
+           fmt::format("A has rank {0}, and its {1} differ so much in size that rounding decides "
+                       "which X is the shortest; scale the {1}, or leave out the dependent ones",
+                       result_.rank, lines));
+    }
+  }
+
   Call& call_;
   Operand<T> a_;
   Index m_;
@@ -218,6 +238,8 @@ class Fit {
   HostArray<T> x_;
   std::vector<double> lengths_of_b_;
   std::vector<double> sizes_;  // About the lengths of A's columns, or for a wide A a bound on them.
+  double change_by_null_space_ = 0;
+  bool has_subnormal_sizes_ = false;
   LeastSquaresResult result_;
 };
 

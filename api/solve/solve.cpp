@@ -30,6 +30,7 @@ SolveOptions checked_solve_options(const SolveOptions& given, Index n, bool has_
   if (has_ranks && options.preconditioner == Preconditioner::amg)
     Name{"solve", "options.preconditioner"}.refuse("is amg, which runs on one rank only");
   check_tolerances("solve", options);
+  if (options.restart < 0) Name{"solve", "options.restart"}.refuse("is negative");
   const std::string named = fmt::format("is {}, which ", to_string(options.method));
   if (options.method == Method::mixed && !DoubleScalar<T>) {
     method.refuse(named + "gives double precision, and the matrix is in single");

@@ -10,18 +10,6 @@
 namespace starling::api {
 
 template <Scalar T>
-double length_of(View<const T> v) {
-  static_assert(std::numeric_limits<long double>::max_exponent > 4 * 1024);
-  long double squares = 0;
-  for (Index i = 0; i < v.rows; ++i) {
-    const long double real = std::real(v.data[i]);
-    const long double imaginary = std::imag(v.data[i]);
-    squares += real * real + imaginary * imaginary;
-  }
-  return static_cast<double>(std::sqrt(squares));
-}
-
-template <Scalar T>
 TriangleSolver<T>::TriangleSolver(View<T> r, double tolerance, const Options& options,
                                   const Parts& parts)
     : r_(r), options_(options), parts_(parts), sizes_(n_, 1), order_(n_) {
@@ -61,51 +49,11 @@ void TriangleSolver<T>::reveal_rank(double tolerance) {
   pivoted_.emplace(r_, tau);
   for (rank_ = 0; rank_ < n_ && std::abs(r_(rank_, rank_)) > tolerance;) ++rank_;
   least_singular_value_ = rank_ > 0 ? estimate_least_singular_value() : 0;
-  if (rank_ > 0 && rank_ < n_) find_null_space();
-}
-
-// Each dependent column is a combination of the independent ones, and so gives a null vector.
-template <Scalar T>
-void TriangleSolver<T>::find_null_space() {
-  const Index count = n_ - rank_;
-  const View<T> weights = r_.block(0, rank_, rank_, count);
-  substitute(Operation::none, weights);
-  null_space_.resize(n_ * count);
-  const View<T> basis = view(null_space_, n_, count);
-  for (Index j = 0; j < count; ++j) {
-    const Index own = order_[rank_ + j];
-    basis(own, j) = 1;
-    Real<T> least_size = sizes_[own];
-    for (Index i = 0; i < rank_; ++i) {
-      // A rounding error would outweigh the true entries, where its column is much shorter.
-      if (std::abs(weights(i, j)) <= 64 * std::numeric_limits<Real<T>>::epsilon()) continue;
-      basis(order_[i], j) = -weights(i, j);
-      least_size = std::min(least_size, sizes_[order_[i]]);
-    }
-    for (Index i = 0; i < n_; ++i) basis(i, j) *= std::min<Real<T>>(least_size / sizes_[i], 1);
-  }
-  factored_null_space_ = null_space_;
-  null_factors_.emplace(qr(view(factored_null_space_, n_, count), options_));
-  parts_.add(null_factors_->report());
-}
-
-// Twice, since the part to remove may be far larger than what remains. Subtracting null vectors
-// themselves keeps the fit as it is, even where their multiples are inexact.
-template <Scalar T>
-void TriangleSolver<T>::remove_null_space(View<T> c) const {
-  if (!null_factors_) return;
-  const Index count = n_ - rank_;
-  std::vector<T> entries(n_ * c.columns);
-  const View<T> reduced = view(entries, n_, c.columns);
-  const View<T> multiples = reduced.block(0, 0, count, c.columns);
-  for (int pass = 0; pass < 2; ++pass) {
-    runtime::copy_on_host(runtime::as_bytes(c), runtime::as_bytes(reduced));
-    parts_.add(null_factors_->apply_q(Side::left, Operation::adjoint, reduced, options_));
-    parts_.add(trsm(Side::left, Triangle::upper, Diagonal::non_unit, 1,
-                    view(factored_null_space_, count, count, n_), multiples, options_));
-    parts_.add(gemm(-1, view(null_space_, n_, count), multiples, 1, c,
-                    {.placement = options_.placement, .arithmetic = options_.arithmetic}));
-  }
+  if (rank_ == 0 || rank_ == n_) return;
+  const View<T> top = r_.block(0, 0, rank_, n_);
+  null_space_.emplace(top, order_, sizes_, Real<T>{0}, options_, parts_);
+  const double noise = 8 * std::numeric_limits<Real<T>>::epsilon() / std::sqrt(real_of(rank_));
+  perturbed_null_space_.emplace(top, order_, sizes_, static_cast<Real<T>>(noise), options_, parts_);
 }
 
 template <Scalar T>
@@ -116,19 +64,17 @@ void TriangleSolver<T>::substitute(Operation operation, View<T> c) const {
 }
 
 template <Scalar T>
-void TriangleSolver<T>::solve(View<T> c) const {
+void TriangleSolver<T>::solve_with_independent(View<T> c) const {
   if (pivoted_) parts_.add(pivoted_->apply_q(Side::left, Operation::adjoint, c, options_));
   substitute(Operation::none, c);
   for (Index j = 0; j < c.columns; ++j) {
     const std::vector<T> y(&c(0, j), &c(0, j) + rank_);
     for (Index i = 0; i < n_; ++i) c(order_[i], j) = i < rank_ ? y[i] / sizes_[order_[i]] : T{0};
   }
-  remove_null_space(c);
 }
 
 template <Scalar T>
-void TriangleSolver<T>::solve_adjoint(View<T> c) const {
-  remove_null_space(c);
+void TriangleSolver<T>::solve_adjoint_with_independent(View<T> c) const {
   for (Index j = 0; j < c.columns; ++j) {
     const std::vector<T> b(&c(0, j), &c(0, j) + n_);
     for (Index i = 0; i < n_; ++i) c(i, j) = i < rank_ ? b[order_[i]] / sizes_[order_[i]] : T{0};
@@ -137,7 +83,51 @@ void TriangleSolver<T>::solve_adjoint(View<T> c) const {
   if (pivoted_) parts_.add(pivoted_->apply_q(Side::left, Operation::none, c, options_));
 }
 
-STARLING_INSTANTIATE_FUNCTION(length_of)
+template <Scalar T>
+double TriangleSolver<T>::distance(View<const T> c, View<const T> other, bool is_scaled,
+                                   double least_length) const {
+  long double gap = 0;
+  long double length = 0;
+  for (Index i = 0; i < n_; ++i) {
+    const long double unit = is_scaled ? sizes_[i] : 1;
+    gap = std::hypot(gap, unit * std::abs(c(i, 0) - other(i, 0)));
+    length = std::hypot(length, unit * std::abs(c(i, 0)));
+  }
+  return gap == 0 ? 0 : static_cast<double>(gap / std::max<long double>(length, least_length));
+}
+
+template <Scalar T>
+double TriangleSolver<T>::solve(Operation operation, View<T> c) const {
+  const bool is_adjoint = operation != Operation::none;
+  if (!is_adjoint) solve_with_independent(c);
+  if (!null_space_) {
+    if (is_adjoint) solve_adjoint_with_independent(c);
+    return 0;
+  }
+  std::vector<T> entries(n_ * c.columns);
+  const View<T> other = view(entries, n_, c.columns);
+  runtime::copy_on_host(runtime::as_bytes(c), runtime::as_bytes(other));
+  // A column that lies in the null space has the solution 0, whose error counts beside ‖c‖ / ‖R‖.
+  std::vector<double> least_lengths(c.columns);
+  for (Index j = 0; is_adjoint && j < c.columns; ++j)
+    least_lengths[j] = length_of<T>(c.block(0, j, n_, 1)) / std::ranges::max(sizes_);
+  null_space_->remove_from(c);
+  perturbed_null_space_->remove_from(other);
+  if (is_adjoint) {
+    solve_adjoint_with_independent(c);
+    solve_adjoint_with_independent(other);
+  }
+  double worst = 0;
+  for (Index j = 0; j < c.columns; ++j) {
+    for (const bool is_scaled : {false, !is_adjoint}) {
+      const double change =
+          distance(c.block(0, j, n_, 1), other.block(0, j, n_, 1), is_scaled, least_lengths[j]);
+      worst = std::max(worst, std::isnan(change) ? HUGE_VAL : change);
+    }
+  }
+  return worst;
+}
+
 STARLING_INSTANTIATE(class TriangleSolver)
 
 }  // namespace starling::api

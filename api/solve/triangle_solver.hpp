@@ -4,15 +4,9 @@
 
 #include <optional>
 
-#include <starling/qr.hpp>
-
-#include "api/parts.hpp"
+#include "api/solve/null_space.hpp"
 
 namespace starling::api {
-
-/// ‖v‖₂ of one column, which overflows or underflows only where the result does.
-template <Scalar T>
-double length_of(View<const T> v);
 
 /// Rank is judged with R's columns scaled to one length, so that it does not depend on their units.
 /// Only a triangle that looks singular is factored again, with its columns pivoted.
@@ -22,10 +16,9 @@ class TriangleSolver {
   /// Overwrites and borrows `r`, which is finite. What lies below its diagonal does not matter.
   TriangleSolver(View<T> r, double tolerance, const Options& options, const Parts& parts);
 
-  /// C = R⁺·C.
-  void solve(View<T> c) const;
-  /// C = (Rᴴ)⁺·C.
-  void solve_adjoint(View<T> c) const;
+  /// C = R⁺·C, or (Rᴴ)⁺·C. Returns by what share of its size rounding in R's null space may have
+  /// changed a column.
+  [[nodiscard]] double solve(Operation operation, View<T> c) const;
 
   [[nodiscard]] Index rank() const { return rank_; }
   /// Of the independent columns, after their scaling.
@@ -36,8 +29,10 @@ class TriangleSolver {
  private:
   [[nodiscard]] double estimate_least_singular_value() const;
   void reveal_rank(double tolerance);
-  void find_null_space();
-  void remove_null_space(View<T> c) const;
+  void solve_with_independent(View<T> c) const;
+  void solve_adjoint_with_independent(View<T> c) const;
+  [[nodiscard]] double distance(View<const T> c, View<const T> other, bool is_scaled,
+                                double least_length) const;
   void substitute(Operation operation, View<T> c) const;
 
   View<T> r_;
@@ -49,10 +44,9 @@ class TriangleSolver {
   Index rank_ = n_;
   double least_singular_value_ = 0;
   std::optional<QrFactors<T>> pivoted_;
-  // A basis of R's null space, and the QR of a copy.
-  std::vector<T> null_space_;
-  std::vector<T> factored_null_space_;
-  std::optional<QrFactors<T>> null_factors_;
+  std::optional<NullSpace<T>> null_space_;
+  std::optional<NullSpace<T>>
+      perturbed_null_space_;  // As other rounding errors might have left it.
 };
 
 }  // namespace starling::api

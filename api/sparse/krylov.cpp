@@ -51,13 +51,18 @@ class KrylovCall {
     a.check_apart(name("x"), x_);
     if (shape_of(x_).empty()) return solve_nothing();
     Call call(method_.name, options_);
-    const runtime::Policy policy = a.policy_for(call, locate_vectors(call, {}));
+    const SparseProblem problem = krylov_problem<T>(method_, a.facts, options_);
+    runtime::Policy policy = a.policy_for(call, locate_vectors(call, {}));
+    // Only tasks can wait for room on the GPU, which a basis may need.
+    if (method_.keeps_basis && policy.direct && policy.placement == Placement::gpu &&
+        problem.scratch_bytes > call.planner().gpu_scratch_limit())
+      policy.direct = false;
     check_entries(method_, *a.blocks, options_);
     set_up_multigrid(call, a.multigrid, a.sparse ? &*a.sparse : nullptr, *a.blocks);
     runtime::Graph graph = call.graph(policy);
     // The plan was for another iteration, whose time is in proportion to its traffic.
-    const double share = krylov_problem<T>(method_, a.facts, options_).pass.bytes /
-                         krylov_problem<T>(algorithms::bicgstab_method, a.facts, {}).pass.bytes;
+    const double share =
+        problem.pass.bytes / krylov_problem<T>(algorithms::bicgstab_method, a.facts, {}).pass.bytes;
     KrylovResult result = iterate(graph, *a.blocks, a.plan.fused, share * a.plan.seconds_per_pass);
     result.report = call.finish(graph);
     return result;
@@ -126,15 +131,29 @@ class KrylovCall {
     constexpr double task_seconds = 0.05;
     const auto in_a_task =
         static_cast<Index>(std::clamp(task_seconds / seconds_per_pass, 8.0, 1e6));
+    // A solver passes over a cancellation that comes with its last iteration.
+    KrylovOptions options = options_;
+    if (options_.progress != nullptr && x_.columns > 1) {
+      options.context = this;
+      options.progress = [](Index iterations, double residual, void* context) {
+        KrylovCall& self = *static_cast<KrylovCall*>(context);
+        self.is_cancelled_ |= !self.options_.progress(iterations, residual, self.options_.context);
+        return !self.is_cancelled_;
+      };
+    }
     KrylovResult all;
     for (Index j = 0; j < x_.columns; ++j) {
+      if (is_cancelled_) {
+        all.status = Status::cancelled;
+        break;
+      }
       const auto column = [&](auto whole) { return view(&whole(0, j), whole.rows, 1); };
       const runtime::TiledMatrix<T> b(column(b_), b_at_, a.layout.tiles());
       const runtime::TiledMatrix<T> x(column(x_), x_at_, a.layout.tiles());
       const KrylovResult one = solver_(graph, {a,
                                                b.tiles(),
                                                x.tiles(),
-                                               options_,
+                                               options,
                                                routines_,
                                                fused ? in_a_task : 0,
                                                hierarchy_.get(),
@@ -144,7 +163,6 @@ class KrylovCall {
       all.iterations = std::max(all.iterations, one.iterations);
       if (std::isnan(one.relative_residual) || one.relative_residual > all.relative_residual)
         all.relative_residual = one.relative_residual;
-      if (one.status == Status::cancelled) break;
     }
     return all;
   }
@@ -174,6 +192,7 @@ class KrylovCall {
   View<T> x_;
   runtime::Location b_at_;
   runtime::Location x_at_;
+  bool is_cancelled_ = false;
 };
 
 template <Scalar T>

@@ -30,20 +30,21 @@ codelets::CallersRoutines<T> routines_of(const LinearOperator<T>& a) {
 }
 
 /// A diagonal matrix whose rows have about the sizes of the operator's, for the stopping test and
-/// for Jacobi. Products with random vectors tell those sizes to a factor of a few, so rows that lie
-/// within a few thousand of each other are all given one size.
+/// for Jacobi. Products with random signs tell those sizes to a factor of a few, so rows that seem
+/// nearly alike are all given one size.
 template <Scalar T>
 SparseData<T> row_sizes_of(Call& call, const LinearOperator<T>& a) {
-  constexpr int probes = 4;
-  constexpr double alike = 4096;
+  constexpr int most_probes = 16;
+  constexpr double alike = 16;
   const Index n = a.order;
   std::vector<T> v(n);
   std::vector<T> y(n);
   std::vector<Real<T>> sizes(n);
   std::minstd_rand engine(1);
-  std::uniform_real_distribution<Real<T>> uniform(-1, 1);
-  for (int probe = 0; probe < probes; ++probe) {
-    for (T& entry : v) entry = uniform(engine);
+  std::bernoulli_distribution is_negative;
+  bool are_alike = false;
+  for (int probe = 1; probe <= most_probes && !are_alike; ++probe) {
+    for (T& entry : v) entry = is_negative(engine) ? -1 : 1;
     {
       const std::array from{runtime::make_tile(view(v, n, 1))};
       const std::array to{runtime::make_tile(view(y, n, 1))};
@@ -56,10 +57,10 @@ SparseData<T> row_sizes_of(Call& call, const LinearOperator<T>& a) {
     for (Index i = 0; i < n; ++i) {
       if (std::isfinite(std::abs(y[i]))) sizes[i] = std::max(sizes[i], std::abs(y[i]));
     }
+    are_alike = probe > 1 && std::ranges::min(sizes) * alike >= std::ranges::max(sizes);
   }
   const Real<T> largest = std::max(std::ranges::max(sizes), std::numeric_limits<Real<T>>::min());
-  std::ranges::replace(sizes, Real<T>{0}, largest);
-  if (std::ranges::min(sizes) * alike >= largest) std::ranges::fill(sizes, largest);
+  for (Real<T>& size : sizes) size = are_alike || size == 0 ? largest : size;
 
   SparseData<T> diagonal{n, n, std::vector<std::int64_t>(n + 1), std::vector<std::int32_t>(n)};
   std::iota(diagonal.row_start.begin(), diagonal.row_start.end(), 0);

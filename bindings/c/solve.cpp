@@ -14,6 +14,7 @@ sl::SolveOptions solve_options(starling_options& given) {
   options.mode = static_cast<sl::Mode>(given.mode);
   options.tolerance = given.tolerance;
   options.absolute_tolerance = given.absolute_tolerance;
+  options.restart = given.restart;
   if (given.max_iterations != 0) options.max_iterations = given.max_iterations;
   if (given.preconditioner != STARLING_JACOBI) options.preconditioner = preconditioner_for(given);
   if (given.progress == nullptr) return options;

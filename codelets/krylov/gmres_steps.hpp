@@ -2,7 +2,8 @@
 // directions Z satisfy A·Z = Q·U, for an orthonormal Q and a triangular U. So it needs no
 // rotations, and has the residual itself in every iteration, which the stopping test needs.
 //
-// Q is orthonormal in the scaled norm, and is stored times the weights u.
+// Where A's rows differ in size, it minimizes ‖S·r‖ for their inverse sizes S, and so Q comes from
+// S·A·Z. The stopping test's weights depend on b, and would make a restarted iteration stall.
 #pragma once
 
 #include "codelets/krylov/step.hpp"
@@ -13,10 +14,10 @@ struct GmresScalars {
   static constexpr Slot slot = Slot::method;
   enum Stage {
     none,
-    start,          ///< The squared norms of r
-    product,        ///< size = wᴴw, for w = u·Az
-    length,         ///< The same after w has been made orthogonal to Q, and dot = wᴴ(u·r)
-    residual,       ///< The squared norms of r
+    start,          ///< dot = ‖S·r‖²
+    product,        ///< size = wᴴw, for w = S·Az
+    length,         ///< The same after w has been made orthogonal to Q, and dot = wᴴ(S·r)
+    residual,       ///< The squared norms of r, and dot = ‖S·r‖²
     last_residual,  ///< The same, at the end of a cycle
   };
 
@@ -28,7 +29,7 @@ struct GmresScalars {
   Wide alpha;       ///< r's part along the new column of Q.
   double diagonal;  ///< Of U's new column.
   double ww_before;
-  // In the scaled norm. The last is 0 unless the cycle has taken a step and fallen short of its
+  // ‖S·r‖². The last is 0 unless the cycle has taken a step and fallen short of its
   // aim.
   double rr_at_start, rr_now, rr_at_end;
   /// The next direction comes from r. That would be nearly the last one again after a step that has
@@ -36,15 +37,15 @@ struct GmresScalars {
   bool follows_residual;
 
   STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovScalars& state) {
-    if (stage == start) return begin(sums.scaled, state);
+    if (stage == start) return begin(sums.dot.real, state);
     if (stage == length) return find_step(sums, state);
     if (stage == product) {
       ww_before = sums.size;
       return;
     }
     state.count_iteration(sums);
-    follows_residual = sums.scaled <= 0.81 * rr_now;
-    rr_now = sums.scaled;
+    follows_residual = sums.dot.real <= 0.81 * rr_now;
+    rr_now = sums.dot.real;
     rr_at_end = state.claimed ? 0 : rr_now;
     if (stage == last_residual && state.phase == Phase::iterating) state.phase = Phase::checking;
   }
@@ -78,20 +79,22 @@ struct GmresScalars {
   }
 };
 
-/// Never 0, so that it can be divided out again.
+/// An entry of S. Never 0, so that it can be divided out again.
 template <class D>
-STARLING_ANYWHERE double positive_weight(const D* u, Index i) {
-  return std::fmax(weight_of(u, i), std::numeric_limits<decltype(real_part(D{}))>::min());
+STARLING_ANYWHERE double row_weight(const D* inverse_sizes, Index i, double row_unit) {
+  using Limits = std::numeric_limits<decltype(real_part(D{}))>;
+  if (inverse_sizes == nullptr) return 1;
+  return std::fmin(std::fmax(real_part(inverse_sizes[i]) * row_unit, Limits::min()), Limits::max());
 }
 
 template <class D>
 struct GmresStart {
   STARLING_STEP(GmresScalars, "residual", 4);
   const D* r;
-  const D* u;
+  const D* inverse_sizes;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
-    c.add_to_norms(r[i], weight_of(u, i), sums);
+    sums.dot.real += squared_modulus(row_weight(inverse_sizes, i, c.row_unit) * doubled(r[i]));
   }
 };
 
@@ -101,29 +104,30 @@ struct GmresDirection {
   STARLING_STEP(GmresScalars, "scale_solution", 2);
   const D* r;
   const D* last_q;  ///< Left out in a cycle's first iteration.
-  const D* u;
+  const D* inverse_sizes;
   const D* d;
   D* z;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
-    const D s = c.own.follows_residual
-                    ? scaled_by(c.constants[0], r[i])
-                    : scaled_by(c.constants[0] / positive_weight(u, i), last_q[i]);
+    const D s =
+        c.own.follows_residual
+            ? scaled_by(c.constants[0], r[i])
+            : scaled_by(c.constants[0] / row_weight(inverse_sizes, i, c.row_unit), last_q[i]);
     z[i] = d != nullptr ? d[i] * s : s;
   }
 };
 
-/// After the product A·z: w = u·Az, and z joins Z.
+/// After the product A·z: w = S·Az, and z joins Z.
 template <class D>
 struct GmresProduct {
   STARLING_STEP(GmresScalars, "spmv", 3);
   const D* z;
-  const D* u;
+  const D* inverse_sizes;
   D* kept_z;
   D* w;
 
-  STARLING_ANYWHERE void operator()(Index i, D product, const Known& /*c*/, Sums& sums) const {
-    const D value = scaled_by(positive_weight(u, i), product);
+  STARLING_ANYWHERE void operator()(Index i, D product, const Known& c, Sums& sums) const {
+    const D value = scaled_by(row_weight(inverse_sizes, i, c.row_unit), product);
     sums.size += squared_modulus(doubled(value));
     kept_z[i] = z[i];
     w[i] = value;
@@ -135,10 +139,10 @@ struct GmresLength {
   STARLING_STEP(GmresScalars, "cg_turn", 5);
   const D* w;
   const D* r;
-  const D* u;
+  const D* inverse_sizes;
 
-  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& sums) const {
-    sums.add_product(doubled(w[i]), positive_weight(u, i) * doubled(r[i]));
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
+    sums.add_product(doubled(w[i]), row_weight(inverse_sizes, i, c.row_unit) * doubled(r[i]));
     sums.size += squared_modulus(doubled(w[i]));
   }
 };
@@ -148,14 +152,16 @@ template <class D>
 struct GmresResidual {
   STARLING_STEP(GmresScalars, "cg_residual", 8);
   const D* w;
+  const D* inverse_sizes;
   const D* u;
   D* q;
   D* r;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
     const D unit = scaled_by(1 / c.own.diagonal, w[i]);
-    const D value =
-        r[i] - rounded_to<D>((1 / positive_weight(u, i)) * (c.own.alpha * widened(unit)));
+    const double weight = row_weight(inverse_sizes, i, c.row_unit);
+    const D value = r[i] - rounded_to<D>((1 / weight) * (c.own.alpha * widened(unit)));
+    sums.dot.real += squared_modulus(weight * doubled(value));
     c.add_to_norms(value, weight_of(u, i), sums);
     q[i] = unit;
     r[i] = value;

@@ -68,6 +68,8 @@ struct SolveOptions {
   OptionalView near_null_space;
   /// For the dense direct methods.
   Arithmetic arithmetic = Arithmetic::automatic;
+  /// For GMRES, as in `KrylovOptions`.
+  Index restart = 0;
 };
 
 /// Its texts count rows and columns from 1.

@@ -58,6 +58,39 @@ TEST_P(KrylovForms, GmresTakesAnyRestartAndAPreconditionerThatChanges) {
                  [&] { return solve(Solver::gmres, a, b, x, {.restart = -1}); });
 }
 
+// The boundary's rows are those of the identity, and b is zero in all others.
+TEST_P(KrylovForms, GmresTakesAboutAsLongWhateverTheRowsUnits) {
+  constexpr int side = 24, n = side * side;
+  Index unscaled = 0;
+  for (const double unit : {1.0, 2e3, 1e9}) {
+    Dense<double> b(n, 1), x(n, 1);
+    Sparse<double> a(n, [&](int row, auto add) {
+      if (row % side % (side - 1) == 0 || row / side % (side - 1) == 0)
+        return add(row, b(row, 0) = 1);
+      add(row, 4 * unit);
+      for (const int step : {1, side}) {
+        add(row - step, -1.3 * unit);
+        add(row + step, -0.7 * unit);
+      }
+    });
+    const KrylovResult result = solve(Solver::gmres, a, b, x);
+    ASSERT_EQ(result.status, Status::success) << unit;
+    EXPECT_LE(relative_distance(x, Dense<double>(n, 1, 1.0)), 1e-6);
+    if (unscaled == 0) unscaled = result.iterations;
+    EXPECT_LE(result.iterations, 3 * unscaled) << unit;
+  }
+}
+
+TEST_P(KrylovForms, ACancellationWithAColumnsLastIterationLeavesTheNextColumn) {
+  Sparse<double> identity(4, [](int row, auto add) { add(row, 1.0); });
+  Dense<double> b(4, 2, 1.0), x(4, 2, 7.0);
+  const KrylovOptions options{.progress = [](Index, double, void*) { return false; }};
+  for_each_solver([&](Solver solver) {
+    EXPECT_EQ(solve(solver, identity, b, x, options).status, Status::cancelled);
+    EXPECT_EQ(x(0, 1), 7);
+  });
+}
+
 TEST_P(KrylovForms, ARoutineTakesTheIterationsOfItsMatrix) {
   for_each_transpose_free_solver([&](Solver solver) {
     using T = std::complex<double>;
@@ -77,13 +110,15 @@ TEST_P(KrylovForms, ARoutineTakesTheIterationsOfItsMatrix) {
 
 TEST_P(KrylovForms, HugeRowsOfARoutineDoNotHideTheOthers) {
   for_each_transpose_free_solver([&](Solver solver) {
-    Dense<double> a = system_for<double>(solver, 60, random_);
-    for (Index i = 0; i < 60; i += 7) a(i, i) = 1e30;
-    const Dense<double> expected(60, 1, random_);
-    Dense<double> b = product(a, expected), x(60, 1);
-    const Sparse<double> sparse(a, random_);
-    EXPECT_EQ(solve_placed(solver, operator_of(sparse), b, x).status, Status::success);
-    EXPECT_LE(relative_distance(x, expected), 1e-6);
+    for (const double factor : {3e3, 1e30}) {
+      Dense<double> a = system_for<double>(solver, 60, random_);
+      for (Index i = 0; i < 60; i += 7) a(i, i) *= factor;
+      const Dense<double> expected(60, 1, random_);
+      Dense<double> b = product(a, expected), x(60, 1);
+      const Sparse<double> sparse(a, random_);
+      EXPECT_EQ(solve_placed(solver, operator_of(sparse), b, x).status, Status::success);
+      EXPECT_LE(relative_distance(x, expected), 1e-6) << factor;
+    }
   });
 }
 

@@ -95,6 +95,45 @@ TEST_P(LeastSquares, RankAndAnswerDoNotDependOnUnits) {
   });
 }
 
+// The first columns are a quadratic in the year, and the last two repeat a sum of money.
+TEST_P(LeastSquares, ARepeatedColumnGetsHalfOfItsWeightBesideIllConditionedOnes) {
+  constexpr Index m = 200;
+  for (const int exponent : {0, 20, 27, 34, 60}) {
+    Dense<double> a(m, 5), regular(m, 4), b(m, 1, random_), x(5, 1);
+    for (Index i = 0; i < m; ++i) {
+      const double year = static_cast<double>(between(random_, 1990, 2025));
+      const double money = std::ldexp(static_cast<double>(between(random_, 100, 1000)), exponent);
+      for (Index j = 0; const double entry : {year * year, year, 1.0, money}) {
+        a(i, j) = regular(i, j) = entry;
+        ++j;
+      }
+      a(i, 4) = money;
+    }
+    const Dense<double> expected = lapack::least_squares(regular, b);
+    ASSERT_EQ(fit(a, b, x).status, Status::success) << exponent;
+    for (Index j = 0; j < 5; ++j) {
+      const double wanted = j < 3 ? expected(j, 0) : expected(3, 0) / 2;
+      EXPECT_NEAR(x(j, 0), wanted, 1e-5 * std::abs(wanted)) << exponent;
+    }
+  }
+}
+
+// Two small rows are nearly parallel, and two large ones are equal and contradict each other.
+TEST_P(LeastSquares, AContradictionInAWideSystemDoesNotLeakIntoItsSmallRows) {
+  for (const int exponent : {0, -20, -30, -60}) {
+    Dense<double> regular(3, 8, random_), a(4, 8), b(4, 1), x(8, 1);
+    for (Index j = 0; j < 8; ++j) regular(1, j) = regular(0, j) + 1e-5 * regular(1, j);
+    const Dense<double> mean = product(regular, Dense<double>(8, 1, random_));
+    for (Index i = 0; i < 4; ++i) {
+      const Index from = std::min<Index>(i, 2);
+      for (Index j = 0; j < 8; ++j) a(i, j) = std::ldexp(regular(from, j), i < 2 ? exponent : 0);
+      b(i, 0) = i < 2 ? std::ldexp(mean(i, 0), exponent) : mean(2, 0) + (i == 2 ? 1 : -1);
+    }
+    ASSERT_EQ(fit(a, b, x).status, Status::success) << exponent;
+    EXPECT_LE(relative_distance(x, lapack::least_squares(regular, mean)), 1e-7) << exponent;
+  }
+}
+
 TEST_P(LeastSquares, FailsRatherThanGuesses) {
   Dense<double> a(40, 2, random_), b(40, 1, random_), x(2, 1, 7.0);
   for (const bool by_rows : {false, true}) {
@@ -110,6 +149,7 @@ TEST_P(LeastSquares, FailsRatherThanGuesses) {
   };
   EXPECT_EQ(fit(scaled(a, 1e-200), scaled(b, 1e200), x).status, Status::not_finite);
   EXPECT_EQ(fit(scaled(a, 1e200), scaled(b, 1e-200), x).status, Status::inaccurate);
+  EXPECT_EQ(fit(scaled(a, 1e-320), scaled(b, 1e-320), x).status, Status::inaccurate);
 
   // The columns differ in one entry, and the residual is large: the data's last bits decide x.
   for (Index i = 0; i < 40; ++i) {

@@ -107,6 +107,13 @@ void expect_full_precision() {
         EXPECT_EQ(cholesky(stored, y, {.tile = tile, .placement = where}).info(), 0);
       });
     }
+    expect_precise("qr", [&](auto /*x*/, auto y, Placement where) {
+      EXPECT_EQ(qr(y, {.tile = tile, .placement = where}).status(), Status::success);
+    });
+    expect_precise("trmm", [&](auto x, auto y, Placement where) {
+      trmm(Side::left, Triangle::lower, Diagonal::non_unit, 1, x, y,
+           {.tile = tile, .placement = where});
+    });
     // Twice, since A⁻¹·A has nothing beside its diagonal.
     expect_precise("lu's solve", [&](auto x, auto y, Placement where) {
       const auto factors = lu(x, {.tile = tile, .placement = where});

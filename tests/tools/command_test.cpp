@@ -50,6 +50,7 @@ TEST_F(Command, NamesTheCauseOfBadUsageOrInput) {
       {"solve spd --tolerance nan", "positive, finite"},
       {"solve spd --absolute-tolerance -1", "positive, finite"},
       {"solve spd --tile 0", "--tile"},
+      {"solve spd --restart 5", "--restart is for"},
       {"solve spd --max-iterations 1.5", "--max-iterations"},
       {"solve absent", "absent: cannot open"},
       {"solve broken -o x", "broken:3: the row index 3"},

@@ -51,14 +51,16 @@ def qr(a: Dense, mode: str = "reduced") -> Any:
 
 
 def lstsq(a: Dense, b: Dense, rcond: float | None = None) -> tuple[Array, Array, int, None]:
-    """The shortest x that minimizes ‖b − Ax‖₂, as `numpy.linalg.lstsq`. A is not copied in either order.
+    """The shortest x that minimizes ‖b − Ax‖₂, as `numpy.linalg.lstsq`.
+
+    It computes in double precision, and an A of that precision is not copied in either order.
 
     Returns `(x, residuals, rank, None)`: no singular values are computed. `residuals` has the sums of
     squares, and as in NumPy is empty unless A is tall and of full rank.
 
     A column counts as dependent if a share of its length of at most `rcond` lies outside the span of the
     others. Unlike NumPy's rank, that does not depend on the columns' units. `None`, 0 or a negative
-    number stands for a few hundred rounding errors. Raises `LinAlgError` if x does not pass its checks.
+    number stands for 64 or more rounding errors. Raises `LinAlgError` if x does not pass its checks.
     """
     a, b = as_array("a", a), as_array("b", b)
     check_matrix("a", a.shape)
@@ -66,11 +68,17 @@ def lstsq(a: Dense, b: Dense, rcond: float | None = None) -> tuple[Array, Array,
     right_sides = as_columns("b", b, rows)
     if rcond is not None and not rcond < 1:
         raise ValueError(f"rcond is {rcond}, and must be under 1")
-    dtype = numpy_type(a.dtype, b.dtype)
+    result_type = numpy_type(a.dtype, b.dtype)
+    dtype = np.result_type(result_type, np.float64)
     x = np.empty((columns, right_sides.shape[1]), dtype, "F")
     tolerance = max(float(rcond or 0), 0.0)
     fields = record(_core.fit(x, *stored(a, dtype), column_major(right_sides, dtype), tolerance))
     if fields["status"] != "success":
         raise LinAlgError(fields["failure"])
     norms = fields["residual_norms"] if fields["rank"] == columns < rows else []
-    return x.reshape(columns, *b.shape[1:]), np.array(norms, x.real.dtype) ** 2, fields["rank"], None
+    with np.errstate(over="ignore"):
+        solution = x.reshape(columns, *b.shape[1:]).astype(result_type, copy=False)
+        squares = np.square(norms).astype(solution.real.dtype)
+    if not np.isfinite(solution).all():
+        raise LinAlgError("the solution overflows")
+    return solution, squares, fields["rank"], None
