@@ -24,8 +24,9 @@ void check_storage(Name name, const void* data, Shape shape, Index ld, Index ele
   if (shape.rows < 0 || shape.columns < 0) name.refuse("has a negative size, " + shape.text());
   if (shape.empty()) return;
   if (ld < shape.rows) {
-    name.refuse(fmt::format("has a leading dimension (ld{}) of {}, less than its {} rows",
-                            name.argument.size() == 1 ? name.argument : "", ld, shape.rows));
+    name.refuse(fmt::format(
+        "has a leading dimension (ld{}) of {}, less than its {} rows (columns, if it is row-major)",
+        name.argument.size() == 1 ? name.argument : "", ld, shape.rows));
   }
   const Index step = shape.columns > 1 ? ld : shape.rows;
   if (step > std::numeric_limits<Index>::max() / element_bytes / shape.columns) {

@@ -57,17 +57,19 @@ CholeskyFactor<T> cholesky(Triangle stored, Matrix<T>& a, const CholeskyOptions&
 
   api::Call call("cholesky", settings);
   call.note(matrix.memory());
-  const runtime::Cuts cuts = State::square_cuts(*matrix.tiles());
-  api::TiledPlan plan =
-      api::plan_cholesky<T>(call.planner(), {a.rows(), matrix.memory(), cuts[0].size});
+  // Square tiles stay as they are. Another factorization may have left block columns.
+  const Index side = matrix.tiles()->row_cuts()[0].size;
+  const bool keeps_tiles = settings.tile == 0 && side == matrix.tiles()->column_cuts()[0].size;
+  api::TiledPlan plan = api::plan_cholesky<T>(
+      call.planner(), {a.rows(), matrix.memory(), keeps_tiles ? side : settings.tile});
   // The window steers the traffic, and would only hold up a call that has none.
   if (plan.fits_gpu) plan.policy.window = runtime::Policy{}.window;
   runtime::Graph graph = call.graph(plan.policy);
+  if (!keeps_tiles) matrix.retile(graph, api::matrix_tiles<T>(call, api::shape_of(a), plan.tile));
   const auto records = std::make_shared<std::vector<runtime::Tile<codelets::CholeskyInfo>>>();
   matrix.written_by(graph, records);
   matrix.set_on_gpu(plan.fits_gpu);
-  *records = algorithms::cholesky<T>(graph, {matrix.tiles()->recut(cuts, cuts), stored},
-                                     algorithms::Result::stays);
+  *records = algorithms::cholesky<T>(graph, {*matrix.tiles(), stored}, algorithms::Result::stays);
   const auto state = std::make_shared<State>(stored, api::Factored<T>(matrix));
   state->records = records;
   state->report = api::Call::submitted(graph);

@@ -1,6 +1,4 @@
 // The members of `CholeskyFactor`: what it tells, the solves, and what follows from those.
-#include <fmt/format.h>
-
 #include "algorithms/dense/estimate_norm.hpp"
 #include "api/dense/cholesky_state.hpp"
 #include "api/dense/diagonal.hpp"
@@ -15,10 +13,7 @@ template <Scalar T>
 const CholeskyState<T>& definite(std::string_view call, const CholeskyFactor<T>& factor) {
   const CholeskyState<T>& state = CholeskyState<T>::of(factor);
   state.a.check_intact(call);
-  if (const Index info = state.outcome().info; info != 0) {
-    Name{call, "the factored matrix"}.refuse(
-        fmt::format("is not positive definite in its first {} rows", info));
-  }
+  check_definite(call, state.outcome().status(), state.outcome().info);
   return state;
 }
 
@@ -43,14 +38,14 @@ Report apply_inverse(const CholeskyFactor<T>& factor, Name name, const Operand<T
   const runtime::Location a_at = a.locate(call);
   b.locate(call);
   const Index of_b = b.is_view() || options.tile > 0 ? options.tile : b.matrix_tile().rows;
-  const Index tile = a.is_view() ? of_b : state.square_cuts(*a.tiles)[0].size;
+  const Index tile = a.is_view() ? of_b : a.tiles->row_cuts()[0].size;
   const TiledPlan plan = plan_cholesky_solve<T>(
       call.planner(), {n, a_at.kind, tile, columns, b.memory(), a.is_view() && a.tiles != nullptr});
   const bool has_tiles = !a.is_view() || (a.tiles && plan.policy.placement == Placement::gpu);
   const auto whole = has_tiles ? a.tiles
                                : std::make_shared<const Tiles>(
                                      a.view, a_at, runtime::TileShape{plan.tile, plan.tile});
-  const runtime::Cuts own = state.square_cuts(*whole);
+  const runtime::Cuts& own = whole->row_cuts();
   const Index least_width = divide_up(columns * own.count(), runtime::most_handles);
   const Tiles x = b.cut({own[0].size, inverts ? own[0].size : std::max(plan.width, least_width)});
   const runtime::Cuts rows(own, x.row_cuts());

@@ -10,6 +10,14 @@
 
 namespace starling::api {
 
+inline void check_definite(std::string_view call, Status status, Index info) {
+  if (status == Status::success) return;
+  const std::string fault =
+      status == Status::not_finite ? "has a NaN or an infinity" : "is not positive definite";
+  Name{call, "the factored matrix"}.refuse(fault + " in its first " + std::to_string(info) +
+                                           " rows");
+}
+
 template <class T>
 struct CholeskyState {
   static CholeskyFactor<T> handle(std::shared_ptr<const CholeskyState> state) {
@@ -29,13 +37,9 @@ struct CholeskyState {
     std::call_once(once, [&] {
       if (!records) return;
       runtime::Graph graph = Call("cholesky", Options{}).graph();
-      known = algorithms::outcome_of(graph, square_cuts(*a.tiles), *records);
+      known = algorithms::outcome_of(graph, a.tiles->row_cuts(), *records);
     });
     return known;
-  }
-
-  static runtime::Cuts square_cuts(const runtime::TiledMatrix<T>& tiles) {
-    return {tiles.row_cuts(), tiles.column_cuts()};
   }
 
   Triangle stored;

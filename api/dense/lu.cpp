@@ -68,7 +68,7 @@ LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
       api::plan_lu<T>(call.planner(), {a.rows(), a.columns(), memory, false, settings.tile,
                                        settings.pivoting, settings.mode == Mode::hybrid});
   runtime::Graph graph = call.graph(plan.policy);
-  matrix.to_block_columns(graph, plan.width);
+  matrix.retile(graph, {.columns = plan.width});
   state->on_gpu = plan.stays_on_gpu();
   matrix.set_on_gpu(state->on_gpu);
   state->tiles = matrix.tiles();

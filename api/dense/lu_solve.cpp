@@ -44,7 +44,7 @@ class LuSolver {
     prepare({b.tiles()->columns(), memory, false}, 1);
     const runtime::Tile<std::int32_t> order = row_order();
     runtime::Graph graph = call_.graph(plan_.policy);
-    b.to_block_columns(graph, plan_.width);
+    b.retile(graph, {.columns = plan_.width});
     b.written_by(graph, order.data);
     b.set_on_gpu(plan_.stays_on_gpu);
     algorithms::lu_solve(graph, operation, *columns_, order, *b.tiles(), plan_.schedule);

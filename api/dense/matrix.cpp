@@ -23,19 +23,19 @@ runtime::TileShape matrix_tiles(const Call& call, Shape shape, Index tile) {
 }
 
 template <class T>
-void MatrixState<T>::to_block_columns(runtime::Graph& graph, Index width) {
+void MatrixState<T>::retile(runtime::Graph& graph, runtime::TileShape shape) {
   const Tiles& old = *tiles_;
-  if (old.row_cuts().count() == 1 && old.column_cuts()[0].size == std::min(width, old.columns()))
+  if (old.row_cuts()[0].size == std::min(shape.rows, old.rows()) &&
+      old.column_cuts()[0].size == std::min(shape.columns, old.columns()))
     return;
-  auto columns =
-      std::make_shared<const Tiles>(Tiles::zeros(old.rows(), old.columns(), {.columns = width}));
+  auto tiles = std::make_shared<const Tiles>(Tiles::zeros(old.rows(), old.columns(), shape));
   // A tile that is written in pieces is fetched first, so its zeros would cross the bus.
-  const Index pieces =
-      old.row_cuts().count() * runtime::Cuts(old.column_cuts(), columns->column_cuts()).count();
-  if (on_gpu_ && pieces > columns->block_columns())
-    algorithms::scale(graph, {.placement = Placement::gpu}, T{0}, *columns, Result::stays);
-  algorithms::copy(graph, {.placement = placement()}, old, *columns, Result::stays);
-  written_by(graph, std::exchange(tiles_, columns));
+  const Index pieces = runtime::Cuts(old.row_cuts(), tiles->row_cuts()).count() *
+                       runtime::Cuts(old.column_cuts(), tiles->column_cuts()).count();
+  if (on_gpu_ && pieces > std::ssize(tiles->tiles()))
+    algorithms::scale(graph, {.placement = Placement::gpu}, T{0}, *tiles, Result::stays);
+  algorithms::copy(graph, {.placement = placement()}, old, *tiles, Result::stays);
+  written_by(graph, std::exchange(tiles_, tiles));
 }
 
 template <class T>

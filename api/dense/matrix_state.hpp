@@ -34,8 +34,8 @@ class MatrixState {
     return on_gpu_ ? Placement::gpu : Placement::automatic;
   }
 
-  /// Cuts the matrix into block columns of `width`, by tasks, unless it is so already.
-  void to_block_columns(runtime::Graph& graph, Index width);
+  /// Cuts the matrix into such tiles, by tasks, unless it is so already.
+  void retile(runtime::Graph& graph, runtime::TileShape shape);
 
   /// Notes a call that writes the matrix, and keeps `used` for as long as that call runs.
   void written_by(const runtime::Graph& graph, std::shared_ptr<const void> used = {}) {

@@ -126,7 +126,7 @@ QrFactors<T> qr(Matrix<T>& a, const Options& options) {
       api::plan_qr<T>(call.planner(), a.rows(), a.columns(), matrix.memory(), settings.tile);
   if (plan.policy.direct) plan.policy = {};  // Only tasks can reach a `Matrix`'s tiles.
   runtime::Graph graph = call.graph(plan.policy);
-  matrix.to_block_columns(graph, api::block_width(plan.tile, a.columns()));
+  matrix.retile(graph, {.columns = api::block_width(plan.tile, a.columns())});
   matrix.written_by(graph);
   matrix.set_on_gpu(plan.fits_gpu);
   std::vector<T> tau = api::factor_columns(graph, *matrix.tiles(), algorithms::Result::stays);

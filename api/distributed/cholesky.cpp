@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "api/dense/cholesky_state.hpp"
 #include "api/distributed/state.hpp"
 
 namespace starling {
@@ -69,10 +70,7 @@ Report DistributedCholesky<T>::solve(const DistributedMatrix<T>& b, const Option
   std::optional<runtime::TiledMatrix<T>> x;
   factor.cluster().together(fmt::format("solve({}, {})", factor.name, matrix.name), [&] {
     const api::Name name{"solve", "b"};
-    if (info_ != 0) {
-      api::Name{"solve", "the factored matrix"}.refuse(
-          fmt::format("is not positive definite in its first {} rows", info_));
-    }
+    api::check_definite("solve", status_, info_);
     api::check_shape(name, matrix.shape(), {factor.shape().rows, matrix.shape().columns});
     if (matrix.name == factor.name) name.refuse("is the factored matrix");
     api::check_apart(name, matrix.local, "the factor", factor.local);

@@ -45,7 +45,7 @@ class Fit {
                  .placement = options.placement,
                  .stream = options.stream,
                  .arithmetic = options.arithmetic},
-        tolerance_(options.rank_tolerance > 0 ? options.rank_tolerance : rounding_ / 4),
+        tolerance_(options.rank_tolerance > 0 ? options.rank_tolerance : rounding_ / 2),
         parts_(parts),
         b_(m_, b.columns),
         x_(n_, b.columns) {

@@ -2,8 +2,7 @@
 // directions Z satisfy A·Z = Q·U, for an orthonormal Q and a triangular U. So it needs no
 // rotations, and has the residual itself in every iteration, which the stopping test needs.
 //
-// Where A's rows differ in size, it minimizes ‖S·r‖ for their inverse sizes S, and so Q comes from
-// S·A·Z. The stopping test's weights depend on b, and would make a restarted iteration stall.
+// It minimizes ‖S·r‖ for a diagonal S that evens out A's rows, and so Q comes from S·A·Z.
 #pragma once
 
 #include "codelets/krylov/step.hpp"
@@ -14,6 +13,7 @@ struct GmresScalars {
   static constexpr Slot slot = Slot::method;
   enum Stage {
     none,
+    survey,         ///< The most that a row's size exceeds its diagonal entry
     start,          ///< dot = ‖S·r‖²
     product,        ///< size = wᴴw, for w = S·Az
     length,         ///< The same after w has been made orthogonal to Q, and dot = wᴴ(S·r)
@@ -23,6 +23,7 @@ struct GmresScalars {
 
   static constexpr Role role_of(int stage) {
     if (stage == residual || stage == last_residual) return Role::convergence;
+    if (stage == survey) return Role::maxima;
     return stage == length ? Role::step_length : Role::sums;
   }
 
@@ -35,10 +36,15 @@ struct GmresScalars {
   /// The next direction comes from r. That would be nearly the last one again after a step that has
   /// gained little, and it then comes from Q's last column.
   bool follows_residual;
+  bool has_scaled_columns;
 
   STARLING_ANYWHERE void advance(Stage stage, const Sums& sums, KrylovScalars& state) {
     if (stage == start) return begin(sums.dot.real, state);
     if (stage == length) return find_step(sums, state);
+    if (stage == survey) {
+      has_scaled_columns = sums.size > 16;
+      return;
+    }
     if (stage == product) {
       ww_before = sums.size;
       return;
@@ -79,22 +85,44 @@ struct GmresScalars {
   }
 };
 
-/// An entry of S. Never 0, so that it can be divided out again.
 template <class D>
-STARLING_ANYWHERE double row_weight(const D* inverse_sizes, Index i, double row_unit) {
-  using Limits = std::numeric_limits<decltype(real_part(D{}))>;
-  if (inverse_sizes == nullptr) return 1;
-  return std::fmin(std::fmax(real_part(inverse_sizes[i]) * row_unit, Limits::min()), Limits::max());
-}
+struct GmresSurvey {
+  STARLING_STEP(GmresScalars, "largest_entry", 1);
+  const D* inverse_sizes;
+  const D* d;  ///< Left out if it says nothing of the columns' scales.
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& sums) const {
+    const double ratio = d != nullptr ? magnitude(doubled(d[i])) / weight_of(inverse_sizes, i) : 0;
+    sums.include({{}, ratio, 0}, Reduction::maximum);
+  }
+};
+
+/// Makes S, which is never 0, so that it can be divided out again. With the stopping test's
+/// weights, a restarted iteration stalls where only the rows are scaled. With the rows' sizes it
+/// does so where the columns are too.
+template <class D>
+struct GmresWeigh {
+  STARLING_STEP(GmresScalars, "weigh", 1);
+  const D* inverse_sizes;
+  const D* u;
+  D* weights;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    using Limits = std::numeric_limits<decltype(real_part(D{}))>;
+    const double weight =
+        c.own.has_scaled_columns ? weight_of(u, i) : weight_of(inverse_sizes, i) * c.row_unit;
+    weights[i] = rounded_to<D>({std::fmin(std::fmax(weight, Limits::min()), Limits::max()), 0});
+  }
+};
 
 template <class D>
 struct GmresStart {
   STARLING_STEP(GmresScalars, "residual", 4);
   const D* r;
-  const D* inverse_sizes;
+  const D* weights;
 
-  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
-    sums.dot.real += squared_modulus(row_weight(inverse_sizes, i, c.row_unit) * doubled(r[i]));
+  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& sums) const {
+    sums.dot.real += squared_modulus(weight_of(weights, i) * doubled(r[i]));
   }
 };
 
@@ -104,15 +132,14 @@ struct GmresDirection {
   STARLING_STEP(GmresScalars, "scale_solution", 2);
   const D* r;
   const D* last_q;  ///< Left out in a cycle's first iteration.
-  const D* inverse_sizes;
+  const D* weights;
   const D* d;
   D* z;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
-    const D s =
-        c.own.follows_residual
-            ? scaled_by(c.constants[0], r[i])
-            : scaled_by(c.constants[0] / row_weight(inverse_sizes, i, c.row_unit), last_q[i]);
+    const D s = c.own.follows_residual
+                    ? scaled_by(c.constants[0], r[i])
+                    : scaled_by(c.constants[0] / weight_of(weights, i), last_q[i]);
     z[i] = d != nullptr ? d[i] * s : s;
   }
 };
@@ -122,12 +149,12 @@ template <class D>
 struct GmresProduct {
   STARLING_STEP(GmresScalars, "spmv", 3);
   const D* z;
-  const D* inverse_sizes;
+  const D* weights;
   D* kept_z;
   D* w;
 
-  STARLING_ANYWHERE void operator()(Index i, D product, const Known& c, Sums& sums) const {
-    const D value = scaled_by(row_weight(inverse_sizes, i, c.row_unit), product);
+  STARLING_ANYWHERE void operator()(Index i, D product, const Known& /*c*/, Sums& sums) const {
+    const D value = scaled_by(weight_of(weights, i), product);
     sums.size += squared_modulus(doubled(value));
     kept_z[i] = z[i];
     w[i] = value;
@@ -139,10 +166,10 @@ struct GmresLength {
   STARLING_STEP(GmresScalars, "cg_turn", 5);
   const D* w;
   const D* r;
-  const D* inverse_sizes;
+  const D* weights;
 
-  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
-    sums.add_product(doubled(w[i]), row_weight(inverse_sizes, i, c.row_unit) * doubled(r[i]));
+  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& sums) const {
+    sums.add_product(doubled(w[i]), weight_of(weights, i) * doubled(r[i]));
     sums.size += squared_modulus(doubled(w[i]));
   }
 };
@@ -152,14 +179,14 @@ template <class D>
 struct GmresResidual {
   STARLING_STEP(GmresScalars, "cg_residual", 8);
   const D* w;
-  const D* inverse_sizes;
+  const D* weights;
   const D* u;
   D* q;
   D* r;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
     const D unit = scaled_by(1 / c.own.diagonal, w[i]);
-    const double weight = row_weight(inverse_sizes, i, c.row_unit);
+    const double weight = weight_of(weights, i);
     const D value = r[i] - rounded_to<D>((1 / weight) * (c.own.alpha * widened(unit)));
     sums.dot.real += squared_modulus(weight * doubled(value));
     c.add_to_norms(value, weight_of(u, i), sums);
@@ -199,8 +226,9 @@ struct GmresSolution {
   }
 };
 
-#define STARLING_GMRES_STEPS(vector, product, T)                                                  \
-  vector(GmresStart, T) vector(GmresDirection, T) vector(GmresLength, T) vector(GmresResidual, T) \
-      vector(GmresColumn, T) vector(GmresSolution, T) product(GmresProduct, T)
+#define STARLING_GMRES_STEPS(vector, product, T)                                               \
+  vector(GmresSurvey, T) vector(GmresWeigh, T) vector(GmresStart, T) vector(GmresDirection, T) \
+      vector(GmresLength, T) vector(GmresResidual, T) vector(GmresColumn, T)                   \
+          vector(GmresSolution, T) product(GmresProduct, T)
 
 }  // namespace starling::codelets

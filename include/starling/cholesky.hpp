@@ -12,8 +12,9 @@ template <class T>
 struct CholeskyState;
 }
 
-/// A = L·Lᴴ or Uᴴ·U. The object *borrows* the factored view or `Matrix`, which must stay alive and
-/// unchanged for as long as `solve` is called.
+/// A = L·Lᴴ or Uᴴ·U. The object *borrows* the factored view, which must stay alive and
+/// unchanged while it is used. With a `Matrix` it shares the memory, and refuses calls once that
+/// has been overwritten.
 template <Scalar T>
 class STARLING_API CholeskyFactor {
  public:

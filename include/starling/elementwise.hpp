@@ -9,7 +9,7 @@
 
 namespace starling {
 
-/// B = A, bit for bit. With `transposed(a)` or `adjoint(a)`, B is that matrix.
+/// B = A, bit for bit. With `transposed(a)` or `adjoint(a)`, B has that matrix's values.
 template <Scalar T>
 STARLING_API Report copy(std::type_identity_t<Operand<T>> a, View<T> b,
                          const Options& options = {});

@@ -14,7 +14,7 @@ struct LeastSquaresOptions {
   Placement placement = Placement::automatic;
   void* stream = nullptr;
   /// A column counts as dependent if this share of its length, or less, lies outside the span of
-  /// the others. For a wide matrix that holds of the rows. 0 stands for ε·max(64, √max(m, n) / 2).
+  /// the others. For a wide matrix that holds of the rows. 0 stands for ε·max(128, √max(m, n)).
   double rank_tolerance = 0;
   Arithmetic arithmetic = Arithmetic::automatic;
 };

@@ -14,8 +14,9 @@ struct Factored;
 }
 
 /// A = Q·R for an m × n matrix, with a unitary Q of order m. The object holds the reflectors'
-/// factors τ, and *borrows* the factored view or `Matrix`, which must stay alive and unchanged
-/// while it is used.
+/// factors τ, and *borrows* the factored view, which must stay alive and unchanged
+/// while it is used. With a `Matrix` it shares the memory, and refuses calls once that has been
+/// overwritten.
 template <Scalar T>
 class STARLING_API QrFactors {
  public:

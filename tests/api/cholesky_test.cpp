@@ -82,10 +82,12 @@ TEST_P(Cholesky, TakesMatricesThatAreCutInAnyWay) {
     };
     Matrix<T> a = owned(whole), b = owned(x), again = owned(x);
     if (trial >= 2) {  // Leaves it in block columns.
-      static_cast<void>(lu(a, {.tile = 7}));
+      static_cast<void>(lu(a, {.tile = 1}));
       a.assign(whole.view());
     }
-    const CholeskyFactor<T> factor = cholesky(stored, a, {.placement = placement()});
+    const CholeskyFactor<T> factor =
+        cholesky(stored, a, {.tile = trial % 2 == 0 ? 0 : 9, .placement = placement()});
+    EXPECT_LT(factor.report().cpu().tasks + factor.report().cuda().tasks, 1000);
     factor.solve(b, options);
     factor.invert(PlacedDense(inverse, memory()).view, options);
     EXPECT_TRUE(is_near(product(inverse, x), solution, 50));
@@ -102,6 +104,9 @@ TEST_P(Cholesky, TakesMatricesThatAreCutInAnyWay) {
     a.assign(whole.view());
     expect_refusal("overwritten", [&] { factor.solve(b); });
     EXPECT_EQ(cholesky(stored, a).info(), n - 2);
+    whole(0, 0) = not_a_number<T>;
+    a.assign(whole.view());
+    expect_refusal("has a NaN", [&] { cholesky(stored, a).solve(b); });
   }
 }
 
@@ -121,7 +126,8 @@ TEST_P(Cholesky, FindsTheFirstPivotThatIsNotPositive) {
                   std::isnan(std::real(bad)) ? Status::not_finite : Status::not_positive_definite);
         EXPECT_EQ(factor.info(), at + 1) << bad << " with tile " << tile;
         Dense<T> b(n, 1);
-        expect_refusal("not positive definite", [&] { factor.solve(b.view()); });
+        expect_refusal(std::isnan(std::real(bad)) ? "has a NaN" : "not positive definite",
+                       [&] { factor.solve(b.view()); });
       }
     }
   }

@@ -60,7 +60,7 @@ def lstsq(a: Dense, b: Dense, rcond: float | None = None) -> tuple[Array, Array,
 
     A column counts as dependent if a share of its length of at most `rcond` lies outside the span of the
     others. Unlike NumPy's rank, that does not depend on the columns' units. `None`, 0 or a negative
-    number stands for 64 or more rounding errors. Raises `LinAlgError` if x does not pass its checks.
+    number stands for 128 or more rounding errors. Raises `LinAlgError` if x does not pass its checks.
     """
     a, b = as_array("a", a), as_array("b", b)
     check_matrix("a", a.shape)

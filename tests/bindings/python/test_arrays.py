@@ -40,7 +40,7 @@ def test_dense_copies(layout):
     assert copies(starling.matmul, a, a, out=np.empty_like(a)) == 2 * is_strided
     assert copies(starling.cho_solve, (c, False), b) == is_strided
     assert copies(starling.cho_factor, a) == 1
-    assert copies(starling.solve, a, b) == (is_strided or "C" in layout)
+    assert copies(starling.solve, a, b) == is_strided
 
 
 def test_compressed_rows_are_not_copied():

@@ -47,7 +47,7 @@ def test_lstsq(seed, shape, type_a, type_b, layout, k, repeats):
 
 def test_lstsq_resolves_a_quadratic_in_the_year_from_single_precision():
     years = np.arange(1990, 2025, dtype="f")
-    x, _, rank, _ = starling.lstsq(np.vander(years, 3), (years - 2007) ** 2)
+    x, _, rank, _ = starling.lstsq(np.vander(years, 3).astype("f"), (years - 2007) ** 2)
     assert (rank, x.dtype) == (3, np.float32)
     np.testing.assert_allclose(x, [1, -2 * 2007, 2007**2], rtol=1e-6)
 
