@@ -112,8 +112,9 @@ TEST_P(Blas3, HerkAndSyrkChangeOnlyTheirTriangle) {
       const Operation mirror = is_herk ? Operation::adjoint : Operation::transpose;
       const Operation operation = any(true) ? mirror : Operation::none;
       const Triangle stored = any(Triangle::upper);
-      const T alpha = is_herk ? factor<Real<T>>() : factor<T>();
-      const T beta = is_herk ? factor<Real<T>>() : factor<T>();
+      const auto allowed = [&](T value) { return is_herk ? T{std::real(value)} : value; };
+      const T alpha = allowed(factor<T>());
+      const T beta = allowed(factor<T>());
       const Dense<T> a = operation == mirror ? Dense<T>(k, n, random_) : Dense<T>(n, k, random_);
       const auto mark = [](Index i, Index j) { return static_cast<Real<T>>(i + 100 * j); };
       Dense<T> c = completed(
