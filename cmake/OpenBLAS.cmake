@@ -10,8 +10,9 @@ find_library(STARLING_LAPACKE_ARCHIVE NAMES liblapacke.a libopenblas.a NAMES_PER
 add_library(starling_blas INTERFACE)
 target_include_directories(starling_blas SYSTEM INTERFACE
   "${STARLING_OPENBLAS_INCLUDE_DIR}" "${STARLING_LAPACKE_INCLUDE_DIR}")
+# LAPACK's QR joins strings, which takes Fortran's runtime.
 target_link_libraries(starling_blas INTERFACE
-  "${STARLING_LAPACKE_ARCHIVE}" "${STARLING_OPENBLAS_ARCHIVE}" Threads::Threads m)
+  "${STARLING_LAPACKE_ARCHIVE}" "${STARLING_OPENBLAS_ARCHIVE}" gfortran Threads::Threads m)
 target_link_options(starling_blas INTERFACE "LINKER:--exclude-libs,ALL")
 foreach(name getenv blas_memory_alloc blas_memory_free gotoblas_dynamic_quit)
   target_link_options(starling_blas INTERFACE "LINKER:--wrap=${name}")  # codelets/support/openblas_hooks.cpp
