@@ -62,6 +62,7 @@ CholeskyFactor<T> cholesky(Triangle stored, Matrix<T>& a, const CholeskyOptions&
   const bool keeps_tiles = settings.tile == 0 && side == matrix.tiles()->column_cuts()[0].size;
   api::TiledPlan plan = api::plan_cholesky<T>(
       call.planner(), {a.rows(), matrix.memory(), keeps_tiles ? side : settings.tile});
+  if (plan.policy.direct) plan.policy = {};  // Only tasks can reach a `Matrix`'s tiles.
   // The window steers the traffic, and would only hold up a call that has none.
   if (plan.fits_gpu) plan.policy.window = runtime::Policy{}.window;
   runtime::Graph graph = call.graph(plan.policy);
