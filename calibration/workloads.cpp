@@ -140,6 +140,17 @@ double with_stencil(const Arrays<T>& on, Index rows, float corner, Use use) {
 }
 
 template <Scalar T>
+double time_multigrid(const Arrays<T>& on, Index rows) {
+  return with_stencil(on, rows, 6, [&](const CsrView<T>& a) {
+    return cg(a, on.random, on.second,
+              {.max_iterations = 2,
+               .preconditioner = Preconditioner::amg,
+               .placement = on.placement})
+        .report.seconds();
+  });
+}
+
+template <Scalar T>
 double time_cg(const Arrays<T>& on, Index rows) {
   return with_stencil(on, rows, 6, [&](const CsrView<T>& a) {
     return cg(a, on.random, on.second,
@@ -227,6 +238,7 @@ std::span<const Workload<T>> workloads() {
       {"copy", codelets, 64, 1, time_passes<T>},
       {"spmv", codelets, 2000, 0.5, time_cg<T>},
       {"spmv_chebyshev", codelets, 2000, 0.3, time_all_iterations<T>},
+      {"multigrid_set_up", codelets, 500, 0.3, time_multigrid<T>},
       {"spmm", codelets, 2000, 0.5, time_spmm<T>},
       {"gemm", routes, 32, 3, [](On on, Index n) { return time_gemm(on, n, 0, automatic); }},
       {"lu", routes, 32, 3, [](On on, Index n) { return time_lu(on, n, n, {}); }},

@@ -5,8 +5,7 @@ set(sources blas/callers_gemm.cpp blas/gemm.cpp blas/herk.cpp blas/trsm.cpp
             krylov/product_step.cpp krylov/scalar_tasks.cpp
             krylov/vector_step.cpp lu/factor_panel.cpp lu/permute_rows.cpp lu/pivot_records.cpp
             lu/substitute.cpp lu/swap_rows.cpp lu/team_lu.cpp lu/update_column.cpp
-            multigrid/aggregation.cpp multigrid/near_null_space.cpp multigrid/pseudo_inverse.cpp
-            multigrid/smoothed_aggregation.cpp
+            multigrid/pseudo_inverse.cpp multigrid/set_up.cpp
             sparse/adjoint_product.cpp sparse/inspect_rows.cpp sparse/sparse_lu.cpp sparse/spmm.cpp
             sparse/spmm_locality.cpp sparse/spmm_variant.cpp support/backend.cpp support/blas.cpp
             support/openblas_hooks.cpp blas/hemm.cpp blas/syrk.cpp blas/trmm.cpp
@@ -18,7 +17,7 @@ set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.
             lu/swap_rows.cu lu/update_by_halves.cu sparse/adjoint_product.cu sparse/inspect_rows.cu
             sparse/spmm.cu sparse/spmm_cusparse.cpp sparse/spmm_locality.cu
             emulation/multiply_by_warpgroups.cu emulation/multiply_by_warps.cu emulation/product.cu
-            elementwise/identity.cu)
+            elementwise/identity.cu multigrid/set_up.cu krylov/gram_schmidt.cu)
 
 set(libraries starling_mumps)  # With the BLAS, which must follow it on the link line.
 if(STARLING_CUDA)

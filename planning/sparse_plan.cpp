@@ -67,6 +67,8 @@ class SparseRoutes final : public Routes<SparsePlan> {
     // The host's looks at the check and the scalars.
     result.estimate.seconds +=
         5 * (route == Route::resident ? planner_.overhead(Processor::cuda) : Planner::wake_up);
+    if (problem_.sets_up_multigrid)
+      result.estimate.seconds += 300 * planner_.overhead(Processor::cuda);
     return result;
   }
 
@@ -84,7 +86,7 @@ class SparseRoutes final : public Routes<SparsePlan> {
   }
 
   [[nodiscard]] bool may_be_divided() const {
-    return problem_.tile == 0 && problem_.round_trip_bytes == 0;
+    return problem_.tile == 0 && problem_.round_trip_bytes == 0 && !problem_.sets_up_multigrid;
   }
 
   /// A GPU that cannot hold all rows is always worth the ones that it can.

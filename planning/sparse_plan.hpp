@@ -31,6 +31,8 @@ struct SparseProblem {
   Index tile;            ///< The caller's wish, or 0.
   /// What a GPU must send to the host and fetch back in each pass.
   double round_trip_bytes = 0;
+  /// A GPU does that only if it has all the rows, and the host waits for it hundreds of times.
+  bool sets_up_multigrid = false;
 };
 
 struct SparsePlan : Plan {

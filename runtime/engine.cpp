@@ -288,6 +288,15 @@ Scratch Engine::allocate_on_gpu(Index bytes) {
           {MemoryKind::device, gpus_.front().device}};
 }
 
+std::shared_ptr<std::byte> Engine::lend_on_gpu(int device, Index bytes) {
+  auto loan = std::make_unique<std::shared_ptr<std::byte>>(
+      std::ranges::find(gpus_, device, &GpuInUse::device)->memory->lend(bytes));
+  std::byte* const memory = loan->get();
+  return {memory, [engine = shared_from_this(), held = loan.release()](std::byte* /*memory*/) {
+            if (!engine->was_inherited()) delete held;
+          }};
+}
+
 GpuOutlook Engine::gpu_outlook() const {
   if (gpus_.empty()) return {};
   const std::lock_guard lock(outlook_mutex_);

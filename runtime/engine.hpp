@@ -120,6 +120,8 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   Outcome run_on_gpu(const Task& task);
   /// For such tasks.
   Scratch allocate_on_gpu(Index bytes);
+  /// For results that a task makes. It counts against the cap, and is null if there is no room.
+  std::shared_ptr<std::byte> lend_on_gpu(int device, Index bytes);
   void copy_with_gpu(const void* source, void* target, Index bytes);
 
   /// These enter what has just ended in the ledger, the models and the recordings.

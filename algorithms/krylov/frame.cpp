@@ -181,10 +181,10 @@ template <Scalar T>
 Index KrylovFrame<T>::batch_after(const Recurrence& recurrence, Index iterations) const {
   // A look at the scalars stalls the workers, and tasks past the end cost their scheduling.
   constexpr Index as_tasks = 6;
+  const Index most = std::max(std::min(job_.fused_iterations, KrylovState::remembered), as_tasks);
   if (const Index length = recurrence.cycle.length; length > 0)
-    return std::min(as_tasks, cycle_start_ + length - iterations);
+    return std::min(std::clamp(iterations / 2, as_tasks, most), cycle_start_ + length - iterations);
   if (job_.fused_iterations == 0) return as_tasks;
-  const Index most = std::min(job_.fused_iterations, KrylovState::remembered);
   constexpr Index first_report = 8;
   return job_.options.progress != nullptr ? std::min(std::max(iterations / 2, first_report), most)
                                           : most;

@@ -15,16 +15,10 @@ std::vector<Tile<U>> tiles_over(U* entries, const std::vector<Range>& pieces,
   return tiles;
 }
 
-/// They own the entries, which become `U`s.
-template <class U, class From>
-std::vector<Tile<U>> tiles_owning(std::vector<From> entries, const std::vector<Range>& pieces) {
-  const auto owner = std::make_shared<std::vector<U>>();
-  if constexpr (std::same_as<U, From>) {
-    *owner = std::move(entries);
-  } else {
-    *owner = std::vector<U>(entries.begin(), entries.end());
-  }
-  return tiles_over(owner->data(), pieces, {}, owner);
+template <class U>
+std::vector<Tile<U>> tiles_over(const codelets::Array<U>& array, const std::vector<Range>& pieces,
+                                const runtime::Location& location) {
+  return tiles_over(array.data, pieces, location, array.owner);
 }
 
 std::vector<Range> pieces_of(const Cuts& cuts) {
@@ -37,37 +31,29 @@ std::vector<Range> pieces_of(const Cuts& cuts) {
 template <Scalar T>
 class LevelMatrix final : public Operator<T> {
  public:
-  LevelMatrix(SparseData<codelets::Double<T>> a, const Cuts& rows, const Cuts& columns) {
-    std::vector<Range> entries;
+  LevelMatrix(const codelets::Csr<T>& a, const runtime::Location& location, const Cuts& rows,
+              const Cuts& columns) {
     for (const Range block : pieces_of(rows)) {
-      const Index first = a.row_start[block.first];
-      entries.push_back({first, a.row_start[block.end()] - first});
-      std::vector<std::int32_t> starts;
-      for (Index i = block.first; i <= block.end(); ++i)
-        starts.push_back(narrow(a.row_start[i] - first));
-      blocks_.emplace_back().sparse.starts =
-          tiles_owning<std::int32_t>(std::move(starts), {{0, block.size + 1}}).front();
-
-      const auto indices = a.column_index.begin() + first;
-      const auto [least, most] = std::minmax_element(indices, indices + entries.back().size);
-      const bool is_empty = entries.back().size == 0;
-      const Index first_input = is_empty ? 0 : columns.piece_of(*least);
-      inputs_.push_back({first_input, is_empty ? 1 : columns.piece_of(*most) - first_input + 1});
-      blocks_.back().first_column = columns[inputs_.back().first].first;
-    }
-    const auto indices = tiles_owning<std::int32_t>(std::move(a.column_index), entries);
-    const auto values = tiles_owning<T>(std::move(a.values), entries);
-    for (Index i = 0; i < rows.count(); ++i) {
-      blocks_[i].sparse.columns = indices[i];
-      blocks_[i].sparse.values = values[i];
+      const bool is_whole = block.size == a.rows;
+      const Index first = is_whole ? 0 : a.starts.data[block.first];
+      const Range entries{first, is_whole ? a.values.size : a.starts.data[block.end()] - first};
+      Tile<std::int32_t> starts = is_whole ? tiles_over(a.starts, {{0, a.rows + 1}}, location)[0]
+                                           : runtime::make_scratch<std::int32_t>(block.size + 1);
+      for (Index i = 0; i <= block.size && !is_whole; ++i) {
+        reinterpret_cast<std::int32_t*>(starts.data->home().data)[i] =
+            narrow(a.starts.data[block.first + i] - first);
+      }
+      inputs_.push_back(inputs_of(a, entries, columns));
+      blocks_.push_back({.sparse = {starts, tiles_over(a.indices, {entries}, location)[0],
+                                    tiles_over(a.values, {entries}, location)[0]},
+                         .first_column = columns[inputs_.back().first].first});
     }
   }
 
   /// Dense, square and in one block.
-  LevelMatrix(const std::vector<codelets::Double<T>>& a, Index n) : inputs_{{0, 1}} {
-    const auto owner = std::make_shared<std::vector<T>>(a.begin(), a.end());
-    blocks_.push_back({.dense = runtime::make_tile(view(*owner, n, n), {}, owner)});
-  }
+  LevelMatrix(const codelets::Array<T>& a, const runtime::Location& location, Index n)
+      : blocks_{{.dense = runtime::make_tile(view(a.data, n, n), location, a.owner)}},
+        inputs_{{0, 1}} {}
 
   std::vector<codelets::RowsOfProduct<T>> times(codelets::Gate /*gate*/,
                                                 const Blocks<T>& v) override {
@@ -78,6 +64,13 @@ class LevelMatrix final : public Operator<T> {
   }
 
  private:
+  static Range inputs_of(const codelets::Csr<T>& a, Range entries, const Cuts& columns) {
+    if (entries.size == 0 || columns.count() == 1) return {0, 1};
+    const auto [least, most] =
+        std::ranges::minmax(std::span(a.indices.data + entries.first, entries.size));
+    return {columns.piece_of(least), columns.piece_of(most) - columns.piece_of(least) + 1};
+  }
+
   std::vector<codelets::RowsOfProduct<T>> blocks_;
   std::vector<Range> inputs_;  // For each, the blocks of the vector that it reads.
 };
@@ -85,25 +78,25 @@ class LevelMatrix final : public Operator<T> {
 }  // namespace
 
 template <Scalar T>
-Hierarchy<T>::Hierarchy(std::vector<codelets::MultigridLevel<codelets::Double<T>>> made,
-                        const Cuts& cuts) {
+Hierarchy<T>::Hierarchy(const std::vector<codelets::MultigridLevel<T>>& made,
+                        const runtime::Location& where, const Cuts& cuts)
+    : location(where) {
   for (const auto& level : made) {
     constexpr Index worth_a_task = 100'000;
     const Index rows = level.a.rows;
-    const Index blocks =
-        std::clamp<Index>(std::ssize(level.a.values) / worth_a_task, 1, cuts.count());
+    const Index blocks = std::clamp<Index>(level.a.values.size / worth_a_task, 1, cuts.count());
     levels.push_back({levels.empty() ? cuts : Cuts(rows, divide_up(rows, blocks))});
   }
   for (std::size_t i = 0; i < levels.size(); ++i) {
     Level& level = levels[i];
-    const auto matrix = [](auto& entries, const Cuts& rows, const Cuts& columns) {
-      return std::make_unique<LevelMatrix<T>>(std::move(entries), rows, columns);
+    const auto matrix = [&](const auto& entries, const Cuts& rows, const Cuts& columns) {
+      return std::make_unique<LevelMatrix<T>>(entries, where, rows, columns);
     };
-    if (!made[i].inverse.empty()) {
-      level.inverse = std::make_unique<LevelMatrix<T>>(made[i].inverse, level.cuts.extent());
+    if (made[i].inverse.size > 0) {
+      level.inverse = std::make_unique<LevelMatrix<T>>(made[i].inverse, where, level.cuts.extent());
       break;
     }
-    level.d = tiles_owning<T>(std::move(made[i].d), pieces_of(level.cuts));
+    level.d = tiles_over(made[i].d, pieces_of(level.cuts), where);
     if (i > 0) level.a = matrix(made[i].a, level.cuts, level.cuts);
     if (i + 1 == levels.size()) break;
     level.prolongator = matrix(made[i].prolongator, level.cuts, levels[i + 1].cuts);

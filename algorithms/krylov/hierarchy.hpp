@@ -2,7 +2,7 @@
 #pragma once
 
 #include "algorithms/krylov/operator.hpp"
-#include "codelets/multigrid/smoothed_aggregation.hpp"
+#include "codelets/multigrid/set_up.hpp"
 
 namespace starling::algorithms {
 
@@ -18,9 +18,11 @@ struct Hierarchy {
     std::unique_ptr<Operator<T>> inverse;
   };
 
-  /// Rounds the levels to T. The first is cut as A is, and none into more blocks.
-  Hierarchy(std::vector<codelets::MultigridLevel<codelets::Double<T>>> made, const Cuts& cuts);
+  /// The first level is cut as A is, and none into more blocks. On a GPU, A must have one block.
+  Hierarchy(const std::vector<codelets::MultigridLevel<T>>& made, const runtime::Location& where,
+            const Cuts& cuts);
 
+  runtime::Location location;  ///< The home of all the tiles.
   std::vector<Level> levels;
 };
 

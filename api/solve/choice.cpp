@@ -7,6 +7,7 @@
 
 #include "api/solve/system.hpp"
 #include "api/sparse/multigrid.hpp"
+#include "planning/krylov_problem.hpp"
 
 namespace starling {
 namespace api {
@@ -86,12 +87,20 @@ std::optional<Factoring> best_factoring(System<T>& system, double seconds = HUGE
 /// With the solve for the error. Infinite if the solver may not turn to it.
 template <Scalar T>
 double seconds_for_multigrid(System<T>& system) {
-  const Index cores = system.call.planner().cores();
-  const Index entries = system.on_host().stored_entries();
   if (system.has_tried_multigrid || system.only_iterates || system.options.preconditioner ||
-      system.ranks != nullptr || cores == 0 ||
-      bytes_for_multigrid<T>(entries) > system.call.host_room() / 2)
+      system.ranks != nullptr || system.dense() != nullptr)
     return HUGE_VAL;
+  const Planner planner = system.call.planner();
+  const MatrixFacts a = facts_of(std::get<1>(system.a));
+  const SparsePlan plan = plan_sparse(
+      planner,
+      krylov_problem<T>(algorithms::cg_method, a, {.preconditioner = Preconditioner::amg}));
+  if (plan.fused && plan.layout.gpu_rows > 0)
+    return plan.estimate.seconds * (1 + real_of(system.b.columns));
+
+  const Index cores = planner.cores();
+  const Index entries = a.entries;
+  if (cores == 0 || bytes_for_multigrid<T>(entries) > system.call.host_room() / 2) return HUGE_VAL;
   // For each entry, as measured on meshes. Memory bounds the cycles beyond a few cores.
   constexpr double set_up = 0.25e-6;
   constexpr double cycles = 0.5e-6;

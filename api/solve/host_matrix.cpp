@@ -164,6 +164,14 @@ Asymmetry HostMatrix<T>::asymmetry() const {
 }
 
 template <Scalar T>
+codelets::SparseView<T> HostMatrix<T>::as_block(std::vector<std::int32_t>& starts) const {
+  starts.resize(starts_.size());
+  std::ranges::transform(starts_, starts.begin(), [&](Index at) { return narrow(at + base_); });
+  return {view(starts, n_ + 1, 1), view(columns_, stored_entries(), 1),
+          view(values_, stored_entries(), 1), narrow(base_)};
+}
+
+template <Scalar T>
 SparseData<T> HostMatrix<T>::compressed() const {
   SparseData<T> sparse{n_, n_};
   for (Index i = 0; i < n_; ++i) {

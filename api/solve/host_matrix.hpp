@@ -39,6 +39,8 @@ class HostMatrix final : public SystemMatrix<T> {
   [[nodiscard]] std::vector<T> diagonal() const;
   [[nodiscard]] Asymmetry asymmetry() const;
   [[nodiscard]] SparseData<T> compressed() const;
+  /// For a sparse matrix. `starts` gets the row starts, which must fit 32 bits.
+  [[nodiscard]] codelets::SparseView<T> as_block(std::vector<std::int32_t>& starts) const;
 
   /// Calls `visit(i, j, value)` for each stored entry, in the order of memory.
   template <class Visit>

@@ -60,7 +60,7 @@ using Iterate = std::function<KrylovResult(View<const T>, View<T>, const KrylovO
 template <Scalar T>
 Iterate<T> iteration_for(System<T>& system, Method method, Preconditioner preconditioner) {
   const Options options{.tile = system.options.tile,
-                        .placement = placement_for(preconditioner, system.options.placement),
+                        .placement = system.options.placement,
                         .stream = system.options.stream};
   if (system.ranks != nullptr) {
     system.ranks->spread(system.on_host().compressed(), options);

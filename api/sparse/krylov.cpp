@@ -53,13 +53,14 @@ class KrylovCall {
     Call call(method_.name, options_);
     const SparseProblem problem = krylov_problem<T>(method_, a.facts, options_);
     runtime::Policy policy = a.policy_for(call, locate_vectors(call, {}));
-    // Only tasks can wait for room on the GPU, which a basis may need.
-    if (method_.keeps_basis && policy.direct && policy.placement == Placement::gpu &&
+    // Only tasks can wait for room on the GPU, which a basis or multigrid's levels may need.
+    if ((method_.keeps_basis || problem.sets_up_multigrid) && policy.direct &&
+        policy.placement == Placement::gpu &&
         problem.scratch_bytes > call.planner().gpu_scratch_limit())
       policy.direct = false;
     check_entries(method_, *a.blocks, options_);
-    set_up_multigrid(call, a.multigrid, a.sparse ? &*a.sparse : nullptr, *a.blocks);
     runtime::Graph graph = call.graph(policy);
+    set_up_multigrid(call, graph, a.multigrid, a.sparse ? &*a.sparse : nullptr, *a.blocks);
     // The plan was for another iteration, whose time is in proportion to its traffic.
     const double share =
         problem.pass.bytes / krylov_problem<T>(algorithms::bicgstab_method, a.facts, {}).pass.bytes;
@@ -85,9 +86,9 @@ class KrylovCall {
     check_entries(method_, blocks, options_);
     Multigrid<T> multigrid;
     if constexpr (requires { source.entries; }) {
-      set_up_multigrid(call, multigrid, &source, blocks);
+      set_up_multigrid(call, graph, multigrid, &source, blocks);
     } else {
-      set_up_multigrid(call, multigrid, nullptr, blocks);
+      set_up_multigrid(call, graph, multigrid, nullptr, blocks);
     }
     KrylovResult result = iterate(graph, blocks, plan.fused, plan.seconds_per_pass);
     const Route taken = plan.route;
@@ -116,13 +117,14 @@ class KrylovCall {
   }
 
   /// `a` is null for a dense matrix.
-  void set_up_multigrid(Call& call, Multigrid<T>& multigrid, const CsrSource<T>* a,
-                        const algorithms::RowBlocks<T>& blocks) {
+  void set_up_multigrid(Call& call, runtime::Graph& graph, Multigrid<T>& multigrid,
+                        const CsrSource<T>* a, const algorithms::RowBlocks<T>& blocks) {
     if (options_.preconditioner != Preconditioner::amg) return;
     if (a == nullptr) name("options.preconditioner").refuse("is amg, which needs a sparse matrix");
     hierarchy_ = multigrid.hierarchy(
-        call, *a, blocks,
+        call, graph, *a, blocks,
         value_of<View<const T>>(name("options.near_null_space"), options_.near_null_space));
+    graph.reach(hierarchy_->location);
   }
 
   KrylovResult iterate(runtime::Graph& graph, const algorithms::RowBlocks<T>& a, bool fused,
@@ -175,8 +177,6 @@ class KrylovCall {
   Residence locate_vectors(Call& call, Residence matrix) {
     b_at_ = call.locate("b", b_);
     x_at_ = call.locate("x", x_);
-    // The calling thread cannot drive the GPU with a hierarchy that lies on the host.
-    if (options_.preconditioner == Preconditioner::amg) matrix = matrix.with(MemoryKind::pageable);
     return matrix.with(b_at_.kind).with(x_at_.kind);
   }
 

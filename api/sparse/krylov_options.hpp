@@ -58,13 +58,6 @@ View<const T> checked_near_null_space(std::string_view call, const OptionalView&
   return vectors;
 }
 
-/// Multigrid is set up on the cores, and stays there unless the caller asks for the GPU.
-inline Placement placement_for(Preconditioner preconditioner, Placement given) {
-  const bool stays = preconditioner == Preconditioner::amg && given == Placement::automatic &&
-                     current_engine()->info().cpu_workers > 0;
-  return stays ? Placement::cpu : given;
-}
-
 /// Checks the options, and fills in their limits for a system of order n, of which this rank
 /// has `own_rows`. Returns their routines.
 template <Scalar T>
@@ -81,7 +74,7 @@ codelets::CallersRoutines<T> resolve_krylov_options(const KrylovMethod& method,
   options.restart = std::max<Index>(std::min({options.restart, n, options.max_iterations}), 1);
   if (method.keeps_basis && options.restart > algorithms::default_restart) {
     const double bytes =
-        real_of(options.restart) * real_of(2 * own_rows + options.restart) * sizeof(T);
+        real_of(options.restart) * real_of(2 * own_rows + 3 * options.restart / 2) * sizeof(T);
     if (const double memory = real_of(current_engine()->info().memory_bytes); bytes > memory) {
       name("options.restart")
           .refuse(fmt::format("needs {} for its vectors; memory holds {}", size_text(bytes),
@@ -101,7 +94,6 @@ codelets::CallersRoutines<T> resolve_krylov_options(const KrylovMethod& method,
   if (options.preconditioner == Preconditioner::amg && method.needs_adjoint)
     name("options.preconditioner").refuse("is amg, which this method does not take; use bicgstab");
   checked_near_null_space<T>(call, options.near_null_space, options.preconditioner, n);
-  options.placement = placement_for(options.preconditioner, options.placement);
   if (routines.on_gpu == nullptr || routines.on_host != nullptr) return routines;
   if (options.placement == Placement::cpu || current_engine()->gpu_count() == 0) {
     on_gpu.refuse("needs a GPU, and this call has none; give options.precondition too");

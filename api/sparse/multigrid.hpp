@@ -8,10 +8,11 @@
 
 namespace starling::api {
 
-/// About the most that the set-up holds at once.
+/// About the most host memory that the set-up holds at once. Infinite beyond its 32-bit indices.
 template <Scalar T>
 constexpr double bytes_for_multigrid(Index entries) {
-  return 8 * (sizeof(codelets::Double<T>) + sizeof(std::int32_t)) * real_of(entries);
+  if (entries > codelets::Csr<T>::most_entries) return HUGE_VAL;
+  return 6 * (sizeof(codelets::Double<T>) + sizeof(std::int32_t)) * real_of(entries);
 }
 
 /// Keeps the latest hierarchy of one matrix. Several threads may use it.
@@ -19,7 +20,7 @@ template <Scalar T>
 class Multigrid {
  public:
   /// Sets up a hierarchy, unless the latest is for the same vectors. `blocks` are A's.
-  std::shared_ptr<const algorithms::Hierarchy<T>> hierarchy(Call& call,
+  std::shared_ptr<const algorithms::Hierarchy<T>> hierarchy(Call& call, runtime::Graph& graph,
                                                             const algorithms::CsrSource<T>& a,
                                                             const algorithms::RowBlocks<T>& blocks,
                                                             View<const T> near_null_space);
@@ -29,17 +30,11 @@ class Multigrid {
   void inherit(Multigrid& earlier);
 
  private:
-  /// The prolongators of a whole set-up, and the sizes of the diagonal that it was for.
-  struct Transfers {
-    std::vector<SparseData<codelets::Double<T>>> prolongators;
-    std::vector<double> diagonal;
-  };
-
   bool keeps_prolongators_ = false;
   std::mutex mutex_;
   std::vector<codelets::Double<T>> vectors_;
   std::shared_ptr<const algorithms::Hierarchy<T>> latest_;
-  std::shared_ptr<const Transfers> transfers_;
+  codelets::Transfers<T> transfers_;
 };
 
 }  // namespace starling::api

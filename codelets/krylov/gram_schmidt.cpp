@@ -1,7 +1,6 @@
 #include "codelets/krylov/gram_schmidt.hpp"
 
 #include "codelets/support/blas.hpp"
-#include "codelets/support/cublas.hpp"
 
 namespace starling::codelets {
 
@@ -11,6 +10,7 @@ void GramSchmidt<T>::cpu(Cpu& cpu, View<const T> q, View<const T> h, View<T> w, 
                          View<const KrylovState> state, Gate gate) {
   std::fill_n(parts.data, parts.rows, T{0});
   if (!state.data->allows(gate)) return;
+  if (parts.rows == 0 && std::count(h.data, h.data + h.rows, T{0}) == h.rows) return;
   constexpr Index in_cache = (512 << 10) / sizeof(T);
   const Index step = std::max<Index>(in_cache / q.columns, 256);
   T* const term = cpu.workspace<T>(q.columns);
@@ -22,15 +22,6 @@ void GramSchmidt<T>::cpu(Cpu& cpu, View<const T> q, View<const T> h, View<T> w, 
     for (Index j = 0; j < parts.rows; ++j) parts.data[j] += term[j];
   }
 }
-
-#if STARLING_CUDA
-template <Scalar T>
-void GramSchmidt<T>::cuda(Cuda& cuda, View<const T> q, View<const T> h, View<T> w, View<T> parts,
-                          View<const KrylovState> /*state*/, Gate /*gate*/) {
-  if (h.rows > 0) Cublas<T>::subtract_product(cuda, Operation::none, q, h, w);
-  if (parts.rows > 0) Cublas<T>::gemv(cuda, Operation::adjoint, q, w.data, parts.data);
-}
-#endif
 
 STARLING_INSTANTIATE(struct GramSchmidt)
 

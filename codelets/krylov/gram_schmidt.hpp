@@ -5,8 +5,8 @@
 
 namespace starling::codelets {
 
-/// w −= Q·h, and then parts = Qᴴ·w. Either h or `parts` may be left out. cuBLAS cannot see the
-/// gate, so on a GPU it runs even if that is shut.
+/// w −= Q·h, and then parts = Qᴴ·w. Either h or `parts` may be left out. With no `parts` and
+/// an h of zeros, it does not read Q.
 template <Scalar T>
 struct GramSchmidt {
   static constexpr Kernel kernel{"gram_schmidt", precision_of<T>, {.cpu = {0.1}}};

@@ -15,13 +15,12 @@ std::vector<T> pseudo_inverse(std::vector<T> a, Index n, double cutoff) {
   std::vector<T> u(n * n);
   std::vector<T> v_adjoint(n * n);
   std::vector<double> sigma(n);
-  std::vector<double> unconverged(n);
   const auto is_finite = [](T entry) { return std::isfinite(std::abs(entry)); };
   const int order = narrow(n);
   if (!std::ranges::all_of(a, is_finite) ||
-      by_precision<T>(0, LAPACKE_dgesvd, 0, LAPACKE_zgesvd)(
-          LAPACK_COL_MAJOR, 'A', 'A', order, order, a.data(), order, sigma.data(), u.data(), order,
-          v_adjoint.data(), order, unconverged.data()) != 0) {
+      by_precision<T>(0, LAPACKE_dgesdd, 0, LAPACKE_zgesdd)(LAPACK_COL_MAJOR, 'A', order, order,
+                                                            a.data(), order, sigma.data(), u.data(),
+                                                            order, v_adjoint.data(), order) != 0) {
     return std::vector<T>(n * n, std::numeric_limits<double>::quiet_NaN());
   }
   for (Index j = 0; j < n; ++j) {

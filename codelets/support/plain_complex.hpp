@@ -80,7 +80,11 @@ STARLING_ANYWHERE auto doubled(D a) {
 
 template <class D>
 STARLING_ANYWHERE Wide widened(D a) {
-  return {doubled(a)};
+  if constexpr (std::floating_point<D>) {
+    return {a, 0};
+  } else {
+    return {a.real, a.imag};
+  }
 }
 
 template <class D>

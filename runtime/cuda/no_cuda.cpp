@@ -24,6 +24,8 @@ Outcome Engine::run_on_gpu(const Task& /*task*/) { refuse_gpu(); }
 
 Scratch Engine::allocate_on_gpu(Index /*bytes*/) { refuse_gpu(); }
 
+std::shared_ptr<std::byte> Engine::lend_on_gpu(int /*device*/, Index /*bytes*/) { refuse_gpu(); }
+
 void Engine::copy_with_gpu(const void* /*source*/, void* /*target*/, Index /*bytes*/) {
   refuse_gpu();
 }

@@ -12,6 +12,7 @@ struct Location {
   MemoryKind kind = MemoryKind::pageable;
   int device = -1;  ///< CUDA's number, for memory that CUDA knows.
 
+  friend bool operator==(const Location&, const Location&) = default;
   [[nodiscard]] bool is_known_to_cuda() const {
     return kind != MemoryKind::pageable || device >= 0;
   }

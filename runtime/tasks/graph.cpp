@@ -37,6 +37,13 @@ void Graph::go_on_with(const Policy& policy) {
   policy_.window += ledger_->unfinished();
 }
 
+void Graph::reach(const Location& home) {
+  if (!policy_.direct || drives_gpu() == (home.kind == MemoryKind::device)) return;
+  if (!engine_->has_workers()) throw Error("a forked child cannot use its parent's GPU memory");
+  policy_.direct = false;
+  activity_ = std::make_shared<Activity>(*engine_);
+}
+
 void Graph::span(Network& network, Index room_for_messages) {
   exchange_ = std::make_shared<TileExchange>(network, *engine_, ledger_, room_for_messages);
 }

@@ -141,6 +141,10 @@ class Graph final : public Submitter {
   /// arithmetic stay.
   void go_on_with(const Policy& policy);
 
+  /// Later tasks may use tiles whose home is there. If the calling thread cannot, the workers take
+  /// over from it.
+  void reach(const Location& home);
+
   /// Waits for the tasks so far, and throws their first failure.
   void wait();
 

@@ -86,26 +86,66 @@ TEST_P(Multigrid, CopesWithManyPartsThatFloat) {
   EXPECT_LE(relative_residual(problem.a.view(), x, problem.b), 1e-8);
 }
 
-// One unknown is tied to all others, and those to each other at random.
+// One unknown is tied to all others, and those to each other at random. The last order gives a row
+// that is too long for a GPU's set-up.
 TEST_P(Multigrid, CopesWithAGraphThatIsNoMesh) {
-  constexpr int n = 3000;
-  std::vector<std::vector<int>> neighbours(n);
-  for (int i = 2; i < n; ++i) {
-    for (const Index j : {Index{0}, between(random_, 1, i - 1), between(random_, 1, i - 1)}) {
-      neighbours[i].push_back(static_cast<int>(j));
-      neighbours[j].push_back(i);
+  for (const int n : {300, 1900, 3000}) {
+    std::vector<std::vector<int>> neighbours(n);
+    for (int i = 2; i < n; ++i) {
+      for (const Index j : {Index{0}, between(random_, 1, i - 1), between(random_, 1, i - 1)}) {
+        neighbours[i].push_back(static_cast<int>(j));
+        neighbours[j].push_back(i);
+      }
+    }
+    MeshProblem<double> problem(
+        Sparse<double>(n,
+                       [&](int row, auto add) {
+                         add(row, 0.01 + static_cast<double>(neighbours[row].size()));
+                         for (const int j : neighbours[row]) add(j, -1);
+                       }),
+        random_);
+    Dense<double> x(n, 1);
+    EXPECT_EQ(solve(Solver::cg, problem.a, problem.b, x, by_amg).status, Status::success) << n;
+    EXPECT_LT(problem.error_of(x), 1e-5) << n;
+  }
+}
+
+TEST_P(Multigrid, ASetUpIsTheSameInEveryRun) {
+  if (placement() == Placement::automatic) GTEST_SKIP() << "the processor may change";
+  MeshProblem<double> problem(mesh<double>(70), random_);
+  Dense<double> first(problem.x.rows, 1);
+  Dense<double> second(problem.x.rows, 1);
+  for (Dense<double>* x : {&first, &second}) {
+    const KrylovOptions options{.preconditioner = Preconditioner::amg, .tile = x->rows};
+    EXPECT_EQ(solve(Solver::cg, problem.a, problem.b, *x, options).status, Status::success);
+  }
+  EXPECT_EQ(first.values, second.values);
+}
+
+// Its levels stay on the processor that set them up, and must serve the other too.
+TEST(PreparedMultigrid, ServesEveryPlacementWhicheverCameFirst) {
+  Random random(9);
+  MeshProblem<double> problem(mesh<double>(20), random);
+  std::vector placements{Placement::automatic};
+  for (const Placement each : {Placement::cpu, Placement::gpu}) {
+    if (obstacle(each).empty()) placements.push_back(each);
+  }
+  for (const Memory memory : {Memory::pageable, Memory::device}) {
+    if (memory == Memory::device && placements.back() != Placement::gpu) continue;
+    const PlacedSparse placed(problem.a, memory, 0);
+    for (std::size_t first = 0; first < placements.size(); ++first) {
+      const PreparedMatrix a(placed.view);
+      for (std::size_t turn = 0; turn < placements.size(); ++turn) {
+        Dense<double> b = problem.b;
+        Dense<double> x(b.rows, 1);
+        const KrylovOptions options{.preconditioner = Preconditioner::amg,
+                                    .placement = placements[(first + turn) % placements.size()]};
+        EXPECT_EQ(cg(a, PlacedDense(b, memory).view, PlacedDense(x, memory).view, options).status,
+                  Status::success);
+        EXPECT_LT(problem.error_of(x), 1e-6);
+      }
     }
   }
-  MeshProblem<double> problem(
-      Sparse<double>(n,
-                     [&](int row, auto add) {
-                       add(row, 0.01 + static_cast<double>(neighbours[row].size()));
-                       for (const int j : neighbours[row]) add(j, -1);
-                     }),
-      random_);
-  Dense<double> x(n, 1);
-  EXPECT_EQ(solve(Solver::cg, problem.a, problem.b, x, by_amg).status, Status::success);
-  EXPECT_LT(problem.error_of(x), 1e-5);
 }
 
 TEST_P(Multigrid, RigidBodyModesSaveMostIterationsAndAPreparedMatrixFollowsThem) {
@@ -151,7 +191,9 @@ TEST_P(Multigrid, APreparedMatrixTakesNewValuesInItsOwnArrays) {
     const KrylovResult fresh = cg(next.a.view(), next.b.view(), x.view(), options);
     const KrylovResult result = cg(a, next.b.view(), x.view(), options);
     EXPECT_EQ(result.status, Status::success);
-    EXPECT_LE(result.iterations, fresh.iterations + (jump == 2 ? 3 : 0));
+    // The two solves may be on different processors, whose aggregates differ.
+    const bool may_differ = jump == 2 || placement() == Placement::automatic;
+    EXPECT_LE(result.iterations, fresh.iterations + (may_differ ? 3 : 0));
     EXPECT_LT(next.error_of(x), 1e-4);
   }
   expect_refusal("update: a", [&] { return a.update(mesh<double>(side + 1).view()); });
