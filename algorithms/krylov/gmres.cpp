@@ -1,5 +1,5 @@
 // Restarted flexible GMRES, preconditioned from the right. Iteration j of a cycle moves A once,
-// 3 j vectors of the basis and about 20 others.
+// 2 j vectors of the basis and about 20 others.
 #include "algorithms/krylov/basis.hpp"
 #include "algorithms/krylov/preconditioner.hpp"
 #include "codelets/blas/trsm.hpp"
@@ -10,7 +10,7 @@ namespace starling::algorithms {
 
 const KrylovMethod gmres_method{.name = "gmres",
                                 .products = 1,
-                                .steps = 8,
+                                .steps = 10,
                                 .vector_passes = 20,
                                 .vectors = 5,
                                 .keeps_basis = true};
@@ -31,11 +31,13 @@ KrylovResult gmres(Graph& graph, const KrylovJob<T>& job) {
   const Blocks<T> s = m->is_diagonal() ? z : frame.new_vector();
   const Basis<T> directions(frame, job.a, length);
   const Basis<T> q(frame, job.a, length);
-  const auto small = [&](Index columns) {
-    return job.a.template new_tile<T>(graph, 0, length, columns);
+  const auto small = [&](Index rows, Index columns = 1) {
+    return job.a.template new_tile<T>(graph, 0, rows, columns);
   };
-  const Tile<T> triangle = small(length), y = small(1), first = small(1), second = small(1);
-  // In place of no preconditioner, M is a power of two near A's entries, which keeps wᴴw in range.
+  const Tile<T> triangle = small(length, length), overlaps = small(length * (length + 1) / 2);
+  const Tile<T> y = small(length), h = small(length), parts = small(length), again = small(length);
+  // In place of no preconditioner, M⁻¹ is S, or else r would be all rounding errors of the largest
+  // rows. A power of two near A's entries keeps wᴴw in range.
   const bool has_m = !m->is_diagonal() || !m->diagonal().blocks.empty();
   const double unit = has_m ? 1 : std::ldexp(1.0, -survey.middle_exponent() - survey.shift);
 
@@ -54,27 +56,35 @@ KrylovResult gmres(Graph& graph, const KrylovJob<T>& job) {
   const auto iteration = [&](Index j) {
     // z = M⁻¹s, w = A·z
     frame.template step<GmresDirection>(
-        {.gate = Gate::iterating, .constants = {unit}},
+        {.gate = Gate::iterating, .constants = {unit, has_m ? 0.0 : 1.0}},
         {in(r), in(j > 0 ? q.column(j - 1) : Blocks<T>{}), weights, m->diagonal(), out(s)});
     m->apply(Gate::iterating, s, z);
     frame.template product<GmresProduct>({Gate::iterating, Stage::product}, *frame.a, z,
                                          {in(z), weights, in_out(directions.column(j)), out(w)});
-    if (j > 0) {  // w −= Q·Qᴴw, twice
-      q.project(Gate::iterating, {}, w, first.rows_before(j));
-      q.project(Gate::iterating, first.rows_before(j), w, second.rows_before(j));
-      q.project(Gate::iterating, second.rows_before(j), w, {});
+    const auto top = [](const Tile<T>& tile, Index rows) {
+      return Blocks<T>{tile.rows_before(rows)};
+    };
+    const Index known = j * (j - 1) / 2;
+    if (j > 0) {  // w −= Q·Qᴴw
+      const StepControl control{.gate = Gate::iterating, .constants = {real_of(j)}};
+      q.project(Gate::iterating, {}, w, parts.rows_before(j));
+      frame.template step<GmresCoefficients>(
+          control, {in(top(parts, j)), in(top(overlaps, known + 1)), in_out(top(h, j))});
+      q.project(Gate::iterating, h.rows_before(j), w, parts.rows_before(j));
+      frame.template step<GmresRemainder>(
+          control, {in(top(h, j)), in(top(parts, j)), in_out(top(again, j))});
+      q.project(Gate::iterating, again.rows_before(j), w, {});
     }
     // q = w / ‖w‖, r −= (qᴴr)·q and the stopping test
     frame.template step<GmresLength>({Gate::iterating, Stage::length}, {in(w), in(r), weights});
     frame.template step<GmresResidual>(
         {Gate::stepping, j + 1 < length ? Stage::residual : Stage::last_residual},
         {in(w), weights, in(frame.u), in_out(q.column(j)), in_out(r)});
-    const auto top = [&](const Tile<T>& tile, Index column = 0) {
-      return Blocks<T>{tile.block(0, column, j + 1, 1)};
-    };
     frame.template step<GmresColumn>(
         {.gate = Gate::stepping, .constants = {real_of(j)}},
-        {in(top(first)), in(top(second)), in_out(top(triangle, j)), in_out(top(y))});
+        {in(top(h, j + 1)), in(top(parts, j + 1)), in(top(again, j + 1)),
+         in_out(top(triangle.block(0, j, length, 1), j + 1)),
+         in_out(top(overlaps.rows_from(known), j + 1)), in_out(top(y, j + 1))});
   };
   const auto finish = [&](Index steps) {  // x += Z·U⁻¹·Qᴴr
     codelets::trsm(graph, job.a.step_hints(0), {Triangle::upper}, T{1},

@@ -3,6 +3,11 @@
 // rotations, and has the residual itself in every iteration, which the stopping test needs.
 //
 // It minimizes ‖S·r‖ for a diagonal S that evens out A's rows, and so Q comes from S·A·Z.
+//
+// A new column w is made orthogonal to Q in two passes over Q. The first finds Qᴴw. The second
+// subtracts, and finds on its way what is left of w along Q. These overlaps are E = QᴴQ − I, and
+// later columns allow for them, so they do not build up as in classical Gram-Schmidt. Only a column
+// that has nearly cancelled needs a third pass.
 #pragma once
 
 #include "codelets/krylov/step.hpp"
@@ -126,7 +131,8 @@ struct GmresStart {
   }
 };
 
-/// z = d·s times the first constant, where s is r or Q's last column.
+/// z = d·s times the first constant, where s is r or S⁻¹ times Q's last column. If the second
+/// constant is set, z is S times that.
 template <class D>
 struct GmresDirection {
   STARLING_STEP(GmresScalars, "scale_solution", 2);
@@ -137,9 +143,11 @@ struct GmresDirection {
   D* z;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    const double weight = weight_of(weights, i);
+    const bool is_weighted = c.constants[1] != 0;
     const D s = c.own.follows_residual
-                    ? scaled_by(c.constants[0], r[i])
-                    : scaled_by(c.constants[0] / weight_of(weights, i), last_q[i]);
+                    ? scaled_by(c.constants[0], scaled_by(is_weighted ? weight : 1, r[i]))
+                    : scaled_by(c.constants[0] / (is_weighted ? 1 : weight), last_q[i]);
     z[i] = d != nullptr ? d[i] * s : s;
   }
 };
@@ -195,18 +203,60 @@ struct GmresResidual {
   }
 };
 
-/// Writes column j of U and entry j of Qᴴr, for the first constant j. Its vectors have j + 1 rows.
+// The next three steps are for iteration j, their first constant. They have short vectors, and E's
+// entries above its diagonal, column after column.
+
+/// h = (I − E)·Qᴴw, which stands for (QᴴQ)⁻¹·Qᴴw.
+template <class D>
+struct GmresCoefficients {
+  STARLING_STEP(GmresScalars, "assign", 1);
+  const D* parts;
+  const D* overlaps;
+  D* h;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    const auto j = static_cast<Index>(c.constants[0]);
+    if (i >= j) return;
+    D correction{};
+    for (Index k = 0; k < i; ++k)
+      correction = correction + conjugate(overlaps[i * (i - 1) / 2 + k]) * parts[k];
+    for (Index k = i + 1; k < j; ++k)
+      correction = correction + overlaps[k * (k - 1) / 2 + i] * parts[k];
+    h[i] = parts[i] - correction;
+  }
+};
+
+/// The coefficients of the third pass: zeros, unless w has shrunk more than tenfold.
+template <class D>
+struct GmresRemainder {
+  STARLING_STEP(GmresScalars, "assign", 1);
+  const D* h;
+  const D* left;
+  D* again;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    double removed = 0;
+    for (Index k = 0; k < static_cast<Index>(c.constants[0]); ++k)
+      removed += squared_modulus(doubled(h[k]));
+    again[i] = removed <= 0.99 * c.own.ww_before ? D{} : left[i];
+  }
+};
+
+/// Writes column j of U and of E, and entry j of Qᴴr.
 template <class D>
 struct GmresColumn {
   STARLING_STEP(GmresScalars, "assign", 1);
-  const D* first_pass;  ///< Qᴴw from each pass of Gram-Schmidt.
-  const D* second_pass;
+  const D* h;
+  const D* left;
+  const D* again;
   D* column;
+  D* overlaps;
   D* y;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
     if (i < static_cast<Index>(c.constants[0])) {
-      column[i] = first_pass[i] + second_pass[i];
+      overlaps[i] = scaled_by(1 / c.own.diagonal, left[i] - again[i]);
+      column[i] = h[i] + again[i];
     } else {
       column[i] = rounded_to<D>({c.own.diagonal, 0});
       y[i] = rounded_to<D>(c.own.alpha);
@@ -229,6 +279,7 @@ struct GmresSolution {
 #define STARLING_GMRES_STEPS(vector, product, T)                                               \
   vector(GmresSurvey, T) vector(GmresWeigh, T) vector(GmresStart, T) vector(GmresDirection, T) \
       vector(GmresLength, T) vector(GmresResidual, T) vector(GmresColumn, T)                   \
-          vector(GmresSolution, T) product(GmresProduct, T)
+          vector(GmresCoefficients, T) vector(GmresRemainder, T) vector(GmresSolution, T)      \
+              product(GmresProduct, T)
 
 }  // namespace starling::codelets

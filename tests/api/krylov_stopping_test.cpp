@@ -19,7 +19,8 @@ TEST_P(KrylovStopping, LargeRowsHideNoError) {
                                           {.max_iterations = 200,
                                            .preconditioner = preconditioner,
                                            .tile = weight == 1e8 ? 100 : 0});
-        EXPECT_TRUE(result.status == Status::success || preconditioner == Preconditioner::none);
+        EXPECT_TRUE(result.status == Status::success ||
+                    (preconditioner == Preconditioner::none && solver != Solver::gmres));
         EXPECT_TRUE(result.status != Status::success || problem.is_solved_by(x));
       }
     }
