@@ -46,9 +46,10 @@ class MixedPlanner {
   /// since a hopeless matrix shows in fewer passes than a random one takes.
   [[nodiscard]] bool may_gain(double in_double) const {
     if (right_sides_ > std::max<Index>(n_ / 32, 16)) return false;
-    // Up to eight corrections, the scaling, which costs about four, and a margin.
+    // The scaling costs about four corrections. The cores' factors need as many again. A GPU's are
+    // less accurate, and need up to eight, and a margin.
+    if (low_.schedule.updates != Placement::gpu) return 8 * pass() < in_double / 2;
     constexpr double passes = 14;
-    if (low_.schedule.updates != Placement::gpu) return passes * pass() < in_double / 2;
     // Measured on an H100, at orders from 8192 to 32768. The panels are no faster than in double.
     constexpr double share_of_updates = 0.38;
     const LuCosts<Low> costs(planner_, problem_);
