@@ -52,6 +52,16 @@ constexpr std::array benchmarks{
               Where::device},
     Benchmark{"cholesky", race_cholesky<float>, race_cholesky<double>, 64, 4096, 32768},
     Benchmark{"qr", race_qr<float>, race_qr<double>, 64, 4096, 16384},
+    Benchmark{"least-squares",
+              race_least_squares<float>,
+              race_least_squares<double>,
+              1024,
+              200'000,
+              1'000'000,
+              Where::device,
+              {"--columns"}},
+    Benchmark{"trsm", race_trsm<float>, race_trsm<double>, 64, 4096, 16384},
+    Benchmark{"syrk", race_syrk<float>, race_syrk<double>, 64, 4096, 16384},
     Benchmark{"mixed", nullptr, race_mixed, 64, 4096, 32768, Where::device, {"--condition"}},
     Benchmark{"solve", nullptr, race_solve, 64, 4096, 16384, Where::pageable},
     Benchmark{"projection", race_projection<float>, race_projection<double>, 64, 100'000,
@@ -73,6 +83,22 @@ constexpr std::array benchmarks{
               Where::pinned,
               {"--preconditioner"},
               true},
+    Benchmark{"gmres",
+              race_gmres<float>,
+              race_gmres<double>,
+              8,
+              64,
+              100,
+              Where::device,
+              {"--preconditioner"}},
+    Benchmark{"rough-cg",
+              nullptr,
+              race_rough_cg<double>,
+              8,
+              100,
+              216,
+              Where::device,
+              {"--preconditioner"}},
     Benchmark{"spmm",
               race_spmm<float>,
               race_spmm<double>,
@@ -226,7 +252,8 @@ void check_for_ranks(const Request& request, const Benchmark& benchmark) {
 
 bool has_peer(const Race& race) {
   const std::string& last = race.timings.back().name;
-  return !last.starts_with("Starling") || last == "Starling, in double";
+  return !last.starts_with("Starling") || last == "Starling, in double" ||
+         last == "Starling, with Jacobi";
 }
 
 Race run_race(const Benchmark& benchmark, bool single, const Setting& setting) {

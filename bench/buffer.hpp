@@ -45,6 +45,14 @@ class Buffer {
   [[nodiscard]] Index bytes() const { return size_ * Index{sizeof(T)}; }
   [[nodiscard]] Where where() const { return where_; }
 
+  /// Shares the memory.
+  [[nodiscard]] Buffer part(Index first, Index size) const {
+    Buffer result = *this;
+    result.size_ = size;
+    result.memory_ = {memory_, data() + first};
+    return result;
+  }
+
   void assign(const Buffer& source) const {
     copy_bytes(source.data(), source.where_, data(), where_, bytes());
   }

@@ -20,13 +20,9 @@ Race race_cholesky(const Setting& setting) {
   std::optional<Buffer<T>> original;
   if (setting.where == Where::device) original.emplace(Where::device, a.size()).assign(a);
 
-  // L·(Lᵀ·v) must be A·v, where A is the triangle's transpose plus its part below the diagonal.
+  // L·(Lᵀ·v) must be A·v.
   const std::vector<double> v = example::random_vector(n, 2);
-  std::vector<double> expected = times(a, v, Part::lower_transposed);
-  for (Index i = 0; const double below : times(a, v, Part::unit_lower)) {
-    expected[i] += below - v[i];
-    ++i;
-  }
+  const std::vector<double> expected = symmetric_times(a, v);
   const Referee referee{
       [&] { original ? a.assign(*original) : a.randomize(1, n); },
       [&] {

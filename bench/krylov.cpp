@@ -1,4 +1,4 @@
-// CG and BiCGSTAB on stencils in general CSR. A whole solve is timed, set-up and transfers
+// Krylov solvers on stencils in general CSR. A whole solve is timed, set-up and transfers
 // included, and divided by its iterations.
 #include <fmt/format.h>
 
@@ -14,18 +14,18 @@
 namespace starling::bench {
 namespace {
 
-enum class Method { cg, bicgstab };
+enum class Load { of_random_solution, uniform };
 
-/// The right-hand side is A times a random vector.
 template <class T>
-SparseSystem<T> system_on_host(const SparseMatrix<T>& a) {
+SparseSystem<T> system_on_host(const SparseMatrix<T>& a, Load load) {
   check_fits(12 * static_cast<double>(a.rows()) * sizeof(T) +
              2 * static_cast<double>(a.columns.bytes() + a.values.bytes()));
   SparseSystem<T> system{
       a, {Where::pageable, a.rows()}, Buffer<T>::random(Where::pageable, a.rows(), 1)};
   in_parallel(a.rows(), [&](Index begin, Index end) {
     for (Index i = begin; i < end; ++i) {
-      system.b.data()[i] = static_cast<T>(a.row_times(i, system.x.data()));
+      system.b.data()[i] =
+          load == Load::uniform ? 1 : static_cast<T>(a.row_times(i, system.x.data()));
     }
   });
   return system;
@@ -56,10 +56,18 @@ double true_residual(const SparseSystem<T>& host, const Buffer<T>& x) {
   return std::sqrt(rr / bb);
 }
 
+/// Of an iteration. GMRES orthogonalizes against half its basis on average.
+template <class T>
+double flops_of(Method method, const SparseMatrix<T>& a) {
+  const Index basis = method == Method::gmres ? 2 * gmres_restart * a.rows() : 0;
+  return static_cast<double>(
+      (method == Method::bicgstab ? 2 : 1) * (2 * a.entries() + 10 * a.rows()) + basis);
+}
+
 template <class T>
 Race race_solver(Method method, std::string operation, const SparseMatrix<T>& a,
-                 const Setting& setting) {
-  const SparseSystem<T> host = system_on_host(a);
+                 const Setting& setting, Load load = Load::of_random_solution) {
+  const SparseSystem<T> host = system_on_host(a, load);
   const SparseSystem<T> system = host.in(setting.where);
   const bool is_cg = method == Method::cg;
   // Placements race for a fixed number of iterations, since a whole solve is long on the cores.
@@ -88,25 +96,37 @@ Race race_solver(Method method, std::string operation, const SparseMatrix<T>& a,
   Race race{.title = title(operation, setting, sizeof(T)),
             .unit = "iteration",
             .whole = "solve",
-            .flops = static_cast<double>((is_cg ? 1 : 2) * (2 * a.entries() + 10 * a.rows()))};
-  const auto solve = [&](const auto& matrix, Placement placement) {
+            .flops = flops_of(method, a)};
+  const auto solve = [&](const auto& matrix, Placement placement, Preconditioner preconditioner) {
     const KrylovOptions options{.tolerance = system.tolerance,
                                 .max_iterations = whole ? -1 : 72,
-                                .preconditioner = setting.preconditioner,
+                                .preconditioner = preconditioner,
                                 .tile = setting.tile,
                                 .placement = placement};
     const KrylovResult result = is_cg ? cg(matrix, system.b, system.x, options)
-                                      : bicgstab(matrix, system.b, system.x, options);
+                                : method == Method::gmres
+                                    ? gmres(matrix, system.b, system.x, options)
+                                    : bicgstab(matrix, system.b, system.x, options);
     iterations = result.iterations;
     return std::vector{result.report};
   };
-  const auto starling = [&](Placement placement) { return solve(system.a.view(), placement); };
+  const auto starling = [&](Placement placement) {
+    return solve(system.a.view(), placement, setting.preconditioner);
+  };
   if (!enter_starling(race, referee, setting, starling)) return race;
   {
     const PreparedMatrix<T> prepared(system.a.view(), {.tile = setting.tile});
-    race.enter(time_starling("Starling, prepared", referee,
-                             [&] { return solve(prepared, Placement::automatic); }),
-               setting);
+    const auto again = [&] {
+      return solve(prepared, Placement::automatic, setting.preconditioner);
+    };
+    race.enter(time_starling("Starling, prepared", referee, again), setting);
+  }
+  if (const char* name = "Starling, with Jacobi";
+      setting.preconditioner == Preconditioner::amg && setting.wants(name)) {
+    const auto by_jacobi = [&] {
+      return solve(system.a.view(), Placement::automatic, Preconditioner::jacobi);
+    };
+    race.enter(time_starling(name, referee, by_jacobi), setting);
   }
 
 #if STARLING_EIGEN
@@ -120,7 +140,9 @@ Race race_solver(Method method, std::string operation, const SparseMatrix<T>& a,
 #endif
 #if STARLING_CUDA
   if (!setting.has_gpu) return race;
-  const auto loop = is_cg ? vendor_cg<T> : vendor_bicgstab<T>;
+  const auto loop = is_cg                     ? vendor_cg<T>
+                    : method == Method::gmres ? vendor_gmres<T, 2>
+                                              : vendor_bicgstab<T>;
   if (const char* name = "copy + cuSPARSE + cuBLAS + copy";
       setting.where != Where::device && setting.wants(name)) {
     race.enter(referee.time_as(name, loop(system, iterations)), setting);
@@ -132,6 +154,7 @@ Race race_solver(Method method, std::string operation, const SparseMatrix<T>& a,
   };
   enter_resident("cuSPARSE + cuBLAS, resident", loop);
   if (is_cg) enter_resident("cuSPARSE + cuBLAS graph, resident", vendor_graph_cg<T>);
+  if (method == Method::gmres) enter_resident("cuSPARSE + cuBLAS, one pass", vendor_gmres<T, 1>);
 #endif
   return race;
 }
@@ -141,6 +164,18 @@ Race race_solver(Method method, std::string operation, const SparseMatrix<T>& a,
 template <class T>
 Race race_cg(const Setting& setting) {
   return race_solver(Method::cg, "CG on n^3 rows", convection_diffusion<T>(setting.n, 0), setting);
+}
+
+template <class T>
+Race race_rough_cg(const Setting& setting) {
+  return race_solver(Method::cg, "CG on n^3 rows with jumps", rough_diffusion<T>(setting.n),
+                     setting, Load::uniform);
+}
+
+template <class T>
+Race race_gmres(const Setting& setting) {
+  return race_solver(Method::gmres, "GMRES(30) on n^3 rows", convection_diffusion<T>(setting.n, 10),
+                     setting);
 }
 
 template <class T>
@@ -159,6 +194,9 @@ Race race_bicgstab(const Setting& setting) {
 
 template decltype(race_cg<float>) race_cg<float>;
 template decltype(race_cg<double>) race_cg<double>;
+template decltype(race_rough_cg<double>) race_rough_cg<double>;
+template decltype(race_gmres<float>) race_gmres<float>;
+template decltype(race_gmres<double>) race_gmres<double>;
 template decltype(race_short_cg<float>) race_short_cg<float>;
 template decltype(race_short_cg<double>) race_short_cg<double>;
 template decltype(race_bicgstab<float>) race_bicgstab<float>;

@@ -130,6 +130,15 @@ std::vector<double> times(const Buffer<T>& a, const std::vector<double>& x, Part
 template <class T>
 std::vector<double> transpose_times(const Buffer<T>& a, const std::vector<double>& x);
 
+/// The same for the symmetric matrix whose lower triangle this is.
+template <class T>
+std::vector<double> symmetric_times(const Buffer<T>& a, const std::vector<double>& x) {
+  std::vector<double> y = times(a, x, Part::lower_transposed);
+  const std::vector<double> below = times(a, x, Part::unit_lower);
+  for (std::size_t i = 0; i < y.size(); ++i) y[i] += below[i] - x[i];
+  return y;
+}
+
 template <class T, class Single, class Double>
 constexpr auto by_precision(Single single, Double twice) {
   if constexpr (std::is_same_v<T, float>) {
@@ -152,6 +161,10 @@ Race race_lu(const Setting& setting);
 template <class T>
 Race race_cg(const Setting& setting);
 template <class T>
+Race race_rough_cg(const Setting& setting);
+template <class T>
+Race race_gmres(const Setting& setting);
+template <class T>
 Race race_short_cg(const Setting& setting);
 template <class T>
 Race race_bicgstab(const Setting& setting);
@@ -166,6 +179,12 @@ template <class T>
 Race race_cholesky(const Setting& setting);
 template <class T>
 Race race_qr(const Setting& setting);
+template <class T>
+Race race_least_squares(const Setting& setting);
+template <class T>
+Race race_trsm(const Setting& setting);
+template <class T>
+Race race_syrk(const Setting& setting);
 Race race_mixed(const Setting& setting);
 Race race_solve(const Setting& setting);
 Race race_dgemm(const Setting& setting);

@@ -23,6 +23,9 @@ struct SparseProduct {
   }
 };
 
+/// The library's default.
+inline constexpr int gmres_restart = 30;
+
 /// A·x = b, to be solved from x = 0 until ‖b − Ax‖₂ ≤ tolerance·‖b‖₂.
 template <class T>
 struct SparseSystem {

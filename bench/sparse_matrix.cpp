@@ -11,6 +11,10 @@ void check_index(Index count) {
   }
 }
 
+void check_side(Index side) {
+  if (side > 600) throw ArgumentError("--n: here it is the side of a cube, and at most 600");
+}
+
 /// `length(row)` counts a row's entries, and `fill(row, length, columns, values)` writes them.
 template <class T, class Length, class Fill>
 SparseMatrix<T> generate(Index rows, Length length, Fill fill) {
@@ -78,7 +82,7 @@ double random_fraction(Index position, std::uint64_t seed) {
 
 template <class T>
 SparseMatrix<T> convection_diffusion(Index side, double c, Index part, Index parts) {
-  if (side > 600) throw ArgumentError("--n: here it is the side of a cube, and at most 600");
+  check_side(side);
   const double upwind = c / static_cast<double>(side);
   const std::array<Index, 3> stride{1, side, side * side};
   const Index first = side * side * side * part / parts;
@@ -94,6 +98,38 @@ SparseMatrix<T> convection_diffusion(Index side, double c, Index part, Index par
       if (point[axis] < side - 1) add(row + stride[axis], -1);
     }
   });
+}
+
+template <class T>
+SparseMatrix<T> rough_diffusion(Index side) {
+  check_side(side);
+  const Index blocks = (side + 7) / 8;
+  std::vector<double> of_block(blocks * blocks * blocks);
+  for (Index i = 0; i < std::ssize(of_block); ++i)
+    of_block[i] = std::pow(1e4, random_fraction(i, 5));
+  const auto coefficient = [&](Index row) {
+    return of_block[row % side / 8 +
+                    blocks * (row / side % side / 8 + blocks * (row / side / side / 8))];
+  };
+
+  // The Laplacian's links get the harmonic mean of their ends' coefficients.
+  SparseMatrix<T> a = convection_diffusion<T>(side, 0);
+  const auto weigh = [&](Index begin, Index end) {
+    for (Index row = begin; row < end; ++row) {
+      const double own = coefficient(row);
+      double sum = 6 * own;
+      T* diagonal = nullptr;
+      for (Index at = a.row_start.data()[row]; at < a.row_start.data()[row + 1]; ++at) {
+        const double link = 2 / (1 / own + 1 / coefficient(a.columns.data()[at]));
+        a.values.data()[at] = static_cast<T>(-link);
+        if (a.columns.data()[at] == row) diagonal = a.values.data() + at;
+        sum += a.columns.data()[at] == row ? 0 : link - own;
+      }
+      *diagonal = static_cast<T>(sum);
+    }
+  };
+  in_parallel(a.rows(), weigh, 16);
+  return a;
 }
 
 template <class T>
@@ -132,6 +168,7 @@ SparseMatrix<T> random_matrix(Pattern pattern, Index rows) {
 
 template decltype(convection_diffusion<float>) convection_diffusion<float>;
 template decltype(convection_diffusion<double>) convection_diffusion<double>;
+template decltype(rough_diffusion<double>) rough_diffusion<double>;
 template decltype(tridiagonal<float>) tridiagonal<float>;
 template decltype(tridiagonal<double>) tridiagonal<double>;
 template decltype(random_matrix<float>) random_matrix<float>;

@@ -41,6 +41,10 @@ struct SparseMatrix {
 template <class T>
 SparseMatrix<T> convection_diffusion(Index side, double c, Index part = 0, Index parts = 1);
 
+/// −∇·(k∇u) on that cube, where k is from 1 to 10⁴, and constant on blocks of 8³ points.
+template <class T>
+SparseMatrix<T> rough_diffusion(Index side);
+
 /// `diagonal`, with −1 on either side.
 template <class T>
 SparseMatrix<T> tridiagonal(Index rows, double diagonal);

@@ -1,6 +1,7 @@
 // NVIDIA's libraries as peers. Handles, GPU buffers and workspace are made before the clock starts.
 #pragma once
 
+#include <cublasXt.h>
 #include <cuda_runtime.h>
 
 #include "bench/products.hpp"
@@ -41,13 +42,35 @@ Buffer<T> upload(const std::vector<double>& values) {
 /// Whether each run pins the arrays with `cudaHostRegister`, and unpins them.
 enum class Registering { no, yes };
 
-/// One contender for each block size, which is appended to the name.
+/// One contender for each of cuBLASXt's block sizes, which is appended to the name.
+std::vector<Contender> at_each_block(const std::string& name, Index longest,
+                                     const std::function<void(cublasXtHandle_t)>& job);
 template <class T>
 std::vector<Contender> cublas_xt(const std::string& name, const Products<T>& job,
                                  Registering registering);
 /// Copies what lies on the host: each input up once, and each result down once.
 template <class T>
 Run cublas(const Products<T>& job);
+
+/// B = L⁻¹·B for A's lower triangle L, or the lower triangle of B = A·Aᵀ. Both are n × n.
+template <class T>
+std::vector<Contender> cublas_xt_level3(const std::string& name, Routine routine, Index n,
+                                        const Buffer<T>& a, const Buffer<T>& b);
+/// Of a triangle in host memory, it copies just the block columns.
+template <class T>
+Run cublas_level3(Routine routine, Index n, const Buffer<T>& a, const Buffer<T>& b);
+
+/// Queues the copy of that triangle's block columns.
+template <class T>
+void copy_lower_triangle(Index n, const Buffer<T>& source, const Buffer<T>& target) {
+  constexpr Index width = 512;
+  for (Index j = 0; j < n && source.data() != target.data(); j += width) {
+    require(cudaMemcpy2DAsync(target.data() + j * (n + 1), n * sizeof(T),
+                              source.data() + j * (n + 1), n * sizeof(T), (n - j) * sizeof(T),
+                              std::min(width, n - j), cudaMemcpyDefault),
+            "cudaMemcpy2DAsync");
+  }
+}
 
 /// op(A)·x for a matrix without gaps on a GPU, in the precision of the matrix.
 template <class T>
@@ -66,6 +89,13 @@ Run cusolver(Index n, const Buffer<T>& a, Pivoting pivoting, std::vector<int>& p
 /// triangle.
 template <class T>
 Run cusolver_cholesky(Index n, const Buffer<T>& a, bool copies_triangle);
+
+template <class T>
+Run cusolver_qr(Index n, const Buffer<T>& a);
+
+/// By `geqrf`, `ormqr` and `trsm`, which overwrite an A and a b on the GPU.
+template <class T>
+Run cusolver_least_squares(const Buffer<T>& a, const Buffer<T>& b, const Buffer<T>& x);
 
 /// x = A⁻¹·b by `Xgetrf` and `Xgetrs`, or by `DSgesv`. Both may overwrite an A on the GPU.
 Run cusolver_solve(const Buffer<double>& a, const Buffer<double>& b, const Buffer<double>& x,
@@ -94,5 +124,9 @@ Contender vendor_graph_cg(const SparseSystem<T>& system, Index& iterations);
 /// BiCGSTAB from the same calls, with scalars on the host.
 template <class T>
 Contender vendor_bicgstab(const SparseSystem<T>& system, Index& iterations);
+/// Restarted GMRES, with so many passes of classical Gram-Schmidt by `?gemv`. It takes two to keep
+/// the basis orthogonal.
+template <class T, int Passes>
+Contender vendor_gmres(const SparseSystem<T>& system, Index& iterations);
 
 }  // namespace starling::bench

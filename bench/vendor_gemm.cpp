@@ -61,9 +61,8 @@ void gemv(cublasHandle_t handle, const Buffer<T>& a, Operation operation, const 
 
 }  // namespace
 
-template <class T>
-std::vector<Contender> cublas_xt(const std::string& name, const Products<T>& job,
-                                 Registering registering) {
+std::vector<Contender> at_each_block(const std::string& name, Index longest,
+                                     const std::function<void(cublasXtHandle_t)>& job) {
   const auto handle = make_handle<cublasXtHandle_t>(cublasXtCreate, cublasXtDestroy);
   std::vector<int> devices;
   for (const GpuInfo& gpu : system_info().gpus) {
@@ -72,21 +71,29 @@ std::vector<Contender> cublas_xt(const std::string& name, const Products<T>& job
   require(cublasXtDeviceSelect(handle.get(), static_cast<int>(devices.size()), devices.data()),
           "cublasXtDeviceSelect");
 
-  int longest = 0;
-  for (const Product& step : job.steps) longest = std::max({longest, step.m, step.n, step.k});
   std::vector<Contender> contenders;
   for (Index parts = 1; parts == 1 || longest / parts >= 2048; parts *= 2) {
     const auto block = static_cast<int>((longest + parts - 1) / parts);
     if (block > 16384) continue;
     const auto run = [=] {
-      std::vector<std::shared_ptr<void>> registered;
-      if (registering == Registering::yes) registered = register_arrays(job);
       require(cublasXtSetBlockDim(handle.get(), block), "cublasXtSetBlockDim");
-      run_steps(by_precision<T>(cublasXtSgemm, cublasXtDgemm), handle.get(), job);
+      job(handle.get());
     };
     contenders.push_back({name + ": " + std::to_string(block), run});
   }
   return contenders;
+}
+
+template <class T>
+std::vector<Contender> cublas_xt(const std::string& name, const Products<T>& job,
+                                 Registering registering) {
+  int longest = 0;
+  for (const Product& step : job.steps) longest = std::max({longest, step.m, step.n, step.k});
+  return at_each_block(name, longest, [=](cublasXtHandle_t handle) {
+    std::vector<std::shared_ptr<void>> registered;
+    if (registering == Registering::yes) registered = register_arrays(job);
+    run_steps(by_precision<T>(cublasXtSgemm, cublasXtDgemm), handle, job);
+  });
 }
 
 template <class T>

@@ -76,6 +76,13 @@ class VendorLoop {
     require(by_precision<T>(cublasSscal, cublasDscal)(blas_.get(), n_, factor, u.data(), 1),
             "cublasscal");
   }
+  /// y = α·op(V)·x + β·y for so many vectors V, with α and β on the host.
+  void gemv(cublasOperation_t operation, T alpha, const Buffer<T>& v, int vectors, const T* x,
+            T beta, T* y) {
+    require(by_precision<T>(cublasSgemv, cublasDgemv)(blas_.get(), operation, n_, vectors, &alpha,
+                                                      v.data(), n_, x, 1, &beta, y, 1),
+            "cublasgemv");
+  }
   template <class U>
   void copy(const Buffer<U>& from, const Buffer<U>& to) {
     require(cudaMemcpyAsync(to.data(), from.data(), to.bytes(), cudaMemcpyDefault, stream_.get()),

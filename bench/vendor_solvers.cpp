@@ -19,15 +19,25 @@ Buffer<char> workspace(Where where, std::size_t bytes) {
   return {where, static_cast<Index>(bytes) + 1};
 }
 
+/// Its run queues `Xgeqrf` of a matrix on the GPU.
 template <class T>
-void copy_lower_triangle(Index n, const Buffer<T>& source, const Buffer<T>& target) {
-  constexpr Index width = 512;
-  for (Index j = 0; j < n; j += width) {
-    require(cudaMemcpy2DAsync(target.data() + j * (n + 1), n * sizeof(T),
-                              source.data() + j * (n + 1), n * sizeof(T), (n - j) * sizeof(T),
-                              std::min(width, n - j), cudaMemcpyDefault),
-            "cudaMemcpy2DAsync");
-  }
+Run queued_geqrf(const SolverHandles& solver, const Buffer<T>& a, const Buffer<T>& tau) {
+  const Index n = tau.size();
+  const Index m = a.size() / n;
+  std::size_t device_bytes = 0;
+  std::size_t host_bytes = 0;
+  require(cusolverDnXgeqrf_bufferSize(solver.handle.get(), solver.parameters.get(), m, n,
+                                      cuda_type<T>, a.data(), m, cuda_type<T>, tau.data(),
+                                      cuda_type<T>, &device_bytes, &host_bytes),
+          "cusolverDnXgeqrf_bufferSize");
+  const Buffer<char> on_device = workspace(Where::device, device_bytes);
+  const Buffer<char> on_host = workspace(Where::pageable, host_bytes);
+  return [=] {
+    require(cusolverDnXgeqrf(solver.handle.get(), solver.parameters.get(), m, n, cuda_type<T>,
+                             a.data(), m, cuda_type<T>, tau.data(), cuda_type<T>, on_device.data(),
+                             device_bytes, on_host.data(), host_bytes, solver.info.data()),
+            "cusolverDnXgeqrf");
+  };
 }
 
 }  // namespace
@@ -89,6 +99,52 @@ Run cusolver_cholesky(Index n, const Buffer<T>& a, bool copies_triangle) {
   };
 }
 
+template <class T>
+Run cusolver_qr(Index n, const Buffer<T>& a) {
+  const Buffer<T> gpu_a = room_for(a);
+  const Run factor = queued_geqrf(SolverHandles(), gpu_a, Buffer<T>(Where::device, n));
+  return [=] {
+    gpu_a.assign(a);
+    factor();
+    a.assign(gpu_a);
+    require(cudaDeviceSynchronize(), "cusolverDnXgeqrf");
+  };
+}
+
+template <class T>
+Run cusolver_least_squares(const Buffer<T>& a, const Buffer<T>& b, const Buffer<T>& x) {
+  const SolverHandles solver;
+  const auto blas = make_handle<cublasHandle_t>(cublasCreate, cublasDestroy);
+  const auto m = static_cast<int>(b.size());
+  const auto n = static_cast<int>(x.size());
+  const Buffer<T> gpu_a = room_for(a);
+  const Buffer<T> gpu_b = room_for(b);
+  const Buffer<T> tau(Where::device, n);
+  const Run factor = queued_geqrf(solver, gpu_a, tau);
+  int size = 0;
+  require(by_precision<T>(cusolverDnSormqr_bufferSize, cusolverDnDormqr_bufferSize)(
+              solver.handle.get(), CUBLAS_SIDE_LEFT, CUBLAS_OP_T, m, 1, n, gpu_a.data(), m,
+              tau.data(), gpu_b.data(), m, &size),
+          "ormqr's bufferSize");
+  const Buffer<T> work(Where::device, size);
+  return [=] {
+    gpu_a.assign(a);
+    gpu_b.assign(b);
+    factor();
+    require(by_precision<T>(cusolverDnSormqr, cusolverDnDormqr)(
+                solver.handle.get(), CUBLAS_SIDE_LEFT, CUBLAS_OP_T, m, 1, n, gpu_a.data(), m,
+                tau.data(), gpu_b.data(), m, work.data(), size, solver.info.data()),
+            "ormqr");
+    const T one = 1;
+    require(by_precision<T>(cublasStrsm, cublasDtrsm)(
+                blas.get(), CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_UPPER, CUBLAS_OP_N,
+                CUBLAS_DIAG_NON_UNIT, n, 1, &one, gpu_a.data(), m, gpu_b.data(), m),
+            "trsm");
+    x.assign(gpu_b.part(0, n));
+    require(cudaDeviceSynchronize(), "cuSOLVER's least squares");
+  };
+}
+
 Run cusolver_solve(const Buffer<double>& a, const Buffer<double>& b, const Buffer<double>& x,
                    bool mixed) {
   const SolverHandles solver;
@@ -134,6 +190,10 @@ Run cusolver_solve(const Buffer<double>& a, const Buffer<double>& b, const Buffe
   };
 }
 
+template decltype(cusolver_qr<float>) cusolver_qr<float>;
+template decltype(cusolver_qr<double>) cusolver_qr<double>;
+template decltype(cusolver_least_squares<float>) cusolver_least_squares<float>;
+template decltype(cusolver_least_squares<double>) cusolver_least_squares<double>;
 template decltype(cusolver<float>) cusolver<float>;
 template decltype(cusolver<double>) cusolver<double>;
 template decltype(cusolver_cholesky<float>) cusolver_cholesky<float>;

@@ -11,7 +11,7 @@ starling_test(layers_test INTERNAL LAUNCHED
           runtime/pinning_test.cpp algorithms/lu_solve_test.cpp runtime/team_test.cpp codelets/team_lu_test.cpp
           codelets/spmm_test.cpp algorithms/spmm_test.cpp runtime/locality_test.cpp
           algorithms/refinement_test.cpp planning/routes_test.cpp planning/dry_run_test.cpp
-          codelets/emulation_test.cpp
+          codelets/emulation_test.cpp codelets/aggregation_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(blas_test INTERNAL SOURCES codelets/blas_test.cpp perfmodels/carry_over_test.cpp)
 starling_test(api_test LAUNCHED
@@ -95,9 +95,10 @@ starling_run(example_regression COMMAND example_regression 300)
 starling_run(example_spmm COMMAND example_spmm 20)
 foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20" "projection;--n;3000"
                   "complex-gemm;--n;200" "graded-gemm;--n;200" "cholesky;--n;300"
-                  "qr;--n;300"
+                  "qr;--n;300" "least-squares;--n;3000;--columns;40" "trsm;--n;300" "syrk;--n;300"
                   "mixed;--n;300;--condition;1e6"
                   "short-cg;--n;5000;--precision;single" "bicgstab;--n;12;--preconditioner;chebyshev"
+                  "gmres;--n;12" "rough-cg;--n;20;--preconditioner;amg"
                   "spmm;--n;3000;--columns;5" "spmv;--n;3000;--matrix;random")
   list(GET benchmark 0 name)
   starling_run(bench_${name} COMMAND starling_command bench ${benchmark} --repeat 1)

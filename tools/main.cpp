@@ -169,7 +169,7 @@ Action describe_bench(CLI::App& command, SharedFlags& flags) {
              "For SpMM and SpMV (default: banded)");
   command
       .add_option("--columns", arguments->columns,
-                  "Of SpMM's X and Y (default: 512 if banded, or 32)")
+                  "Of SpMM's X and Y (default: 512 if banded, or 32), or of least squares' A (128)")
       ->transform(at_least(1));
   add_choice(command, "--layout", arguments->layout, {"column", "row"},
              "Of SpMM's X and Y (default: column)");
