@@ -289,11 +289,10 @@ Scratch Engine::allocate_on_gpu(Index bytes) {
 }
 
 std::shared_ptr<std::byte> Engine::lend_on_gpu(int device, Index bytes) {
-  auto loan = std::make_unique<std::shared_ptr<std::byte>>(
-      std::ranges::find(gpus_, device, &GpuInUse::device)->memory->lend(bytes));
-  std::byte* const memory = loan->get();
-  return {memory, [engine = shared_from_this(), held = loan.release()](std::byte* /*memory*/) {
-            if (!engine->was_inherited()) delete held;
+  std::byte* const kept = gpu_memory(device).keep(bytes);
+  if (kept == nullptr) return {};
+  return {kept, [engine = shared_from_this(), device, bytes](std::byte* memory) {
+            if (!engine->was_inherited()) engine->gpu_memory(device).release_kept(memory, bytes);
           }};
 }
 

@@ -35,13 +35,14 @@ template <Scalar T>
 KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
   KrylovState state = run_round(recurrence, nullptr);
   if (job_.options.history != nullptr) *job_.options.history = {state.relative(state.first_rr)};
+  fallback_rr_ = state.first_rr;
   report(state, 0);
   state = run_to_end(recurrence, state, 0);
   if (state.in_doubt && state.status == Status::success) state = let_settle(recurrence, state);
-  const bool has_lost = state.status != Status::success && state.rr.plain > state.first_rr;
+  const bool has_lost = state.status != Status::success && state.rr.plain > fallback_rr_;
   if (has_lost && !recurrence.minimizes_error) {
-    submit_together([&] { step<codelets::Assign>({}, {in(first_guess_), out(job_.x)}); });
-    state.rr.plain = state.first_rr;
+    submit_together([&] { step<codelets::Assign>({}, {in(fallback_), out(job_.x)}); });
+    state.rr.plain = fallback_rr_;
   }
   deliver(graph_, job_.x, Result::goes_home);
   return {state.status, state.iterations, state.relative(state.rr.plain)};
@@ -56,6 +57,13 @@ KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState
       state = graph_.value_of(state_);
     }
     if (state.phase == Phase::done) return state;
+    // Rounding in one cycle can undo all those before it.
+    if (recurrence.cycle.length > 0 && state.phase == Phase::starting &&
+        state.rr.plain < fallback_rr_) {
+      if (fallback_.empty()) fallback_ = new_vector();
+      submit_together([&] { step<codelets::Assign>({}, {in(job_.x), out(fallback_)}); });
+      fallback_rr_ = state.rr.plain;
+    }
     const codelets::KrylovScalars before = state;
     state = run_round(recurrence, &before);
     report(state, iterations_before = before.iterations);
@@ -97,11 +105,12 @@ KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState
         is_idle || (is_telling && state.probe.size <= settled * state.probe.scaled);
     const bool may_go_on = state.status == Status::success || state.status == Status::not_converged;
     state.status = has_settled ? Status::success : Status::inaccurate;
-    if (has_settled && !state.rr.within(passed)) {
+    const bool ends = has_settled || !may_go_on || !state.rr.within(acceptable);
+    if (ends && !state.rr.within(passed)) {
       submit_together([&] { step<codelets::Assign>({}, {in(earlier), out(job_.x)}); });
       state.rr = passed;
     }
-    if (has_settled || !may_go_on || !state.rr.within(acceptable)) break;
+    if (ends) break;
   }
   return state;
 }
@@ -182,8 +191,11 @@ Index KrylovFrame<T>::batch_after(const Recurrence& recurrence, Index iterations
   // A look at the scalars stalls the workers, and tasks past the end cost their scheduling.
   constexpr Index as_tasks = 6;
   const Index most = std::max(std::min(job_.fused_iterations, KrylovState::remembered), as_tasks);
-  if (const Index length = recurrence.cycle.length; length > 0)
-    return std::min(std::clamp(iterations / 2, as_tasks, most), cycle_start_ + length - iterations);
+  if (const Index length = recurrence.cycle.length; length > 0) {
+    // A GPU calls the caller's routines even past the end.
+    const Index wanted = job_.routines.any() || job_.product.any() ? 0 : iterations / 2;
+    return std::min(std::clamp(wanted, as_tasks, most), cycle_start_ + length - iterations);
+  }
   if (job_.fused_iterations == 0) return as_tasks;
   constexpr Index first_report = 8;
   return job_.options.progress != nullptr ? std::min(std::max(iterations / 2, first_report), most)
@@ -227,8 +239,8 @@ void KrylovFrame<T>::begin(const Recurrence& recurrence) {
   check_true_residual();
   step<Assign>({Gate::zeroing}, {{}, in_out(job_.x)});
   step<Residual>({Gate::zeroing, FrameScalars::true_residual}, {in(job_.b), {}, in(u), in_out(r)});
-  first_guess_ = new_vector(!recurrence.minimizes_error);
-  if (!first_guess_.empty()) step<Assign>({}, {in(job_.x), out(first_guess_)});
+  fallback_ = new_vector(!recurrence.minimizes_error);
+  if (!fallback_.empty()) step<Assign>({}, {in(job_.x), out(fallback_)});
 }
 
 template <Scalar T>

@@ -141,7 +141,8 @@ class KrylovFrame {
   void report(codelets::KrylovState& state, Index iterations_before);
   [[nodiscard]] bool is_time_to_probe(const codelets::KrylovState& state, Index iterations_before);
 
-  Blocks<T> first_guess_;  // A copy, to go back to.
+  Blocks<T> fallback_;  // A copy of the first guess, or of the best x after a cycle.
+  double fallback_rr_ = 0;
   double least_rr_ = std::numeric_limits<double>::infinity();
   Index next_probe_ = 0;
   Index cycle_start_ = 0;  // The iterations that x has been updated for.

@@ -12,7 +12,7 @@ const KrylovMethod gmres_method{.name = "gmres",
                                 .products = 1,
                                 .steps = 10,
                                 .vector_passes = 20,
-                                .vectors = 5,
+                                .vectors = 6,
                                 .keeps_basis = true};
 
 template <Scalar T>

@@ -53,7 +53,7 @@ class KrylovCall {
     Call call(method_.name, options_);
     const SparseProblem problem = krylov_problem<T>(method_, a.facts, options_);
     runtime::Policy policy = a.policy_for(call, locate_vectors(call, {}));
-    // Only tasks can wait for room on the GPU, which a basis or multigrid's levels may need.
+    // Only tasks can cope with a GPU that has no room for a basis, or for multigrid's vectors.
     if ((method_.keeps_basis || problem.sets_up_multigrid) && policy.direct &&
         policy.placement == Placement::gpu &&
         problem.scratch_bytes > call.planner().gpu_scratch_limit())

@@ -8,13 +8,13 @@ namespace starling::api {
 namespace {
 
 template <Scalar T>
-void require_host_room(const Call& call, const algorithms::CsrSource<T>& a) {
+void require_host_room(const Call& call, const algorithms::CsrSource<T>& a, Index vectors) {
   const Name name{a.call, "options.preconditioner"};
   if (a.entries > codelets::Csr<T>::most_entries)
     name.refuse(
         fmt::format("is amg, which takes at most {} entries", codelets::Csr<T>::most_entries));
   const double memory = call.host_room();
-  if (const double bytes = bytes_for_multigrid<T>(a.entries); bytes > memory) {
+  if (const double bytes = bytes_for_multigrid<T>(a.entries, vectors); bytes > memory) {
     name.refuse(fmt::format("is amg, whose set-up needs about {}, and memory has {} for it",
                             size_text(bytes), size_text(memory)));
   }
@@ -62,13 +62,13 @@ std::shared_ptr<const algorithms::Hierarchy<T>> Multigrid<T>::hierarchy(
   // A task needs all of A on one worker.
   const algorithms::RowBlock<T>& first = blocks.blocks.front();
   if (blocks.cuts.count() == 1 && a.entries <= codelets::Csr<T>::most_entries) {
-    if (first.placement != Placement::gpu) require_host_room(call, a);
+    if (first.placement != Placement::gpu) require_host_room(call, a, near_null_space.columns);
     graph.submit<codelets::SetUpMultigrid<T>>({.placement = first.placement}, read(first.rows),
                                               &job);
     graph.wait();
   }
   if (job.levels.empty()) {
-    require_host_room(call, a);
+    require_host_room(call, a, near_null_space.columns);
     set_up_on_host(a, job);
   }
   const auto made =

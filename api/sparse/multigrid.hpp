@@ -10,9 +10,10 @@ namespace starling::api {
 
 /// About the most host memory that the set-up holds at once. Infinite beyond its 32-bit indices.
 template <Scalar T>
-constexpr double bytes_for_multigrid(Index entries) {
+constexpr double bytes_for_multigrid(Index entries, Index vectors = 0) {
   if (entries > codelets::Csr<T>::most_entries) return HUGE_VAL;
-  return 6 * (sizeof(codelets::Double<T>) + sizeof(std::int32_t)) * real_of(entries);
+  return real_of(8 + vectors) * (sizeof(codelets::Double<T>) + sizeof(std::int32_t)) *
+         real_of(entries);
 }
 
 /// Keeps the latest hierarchy of one matrix. Several threads may use it.

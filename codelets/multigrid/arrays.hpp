@@ -34,7 +34,7 @@ struct CsrEntries {
   [[nodiscard]] STARLING_ANYWHERE int column(Index at) const { return indices[at] - base; }
 };
 
-/// Rows need not be sorted. Only the caller's matrix may have a column twice in a row.
+/// Rows need not be sorted.
 template <class U>
 struct Csr {
   static constexpr Index most_entries = std::numeric_limits<std::int32_t>::max() - 1024;

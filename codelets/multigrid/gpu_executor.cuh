@@ -32,8 +32,9 @@ class GpuExecutor {
   template <class U>
   [[nodiscard]] Array<U> array(Index size) const {
     const auto memory = allocate_(std::max<Index>(size, 1) * Index{sizeof(U)});
-    if (!memory) throw TooLargeForGpu();
-    return {reinterpret_cast<U*>(memory.get()), size, memory};
+    if (memory) return {reinterpret_cast<U*>(memory.get()), size, memory};
+    wait();
+    throw TooLargeForGpu();
   }
 
   void copy(const void* source, void* target, Index bytes) const {
@@ -111,7 +112,7 @@ class GpuExecutor {
   }
 
   /// Most rows get small tables, so that many are under way at once. Longer rows follow in further
-  /// launches. B must not be the caller's matrix.
+  /// launches. No row of B may have a column twice.
   template <class D>
   Csr<D> product(const Csr<D>& a, const Csr<D>& b, Index most) {
     const int log_lanes = std::min(log_for(mean_row(b) * 3 / 4), log_for(warp_threads));

@@ -110,7 +110,6 @@ Csr<float> node_couplings(Executor& on, const ScaledMatrix<D>& scaled,
   return sums.with(all_norms);
 }
 
-/// To the first such entry, of which the caller's row may have several.
 template <class D>
 STARLING_ANYWHERE void add_to_diagonal(CsrEntries<D> a, Index i, D value) {
   int at = a.begin(i);

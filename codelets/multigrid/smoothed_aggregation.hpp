@@ -86,6 +86,28 @@ Array<To> converted(Executor& on, const Array<From>& array, double factor = 1) {
   return result;
 }
 
+/// Entries in one place add up, by a product with the identity. Only rows that are not sorted can
+/// have such.
+template <class Executor, class D>
+Csr<D> without_repeats(Executor& on, const Csr<D>& a) {
+  const CsrEntries<D> rows = a.entries();
+  const bool is_unsorted = on.any(a.rows, [=] STARLING_ANYWHERE(Index i) {
+    bool falls = false;
+    for (int at = rows.begin(i) + 1, end = rows.end(i); at < end; ++at)
+      falls |= rows.indices[at] <= rows.indices[at - 1];
+    return falls;
+  });
+  if (!is_unsorted) return a;
+  const auto numbers = on.template array<std::int32_t>(a.rows + 1);
+  std::int32_t* const number = numbers.data;
+  on.for_each(numbers.size,
+              [=] STARLING_ANYWHERE(Index i) { number[i] = static_cast<std::int32_t>(i); });
+  const Csr<D> identity{a.rows, a.rows, numbers, numbers, filled_array(on, a.rows, D{1})};
+  const Csr<D> summed = on.product(a, identity, a.values.size);
+  if (summed.values.size < a.values.size) return summed;
+  return a;
+}
+
 template <Scalar T, class Executor, class D>
 MultigridLevel<T> rounded_level(Executor& on, const MultigridLevel<D>& level) {
   const auto vector = [&](const Array<D>& of) {
@@ -103,7 +125,9 @@ void smoothed_aggregation(Executor& on, const Csr<T>& given, MultigridJob<T>& jo
   const Index most = 2 * given.values.size + small * small;
   Csr<D> a = given.with(
       converted<D>(on, given.values.template as<Plain<T>>(), std::ldexp(1.0, job.shift)));
+  a = without_repeats(on, a);
   Transfers<T> transfers = job.transfers;
+  bool ended_well = false;
   NearNullSpace<D> space;
   Array<double> noise;
   bool reuses = false;
@@ -127,6 +151,7 @@ void smoothed_aggregation(Executor& on, const Csr<T>& given, MultigridJob<T>& jo
     Csr<D> next;
     if (a.rows <= small && !is_first) {
       level.inverse = inverse_of(on, scaled, noise);
+      ended_well = std::isfinite(size_of_entry(entries_on_host(on, level.inverse).front()));
     } else {
       level.d = smoother_of(on, scaled);
       std::array<Csr<D>, 2> candidates;
@@ -146,7 +171,8 @@ void smoothed_aggregation(Executor& on, const Csr<T>& given, MultigridJob<T>& jo
     a = next;
   }
   job.levels = std::move(levels);
-  if (job.keeps_transfers) job.transfers = transfers;
+  // Those of a matrix with a NaN, or with couplings too weak to coarsen by, would serve no other.
+  if (job.keeps_transfers && ended_well) job.transfers = transfers;
 }
 
 /// The caller's rows, as a matrix that borrows them.

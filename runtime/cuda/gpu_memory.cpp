@@ -109,7 +109,7 @@ GpuOutlook GpuMemory::look() {
   const Index bytes = usable();
   // The rest is for the libraries. Tiles that the least room does not hold after all are spilt.
   room_ = std::max({bytes / 10 * 9 - 400 * mebibyte, bytes / 3, 64 * mebibyte});
-  return {.capacity = capacity_of(room_),
+  return {.capacity = capacity_of(std::max(room_under_cap() - kept_, mebibyte)),
           .is_full = bytes < 512 * mebibyte,
           .delay = driver_.measure(),
           .fault = fault()};
@@ -141,8 +141,28 @@ std::byte* GpuMemory::require(Index bytes) {
       fmt::format("the GPU has no room for {} MiB of workspace", divide_up(bytes, mebibyte)));
 }
 
+Index GpuMemory::room_under_cap() const {
+  return std::min<Index>(room_, starpu_memory_get_total(node_));
+}
+
+// Without kept memory, StarPU's account holds the cap.
+bool GpuMemory::has_room_for_tile(Index bytes) const {
+  return in_use_ + bytes <= (kept_ > 0 ? room_under_cap() : room_.load());
+}
+
+std::byte* GpuMemory::keep(Index bytes) {
+  std::byte* const memory = in_use_ + bytes <= room_under_cap() ? allocate(bytes) : nullptr;
+  if (memory != nullptr) kept_ += bytes;
+  return memory;
+}
+
+void GpuMemory::release_kept(std::byte* memory, Index bytes) noexcept {
+  release(memory, bytes);
+  kept_ -= bytes;
+}
+
 Index GpuMemory::spare_bytes(Index held) const {
-  const Index room = std::min<Index>(room_, starpu_memory_get_total(node_));
+  const Index room = room_under_cap();
   const Index free = std::min<Index>(room_ - in_use_, starpu_memory_get_available(node_));
   return std::max(held, std::min(room / 10, free + held));
 }

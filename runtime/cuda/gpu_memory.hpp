@@ -42,7 +42,12 @@ class GpuMemory : Immovable {
   std::byte* require(Index bytes);
   /// No queued work may still use it.
   void release(std::byte* memory, Index bytes) noexcept;
-  [[nodiscard]] bool has_room_for_tile(Index bytes) const { return in_use_ + bytes <= room_; }
+  [[nodiscard]] bool has_room_for_tile(Index bytes) const;
+
+  /// For results that stay, and that StarPU cannot evict. They take from the room for tiles, and
+  /// not from StarPU's account, for which a task would wait for ever. Null if there is no room.
+  std::byte* keep(Index bytes);
+  void release_kept(std::byte* memory, Index bytes) noexcept;
 
   /// For workspace that only saves time: a tenth of the room at most, and none that tiles hold.
   /// The one who asks holds some already.
@@ -56,6 +61,7 @@ class GpuMemory : Immovable {
  private:
   using Pool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 
+  [[nodiscard]] Index room_under_cap() const;
   void make_pools();
   void trim_when_idle();
 
@@ -72,6 +78,7 @@ class GpuMemory : Immovable {
   Owned<void*, cudaFree> in_small_pool_;
   Owned<void*, cudaFree> outside_pools_;
   std::atomic<Index> in_use_ = 0;
+  std::atomic<Index> kept_ = 0;  // A part of that.
   std::atomic<Index> room_ = 0;
 
   std::mutex mutex_;

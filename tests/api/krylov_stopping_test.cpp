@@ -27,6 +27,34 @@ TEST_P(KrylovStopping, LargeRowsHideNoError) {
   });
 }
 
+// The singular values span all of single precision.
+TEST_P(KrylovStopping, GmresKeepsWhatItsEarlierCyclesHaveGained) {
+  constexpr int n = 90;
+  for (const double range : {1e6, 1e8}) {
+    Dense<float> a(n, n, random_);
+    const Dense<float> mixing(n, n, random_);
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = 0; i < n; ++i)
+        a(i, j) *= static_cast<float>(std::pow(range, -static_cast<double>(j) / n));
+    }
+    a = product(a, mixing);
+    const Dense<float> b = product(a, Dense<float>(n, 1, random_));
+    double best = 1;
+    for (const Index cycles : {1, 2, 4, 20}) {
+      Dense<float> x(n, 1);
+      const KrylovResult result = gmres(a.view(), b.view(), x.view(),
+                                        {.max_iterations = 80 * cycles,
+                                         .preconditioner = Preconditioner::none,
+                                         .placement = placement(),
+                                         .restart = 80});
+      const double residual = relative_distance(product(a, x), b);
+      EXPECT_LE(residual, std::max(2 * best, 3e-5))
+          << range << ' ' << cycles << ' ' << to_string(result.status);
+      best = std::min(best, residual);
+    }
+  }
+}
+
 TEST_P(KrylovStopping, SoDoTheyNotUnderTheCallersPreconditioner) {
   PenaltyProblem problem(12, 1e30);
   const HostPreconditioner<double> by_diagonal = [](const double* r, double* z, Index n,

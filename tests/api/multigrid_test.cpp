@@ -201,6 +201,45 @@ TEST_P(Multigrid, APreparedMatrixTakesNewValuesInItsOwnArrays) {
   expect_refusal("has 1600 entries", [&] { return a.update(diagonal.view()); });
 }
 
+TEST_P(Multigrid, AnUpdateInheritsNoUselessSetUp) {
+  const auto step_of = [&](double dt) {
+    Sparse<double> a = mesh<double>(40);
+    for (double& entry : a.values) entry = dt * entry + (entry > 0 ? 1 : 0);
+    return MeshProblem<double>(a, random_);
+  };
+  for (const bool has_nan : {false, true}) {
+    MeshProblem<double> first = step_of(has_nan ? 1e4 : 1e-5);
+    if (has_nan) first.a.values[1] = not_a_number<double>;
+    PreparedMatrix a(first.a.view(), {.placement = placement()});
+    Dense<double> x(a.rows(), 1);
+    EXPECT_EQ(solve_placed(Solver::cg, a, first.b, x, by_amg).status,
+              has_nan ? Status::not_finite : Status::success);
+    MeshProblem<double> next = step_of(1e4);
+    a.update(next.a.view(), {.placement = placement()});
+    EXPECT_LE(solve_placed(Solver::cg, a, next.b, x, by_amg).iterations, 14);
+    EXPECT_LT(next.error_of(x), 1e-6);
+  }
+}
+
+TEST_P(Multigrid, RepeatedEntriesCountAsTheirSum) {
+  MeshProblem<double> problem(mesh<double>(40), random_);
+  Sparse<double> pieces = problem.a;
+  pieces.columns.clear();
+  pieces.values.clear();
+  for (Index i = 0; i < pieces.rows; ++i) {
+    for (Index at = problem.a.starts[i]; at < problem.a.starts[i + 1]; ++at) {
+      const auto spring = static_cast<double>(between(random_, 0, 1) * 1024);
+      pieces.columns.insert(pieces.columns.end(), 2, problem.a.columns[at]);
+      pieces.values.insert(pieces.values.end(), {problem.a.values[at] + spring, -spring});
+    }
+    pieces.starts[i + 1] = static_cast<int>(pieces.values.size());
+  }
+  Dense<double> x(pieces.rows, 1);
+  const KrylovOptions options{.preconditioner = Preconditioner::amg, .tile = pieces.rows};
+  EXPECT_LE(solve(Solver::cg, pieces, problem.b, x, options).iterations, 16);
+  EXPECT_LT(problem.error_of(x), 1e-6);
+}
+
 TEST(Callbacks, LambdasWithCapturesReachEverySolver) {
   Random random(4);
   const MeshProblem<double> problem(mesh<double>(30), random);

@@ -5,6 +5,7 @@
 
 #include "tests/gpu/injection.hpp"
 #include "tests/gpu/jobs.hpp"
+#include "tests/meshes.hpp"
 
 namespace starling::tests {
 namespace {
@@ -41,6 +42,22 @@ TEST_F(GpuMemory, AlsoOnADeviceWithoutMemoryPools) {
     injection.lacks_memory_pools = true;
     expect_calls_to_leave_what_was_free();
     run_each_job(1000, Memory::device, Placement::automatic);
+  });
+}
+
+// The levels cannot be evicted, so other calls must make do with the rest of the cap.
+TEST_F(GpuMemory, MultigridsLevelsHoldUpNoOtherCall) {
+  in_new_process([] {
+    setenv("STARPU_LIMIT_CUDA_MEM", "128", 1);
+    Random random(3);
+    MeshProblem<double> problem(mesh<double>(420), random);
+    const PreparedMatrix a(problem.a.view(), {.placement = Placement::gpu});
+    const KrylovOptions options{.preconditioner = Preconditioner::amg, .placement = Placement::gpu};
+    Dense<double> x(a.rows(), 1);
+    EXPECT_EQ(cg(a, problem.b.view(), x.view(), options).status, Status::success);
+    EXPECT_EQ(gmres(a, problem.b.view(), x.view(), options).status, Status::success);
+    EXPECT_LT(problem.error_of(x), 1e-4);
+    multiply_ones(4000, Memory::pageable, {.placement = Placement::gpu});
   });
 }
 
