@@ -17,7 +17,8 @@ set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.
             lu/swap_rows.cu lu/update_by_halves.cu sparse/adjoint_product.cu sparse/inspect_rows.cu
             sparse/spmm.cu sparse/spmm_cusparse.cpp sparse/spmm_locality.cu
             emulation/multiply_by_warpgroups.cu emulation/multiply_by_warps.cu emulation/product.cu
-            elementwise/identity.cu multigrid/set_up.cu krylov/gram_schmidt.cu)
+            elementwise/identity.cu multigrid/set_up.cu krylov/gram_schmidt.cu
+            qr/block_reflector.cu)
 
 set(libraries starling_mumps)  # With the BLAS, which must follow it on the link line.
 if(STARLING_CUDA)

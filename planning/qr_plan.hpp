@@ -51,8 +51,10 @@ TallQrPlan plan_tall_qr(const Planner& planner, Index m, Index n, MemoryKind mem
   const auto rows_in = [&](double bytes) {
     return std::max({static_cast<Index>(bytes / bytes_of(shape<T>(1, n))), 8 * n, m / 1024});
   };
+  // From the host, the next block crosses the bus while this one is factored.
+  const double most = memory == MemoryKind::device ? HUGE_VAL : 1e9;
   const Index on_gpu =
-      planner.gpus() > 0 ? std::min(m, rows_in(std::min(planner.gpu_capacity() / 8, 1e9))) : m;
+      planner.gpus() > 0 ? std::min(m, rows_in(std::min(planner.gpu_capacity() / 8, most))) : m;
   const TiledPlan whole = plan_qr<T>(planner, on_gpu, n, memory, tile);
   if (whole.route == Route::gpu) return {whole.policy, {whole.tile, on_gpu, 1, true}};
   const Index on_a_core = rows_in(1e6);

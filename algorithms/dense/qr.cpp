@@ -31,7 +31,8 @@ struct Panel {
 
 // Right-looking. The next panel is factored as soon as its own block column has been updated.
 template <Scalar T>
-void qr(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& t, Result result) {
+void qr(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& t, Result result,
+        std::span<const Tile<T>> tau) {
   const Index panels = t.block_columns();
   const auto update_column = [&](Index k, Index j, const Tile<T>& c) {
     const Hints hints{.priority = narrow(a.block_columns() - j),
@@ -43,11 +44,13 @@ void qr(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& t, Result r
     const Panel<T> panel(a, t, k);
     const Hints hints{
         .priority = narrow(a.block_columns()), .lane = Lane::urgent, .locality_group = k};
-    graph.submit<codelets::QrPanel<T>>(hints, update(panel.v), update(panel.t));
+    const Tile<T> own_tau = tau.empty() ? Tile<T>{} : tau[k];
+    graph.submit<codelets::QrPanel<T>>(hints, update(panel.v), write(panel.t), write(own_tau));
+    graph.send_home(own_tau);
     const Tile<T>& own = a.column(k);
     if (const Index others = own.columns - panel.columns.size; others > 0)
       update_column(k, k, own.block(0, panel.columns.size, own.rows, others));
-    deliver(graph, std::array{own, panel.t}, result);
+    deliver(graph, std::array{own}, result);
   };
 
   factor(0);

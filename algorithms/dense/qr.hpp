@@ -8,9 +8,11 @@
 
 namespace starling::algorithms {
 
-/// Reduces as many columns as `t` has, and multiplies the others by Qᴴ.
+/// Reduces as many columns as `t` has, and multiplies the others by Qᴴ. `tau`, if it is given,
+/// has a row for each panel, which goes home.
 template <Scalar T>
-void qr(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& t, Result result);
+void qr(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& t, Result result,
+        std::span<const Tile<T>> tau = {});
 
 struct QProduct {
   Side side = Side::left;

@@ -19,33 +19,17 @@ void check_for_reflectors(Name name, View<T> a) {
   check_ld(name, a.ld);
 }
 
-/// The block reflectors' triangular factors side by side, in host memory.
-template <Scalar T>
-class ReflectorFactors {
- public:
-  ReflectorFactors(Index reflectors, Index width)
-      : entries_(width * reflectors), all_(view(entries_, width, reflectors)) {}
-
-  [[nodiscard]] T& tau(Index j) const { return all_(j % all_.rows, j); }
-  [[nodiscard]] TiledMatrix<T> tiles() const { return {all_, {}, {.columns = all_.rows}}; }
-
- private:
-  std::vector<T> entries_;
-  View<T> all_;
-};
-
 /// Waits, and returns τ.
 template <Scalar T>
 std::vector<T> factor_columns(runtime::Graph& graph, const TiledMatrix<T>& a,
                               algorithms::Result result) {
-  std::vector<T> tau(std::min(a.rows(), a.columns()));
-  const ReflectorFactors<T> factors(std::ssize(tau),
-                                    std::min(a.column_cuts()[0].size, std::ssize(tau)));
-  const TiledMatrix<T> t = factors.tiles();
-  algorithms::qr(graph, a, t, result);
-  if (result == algorithms::Result::stays) deliver(graph, t.tiles(), algorithms::Result::goes_home);
+  const Index count = std::min(a.rows(), a.columns());
+  const runtime::TileShape panel{.columns = std::min(a.column_cuts()[0].size, count)};
+  std::vector<T> tau(count);
+  const TiledMatrix<T> row(view(tau, 1, count), {}, panel);
+  const auto t = TiledMatrix<T>::zeros(panel.columns, count, panel);
+  algorithms::qr<T>(graph, a, t, result, row.tiles());
   graph.wait();
-  for (Index j = 0; j < std::ssize(tau); ++j) tau[j] = factors.tau(j);
   return tau;
 }
 
@@ -83,10 +67,12 @@ Report multiply_by_q(Name name, algorithms::QProduct product, const Factored<T>&
   const TiledMatrix<T> v = a.is_view() ? TiledMatrix<T>(a.view.block(0, 0, a.shape.rows, count),
                                                         a_at, {.columns = plan.tile})
                                        : a.tiles->part({0, a.shape.rows}, {0, count});
-  const ReflectorFactors<T> factors(count, v.column_cuts()[0].size);
-  for (Index j = 0; j < count; ++j) factors.tau(j) = tau[j];
+  const Index width = v.column_cuts()[0].size;
+  const auto memory = runtime::allocate_zeros(width * count * Index{sizeof(T)});
+  const View<T> triangles = view(reinterpret_cast<T*>(memory.get()), width, count);
+  for (Index j = 0; j < count; ++j) triangles(j % width, j) = tau[j];
   const runtime::TileShape block{.columns = block_width(plan.width, others)};
-  const TiledMatrix<T> t = factors.tiles();
+  const TiledMatrix<T> t(triangles, {}, {.columns = width}, memory);
   const TiledMatrix<T> blocks(c, c_at, is_left ? block : block.transposed());
   runtime::Graph graph = call.graph(plan.policy);
   algorithms::apply_q(graph, product, v, t, blocks);

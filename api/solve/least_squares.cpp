@@ -7,35 +7,17 @@
 
 #include "api/dense/matrix_argument.hpp"
 #include "api/solve/triangle_solver.hpp"
-#include "codelets/support/codelet.hpp"
+#include "api/solve/work_arrays.hpp"
 #include "planning/qr_plan.hpp"
 
 namespace starling::api {
 namespace {
 
-/// Zeros in host memory.
-template <Scalar T>
-struct HostArray : View<T> {
-  HostArray(Index height, Index width)
-      : memory(runtime::allocate_zeros(std::max<Index>(height * width, 1) * Index{sizeof(T)})) {
-    View<T>::operator=(view(reinterpret_cast<T*>(memory.get()), height, width));
-  }
-  [[nodiscard]] View<T> all() const { return *this; }
-  [[nodiscard]] View<const T> column(Index j) const { return this->block(0, j, this->rows, 1); }
-  void conjugate() const {
-    if constexpr (is_complex<T>)
-      std::transform(this->data, this->data + this->rows * this->columns, this->data,
-                     codelets::conjugated<T>);
-  }
-
-  std::shared_ptr<std::byte> memory;
-};
-
-/// One call, from its checked arguments.
+/// One call, from its checked arguments. `a_at` is where a view lies.
 template <Scalar T>
 class Fit {
  public:
-  Fit(Call& call, const Operand<T>& a, Shape shape, View<const T> b,
+  Fit(Call& call, const Operand<T>& a, const runtime::Location& a_at, Shape shape, View<const T> b,
       const LeastSquaresOptions& options, const Parts& parts)
       : call_(call),
         a_(a),
@@ -47,18 +29,20 @@ class Fit {
                  .arithmetic = options.arithmetic},
         tolerance_(options.rank_tolerance > 0 ? options.rank_tolerance : rounding_ / 2),
         parts_(parts),
-        b_(m_, b.columns),
-        x_(n_, b.columns) {
-    parts_.add(starling::copy<T>(b, b_.all(), options_));
-  }
+        b_(b),
+        x_(n_, b.columns),
+        r_(*call.engine(), m_, b.columns,
+           m_ > n_ && options.placement != Placement::cpu ? a_at : runtime::Location{}) {}
 
   LeastSquaresResult run(View<T> x) {
-    for (Index j = 0; j < b_.columns; ++j) lengths_of_b_.push_back(length_of(b_.column(j)));
+    parts_.add(starling::copy<T>(b_, r_.all, options_));
+    for (Index j = 0; j < b_.columns; ++j) lengths_of_b_.push_back(r_.length(j, options_));
     if (!std::ranges::all_of(lengths_of_b_, [](double length) { return std::isfinite(length); }))
       return fail(Status::not_finite, "B holds a NaN or an infinity, or its norm overflows");
     if (m_ > 0 && n_ > 0 && !(m_ >= n_ ? solve_tall() : solve_wide()))
       return fail(Status::not_finite, "A holds a NaN or an infinity, or its norm overflows");
     if (!is_finite(x_)) return fail(Status::not_finite, "the solution overflows");
+    if (gains_from_correction()) correct();
     judge();
     if (result_.status == Status::success) judge_rank();
     if (result_.status == Status::success) parts_.add(starling::copy<T>(x_.all(), x, options_));
@@ -91,20 +75,20 @@ class Fit {
     }
   }
 
-  TriangleSolver<T> solver_for(View<T> r) {
-    TriangleSolver<T> solver(r, tolerance_, options_, parts_);
-    result_.rank = solver.rank();
-    result_.reciprocal_condition = std::min(solver.least_singular_value(), 1.0);
-    has_subnormal_sizes_ = std::ranges::min(solver.sizes()) < std::numeric_limits<Real<T>>::min();
-    return solver;
+  const TriangleSolver<T>& solver_for(View<T> r) {
+    solver_.emplace(r, tolerance_, options_, parts_);
+    result_.rank = solver_->rank();
+    result_.reciprocal_condition = std::min(solver_->least_singular_value(), 1.0);
+    has_subnormal_sizes_ = std::ranges::min(solver_->sizes()) < std::numeric_limits<Real<T>>::min();
+    return *solver_;
   }
 
   // A = Q·R, and X = R⁺·Qᴴ·B.
   bool solve_tall() {
-    const HostArray<T> top(n_, n_ + b_.columns);
+    const HostArray<T>& top = triangle_.emplace(n_, n_ + b_.columns);
     reduce(top);
     if (!is_finite(top)) return false;
-    const TriangleSolver<T> solver = solver_for(top.block(0, 0, n_, n_));
+    const TriangleSolver<T>& solver = solver_for(top.block(0, 0, n_, n_));
     runtime::copy_on_host(runtime::as_bytes(top.block(0, n_, n_, b_.columns)),
                           runtime::as_bytes(x_.all()));
     change_by_null_space_ = solver.solve(Operation::none, x_);
@@ -129,7 +113,7 @@ class Fit {
             ? top.columns
             : std::max(layout.width, divide_up(pieces, runtime::most_handles / 4))};
     const runtime::TiledMatrix<T> a = argument.cut(block);
-    const runtime::TiledMatrix<T> b(b_.all(), {}, block);
+    const runtime::TiledMatrix<T> b(r_.all, r_.location, block);
     const runtime::TiledMatrix<T> reduced(top, {}, {.columns = layout.width});
     runtime::Graph graph = call_.graph(policy);
     algorithms::reduce_tall(graph, layout, a_.operation, a, b, reduced);
@@ -145,12 +129,12 @@ class Fit {
     const QrFactors<T> factors = qr(factored.all(), options_);
     parts_.add(factors.report());
     if (factors.status() != Status::success) return false;
-    const HostArray<T> r(m_, m_);
+    const HostArray<T>& r = triangle_.emplace(m_, m_);
     runtime::copy_on_host(runtime::as_bytes(factored.block(0, 0, m_, m_)),
                           runtime::as_bytes(r.all()));
-    const TriangleSolver<T> solver = solver_for(r);
+    const TriangleSolver<T>& solver = solver_for(r);
     const View<T> y = x_.block(0, 0, m_, b_.columns);
-    runtime::copy_on_host(runtime::as_bytes(b_.all()), runtime::as_bytes(y));
+    runtime::copy_on_host(runtime::as_bytes(r_.all), runtime::as_bytes(y));
     x_.conjugate();
     change_by_null_space_ = solver.solve(Operation::adjoint, y);
     parts_.add(factors.apply_q(Side::left, Operation::none, x_, options_));
@@ -159,28 +143,58 @@ class Fit {
     return true;
   }
 
-  // B becomes the residual, and then its conjugate over ‖b‖. At the minimum that is orthogonal to
-  // A's columns.
-  void judge() {
+  // `r_` goes from B to the residual. Returns rᴴ·A in units of `unit_of`, which is zero at the
+  // minimum.
+  HostArray<T> find_gradient() {
     const GemmOptions product{.placement = options_.placement,
                               .stream = options_.stream,
                               .arithmetic = options_.arithmetic};
-    parts_.add(gemm<T>(-1, a_, x_.all(), 1, b_.all(), product));
+    parts_.add(gemm<T>(-1, a_, x_.all(), 1, r_.all, product));
+    result_.residual_norms.clear();
+    for (Index j = 0; j < b_.columns; ++j) {
+      result_.residual_norms.push_back(r_.length(j, options_));
+      r_.scale(j, static_cast<Real<T>>(1 / unit_of(j)), options_);
+    }
+    HostArray<T> gradient(b_.columns, n_);
+    parts_.add(gemm<T>(1, adjoint(r_.all), a_, 0, gradient.all(), product));
+    return gradient;
+  }
+
+  /// A power of two near ‖b‖, whose inverse is in range too.
+  [[nodiscard]] double unit_of(Index j) const {
+    constexpr int most = std::numeric_limits<Real<T>>::max_exponent - 2;
+    return std::ldexp(1.0, std::clamp(std::ilogb(lengths_of_b_[j]), -most, most));
+  }
+
+  // Rounding in Qᴴ·B costs an ill-conditioned fit digits, of which a correction by Rᴴ·R wins some
+  // back. Björck's analysis of that step holds up to a condition of about ε^(−2/3).
+  [[nodiscard]] bool gains_from_correction() const {
+    const double least = result_.reciprocal_condition;
+    return m_ > n_ && result_.rank == n_ && n_ > 0 && !has_subnormal_sizes_ && least < 1e-3 &&
+           least > std::pow(epsilon, 0.6);
+  }
+
+  void correct() {
+    const HostArray<T> gradient = find_gradient();
+    const HostArray<T> step(n_, b_.columns);
+    parts_.add(starling::copy<T>(adjoint(gradient.all()), step.all(), options_));
+    static_cast<void>(solver_->solve(Operation::adjoint, step));
+    for (Index j = 0; j < b_.columns; ++j) {
+      for (Index i = 0; i < n_; ++i) step(i, j) *= static_cast<Real<T>>(unit_of(j));
+    }
+    static_cast<void>(solver_->solve(Operation::none, step));
+    if (is_finite(step)) parts_.add(add<T>(1, step.all(), 1, x_.all(), options_));
+    parts_.add(starling::copy<T>(b_, r_.all, options_));
+  }
+
+  void judge() {
+    const HostArray<T> gradient = find_gradient();
     result_.relative_residual = 0;
     for (Index j = 0; j < b_.columns; ++j) {
-      result_.residual_norms.push_back(length_of(b_.column(j)));
       if (lengths_of_b_[j] == 0) continue;
-      const double length = std::min<double>(lengths_of_b_[j], std::numeric_limits<Real<T>>::max());
-      for (Index i = 0; i < m_; ++i) b_(i, j) /= static_cast<Real<T>>(length);
       result_.relative_residual =
           std::max(result_.relative_residual, result_.residual_norms[j] / lengths_of_b_[j]);
-    }
-    b_.conjugate();
-    const HostArray<T> gradient(n_, b_.columns);
-    parts_.add(gemm<T>(1, transpose_of_a(), b_.all(), 0, gradient.all(), product));
-    for (Index j = 0; j < b_.columns && result_.rank > 0 && result_.status == Status::success;
-         ++j) {
-      if (lengths_of_b_[j] > 0) judge_column(j, gradient.column(j));
+      if (result_.rank > 0 && result_.status == Status::success) judge_column(j, gradient);
     }
   }
 
@@ -188,7 +202,7 @@ class Fit {
     double steepest = 0;
     std::vector<double> terms(n_);  // Of A·x, over ‖b‖.
     for (Index i = 0; i < n_; ++i) {
-      const double slope = std::abs(gradient(i, 0)) / sizes_[i];
+      const double slope = std::abs(gradient(j, i)) / sizes_[i] * (unit_of(j) / lengths_of_b_[j]);
       if (!(slope <= steepest) && !std::isnan(steepest)) steepest = slope;
       terms[i] = static_cast<double>(static_cast<long double>(std::abs(x_(i, j))) * sizes_[i] /
                                      lengths_of_b_[j]);
@@ -234,8 +248,11 @@ class Fit {
   double rounding_ = epsilon * std::max(256.0, 2 * std::sqrt(real_of(std::max(m_, n_))));
   double tolerance_;
   const Parts& parts_;
-  HostArray<T> b_;
+  View<const T> b_;
   HostArray<T> x_;
+  LongColumns<T> r_;  // A copy of B, and then the residual.
+  std::optional<HostArray<T>> triangle_;
+  std::optional<TriangleSolver<T>> solver_;
   std::vector<double> lengths_of_b_;
   std::vector<double> sizes_;  // About the lengths of A's columns, or for a wide A a bound on them.
   double change_by_null_space_ = 0;
@@ -267,10 +284,11 @@ LeastSquaresResult fit(const Operand<T>& a, Columns<const T> b, Columns<T> x,
 
   Call call(name, options);
   argument.locate(call);
+  const runtime::Location a_at = call.locate("a", a.view);
   call.locate("b", b.view);
   call.locate("x", x.view);
   const Parts parts(call.ledger());
-  LeastSquaresResult result = Fit<T>(call, a, shape, b.view, options, parts).run(x.view);
+  LeastSquaresResult result = Fit<T>(call, a, a_at, shape, b.view, options, parts).run(x.view);
   result.report = parts.finish();
   return result;
 }

@@ -100,12 +100,19 @@ double gecon(Norm which, const Dense<T>& factors, Real<T> norm_of_a) {
 }
 
 /// op(A)·B for square matrices.
-inline Dense<double> gemm(CBLAS_TRANSPOSE operation, const Dense<double>& a,
-                          const Dense<double>& b) {
-  Dense<double> c(a.rows, a.rows);
-  const int n = size(a.rows);
-  cblas_dgemm(CblasColMajor, operation, CblasNoTrans, n, n, n, 1, a.values.data(), size(a.ld),
-              b.values.data(), size(b.ld), 0, c.values.data(), n);
+template <class T>
+Dense<T> gemm(CBLAS_TRANSPOSE operation, const Dense<T>& a, const Dense<T>& b) {
+  Dense<T> c(operation == CblasNoTrans ? a.rows : a.columns, b.columns);
+  const auto multiply = [&](auto routine, auto one, auto zero) {
+    routine(CblasColMajor, operation, CblasNoTrans, size(c.rows), size(c.columns), size(b.rows),
+            one, a.values.data(), size(a.ld), b.values.data(), size(b.ld), zero, c.values.data(),
+            size(c.ld));
+  };
+  const T one = 1;
+  const T zero = 0;
+  if constexpr (std::same_as<T, float>) multiply(cblas_sgemm, one, zero);
+  if constexpr (std::same_as<T, double>) multiply(cblas_dgemm, one, zero);
+  if constexpr (is_complex<T>) multiply(DoubleScalar<T> ? cblas_zgemm : cblas_cgemm, &one, &zero);
   return c;
 }
 

@@ -22,8 +22,8 @@ class Qr : public ScenarioTest {
       identity(i, i) = 1;
       for (Index j = i; j < r.columns; ++j) r(i, j) = factors(i, j);
     }
-    return {relative_distance(product(q, r), a),
-            relative_distance(product(T{1}, q, q, T{0}, identity, Operation::adjoint), identity)};
+    return {relative_distance(lapack::gemm(CblasNoTrans, q, r), a),
+            relative_distance(lapack::gemm(CblasConjTrans, q, q), identity)};
   }
 };
 INSTANTIATE_TEST_SUITE_P(, Qr, scenarios, scenario_name);
@@ -94,6 +94,50 @@ TEST_P(Qr, StaysWithinThreeTimesLapacksErrorsOnHardMatrices) {
       EXPECT_LE(found.second, 3 * loss) << digits;
     }
   });
+}
+
+// A GPU takes a panel's columns in groups, through their Gram matrix if that is safe. Here one
+// group of several is on either side of that limit, or is beyond squaring.
+TEST_P(Qr, SoItDoesWhereverInAWidePanelTheTroubleLies) {
+  constexpr Index m = 230, n = 150;
+  for_each_scalar([&]<class T>(T) {
+    using Limits = std::numeric_limits<Real<T>>;
+    for (int trial = 0; trial < (placement() == Placement::cpu ? 2 : 9); ++trial) {
+      SCOPED_TRACE(trial);
+      Dense<T> a(m, n, random_);
+      const Index j = between(random_, 1, n - 1);
+      const auto gap = static_cast<Real<T>>(std::pow(epsilon<T>, 0.1 * trial));
+      for (Index i = 0; i < m; ++i) a(i, j) = a(i, j - 1) + gap * a(i, j);
+      const int exponent =
+          trial % 3 == 2 ? Limits::max_exponent * (trial % 2 == 0 ? 3 : -3) / 5 : 0;
+      const auto factor = [&](auto routine) {
+        Dense<T> scaled = a;
+        for (Index i = 0; i < m; ++i) scaled(i, n - j) *= std::ldexp(Real<T>{1}, exponent);
+        const std::vector<T> tau = routine(scaled);
+        for (Index i = 0; i <= n - j; ++i) scaled(i, n - j) *= std::ldexp(Real<T>{1}, -exponent);
+        return errors(a, scaled, lapack::ungqr<T>(scaled, tau, n));
+      };
+      const auto theirs = factor([](Dense<T>& matrix) { return lapack::geqrf(matrix); });
+      const auto ours = factor([&](Dense<T>& matrix) {
+        const PlacedDense placed(matrix, memory());
+        const QrFactors<T> factors = qr(placed.view, {.tile = 140, .placement = placement()});
+        return std::vector<T>(factors.tau().begin(), factors.tau().end());
+      });
+      EXPECT_LE(ours.first, 3 * theirs.first);
+      EXPECT_LE(ours.second, 3 * theirs.second);
+    }
+  });
+}
+
+TEST_P(Qr, LeavesATriangleAsItIs) {
+  Dense<double> a(90, 70, random_);
+  for (Index j = 0; j < a.columns; ++j) {
+    a(j, j) += 9;
+    std::fill(&a(j + 1, j), &a(0, j) + a.rows, 0);
+  }
+  Dense<double> factored = a;
+  static_cast<void>(qr(PlacedDense(factored, memory()).view, {.placement = placement()}));
+  EXPECT_TRUE(is_near(factored, a, 0));
 }
 
 TEST_P(Qr, ReportsANanAndRefusesMisuse) {
