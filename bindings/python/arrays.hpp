@@ -1,4 +1,5 @@
-// Views of the arrays that the package's Python code has laid out for the library.
+// Views of the arrays that the package's Python code has laid out for the library. They may lie on
+// a GPU, except for pivots and τ.
 #pragma once
 
 #include <nanobind/nanobind.h>
@@ -14,11 +15,11 @@ namespace starling::python {
 namespace nb = nanobind;
 
 template <class T>
-using Array1 = nb::ndarray<T, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using Array1 = nb::ndarray<T, nb::ndim<1>, nb::c_contig>;
 
 /// Column-major, perhaps with gaps between the columns, which `nb::f_contig` would refuse.
 template <class T>
-using Array2 = nb::ndarray<T, nb::ndim<2>, nb::device::cpu>;
+using Array2 = nb::ndarray<T, nb::ndim<2>>;
 
 /// An argument that must have its exact type. nanobind would otherwise make a copy for the first
 /// overload that it tries, and the results would be written to that.

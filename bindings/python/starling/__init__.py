@@ -1,7 +1,7 @@
 """Dense and sparse linear algebra on all cores and GPUs of a machine.
 
-The functions take the arguments of their namesakes in NumPy and SciPy, and return NumPy arrays.
-Nothing starts until the first call.
+The functions take the arguments of their namesakes in NumPy and SciPy, and also CuPy's and PyTorch's
+arrays. Nothing starts until the first call.
 """
 
 import importlib

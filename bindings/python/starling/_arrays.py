@@ -8,12 +8,15 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike, NDArray
 
+from ._gpu_arrays import GpuArray, gpu_array
+
 
 class SupportsDLPack(Protocol):
     def __dlpack_device__(self) -> tuple[Any, int]: ...
 
 
-Array: TypeAlias = NDArray[Any]
+HostArray: TypeAlias = NDArray[Any]
+Array: TypeAlias = HostArray | GpuArray
 Dense: TypeAlias = ArrayLike | SupportsDLPack
 Scalar: TypeAlias = np.dtype[Any]
 
@@ -22,14 +25,14 @@ _HOST_DEVICES = (1, 3)  # DLPack's kDLCPU, and kDLCUDAHost for pinned memory.
 
 
 def is_sparse(value: object) -> bool:
-    # Whoever has a sparse matrix has imported this module, and nobody else should have to.
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and bool(sparse.issparse(value))
+    # Whoever has a sparse matrix has imported such a module, and nobody else should have to.
+    modules = (sys.modules.get(name) for name in ("scipy.sparse", "cupyx.scipy.sparse"))
+    return any(module is not None and module.issparse(value) for module in modules)
 
 
 def as_array(name: str, value: Any) -> Array:
     """Shares the argument's memory if it has any."""
-    array = value if type(value) is np.ndarray else _convert(name, value)
+    array = value if type(value) is np.ndarray or isinstance(value, GpuArray) else _convert(name, value)
     if array.dtype.kind not in "biufc":
         raise TypeError(f"{name} must be an array of numbers, not {type(value).__name__} of {array.dtype}")
     return array
@@ -40,12 +43,11 @@ def _convert(name: str, value: Any) -> Array:
         raise TypeError(f"{name} must be dense here; convert it with .toarray()")
     if isinstance(value, np.ma.MaskedArray):
         raise TypeError(f"{name} is a masked array, whose mask would be ignored; use .filled()")
+    if (on_gpu := gpu_array(value)) is not None:
+        return on_gpu
     if hasattr(value, "__dlpack_device__"):
         if value.__dlpack_device__()[0] not in _HOST_DEVICES:
-            raise TypeError(
-                f"{name} is on a GPU, and the Python package takes arrays in host memory only; "
-                "copy it with .cpu() in PyTorch, or .get() in CuPy"
-            )
+            raise TypeError(f"{name} is on a GPU; give it as an array of CuPy or PyTorch, with from_dlpack")
         if not hasattr(value, "__array__"):
             return np.from_dlpack(value)
     return np.asarray(value)
@@ -107,7 +109,19 @@ def column_major(a: Array, dtype: Scalar) -> Array:
     return a if is_column_major(a, dtype) else column_major_copy(a, dtype)
 
 
+def empty(shape: tuple[int, ...], dtype: Scalar, *beside: object) -> Array:
+    """Column-major, and on a GPU if one of those arrays is."""
+    for array in beside:
+        if isinstance(array, GpuArray):
+            return array.empty(shape[::-1], dtype).T
+    return np.empty(shape, dtype, "F")
+
+
 def column_major_copy(a: Array, dtype: Scalar) -> Array:
+    if isinstance(a, GpuArray):
+        on_gpu = empty(a.shape, dtype, a)
+        on_gpu[...] = a
+        return on_gpu
     # NumPy transposes along whole columns, which misses the cache at every entry of a tall matrix.
     band = 128
     if len(a) <= band or a.flags.f_contiguous:
@@ -131,4 +145,34 @@ def stored(a: Array, dtype: Scalar) -> tuple[Array, bool]:
         return a, False
     if is_column_major(a.T, dtype):
         return a.T, True
-    return stored(np.array(a, dtype, order="K"), dtype)
+    return stored(
+        column_major_copy(a, dtype) if isinstance(a, GpuArray) else np.array(a, dtype, order="K"), dtype
+    )
+
+
+def on_host(a: Array) -> HostArray:
+    return a.download() if isinstance(a, GpuArray) else a
+
+
+def may_overlap(a: Array, b: Array) -> bool:
+    if isinstance(a, GpuArray) and isinstance(b, GpuArray):
+        return a.bounds[0] < b.bounds[1] and b.bounds[0] < a.bounds[1]
+    return not isinstance(a, GpuArray) and not isinstance(b, GpuArray) and np.may_share_memory(a, b)
+
+
+def is_finite(a: Array) -> bool:
+    return bool((a.library.isfinite(a.native) if isinstance(a, GpuArray) else np.isfinite(a)).all())
+
+
+def conjugate(a: Array) -> None:
+    if isinstance(a, GpuArray):
+        a.native.imag *= -1
+    else:
+        np.conjugate(a, out=a)
+
+
+def triangle(a: Array, lower: bool) -> Array:
+    """A copy, with zeros in the other triangle."""
+    if isinstance(a, GpuArray):
+        return a.like((a.library.tril if lower else a.library.triu)(a.native))
+    return np.tril(a) if lower else np.triu(a)

@@ -4,8 +4,6 @@ A matrix in C order is, to the library, the transpose of A: the conjugate matrix
 triangle. The factor of that is the transpose of A's, so neither order needs rearranging.
 """
 
-import numpy as np
-
 from . import _core
 from ._arrays import (
     Array,
@@ -13,15 +11,20 @@ from ._arrays import (
     Scalar,
     as_array,
     as_columns,
+    conjugate,
+    may_overlap,
     numpy_type,
     order_of,
     scipy_type,
     stored,
+    triangle,
     writable,
 )
 from ._reports import check_before_overwriting, check_factors, check_solution, record
+from ._results import like_arguments
 
 
+@like_arguments
 def cholesky(a: Dense, /, *, upper: bool = False) -> Array:
     """The factor L of A = L·Lᴴ, or with `upper` U of A = Uᴴ·U, as `numpy.linalg.cholesky`.
 
@@ -30,9 +33,10 @@ def cholesky(a: Dense, /, *, upper: bool = False) -> Array:
     a = as_array("a", a)
     order_of("a", a.shape)
     dtype = numpy_type(a.dtype)
-    return _factor(np.triu(a) if upper else np.tril(a), dtype, not upper, overwrite=True)
+    return _factor(triangle(a, not upper), dtype, not upper, overwrite=True)
 
 
+@like_arguments
 def cho_factor(
     a: Dense, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, bool]:
@@ -49,6 +53,7 @@ def cho_factor(
     return _factor(a, scipy_type(a.dtype), bool(lower), overwrite_a), bool(lower)
 
 
+@like_arguments
 def cho_solve(
     c_and_lower: tuple[Dense, bool], b: Dense, overwrite_b: bool = False, check_finite: bool = True
 ) -> Array:
@@ -61,14 +66,14 @@ def cho_solve(
     c, b = as_array("c", c), as_array("b", b)
     columns = as_columns("b", b, order_of("c", c.shape))
     dtype = scipy_type(c.dtype, b.dtype)
-    x = writable(columns, dtype, overwrite_b and not np.may_share_memory(b, c))
+    x = writable(columns, dtype, overwrite_b and not may_overlap(b, c))
     factor, is_transposed = stored(c, dtype)
     is_conjugated = is_transposed and dtype.kind == "c"
     if is_conjugated:
-        np.conjugate(x, out=x)
+        conjugate(x)
     fields = record(_core.solve_cholesky(factor, bool(lower) != is_transposed, x))
     if is_conjugated:
-        np.conjugate(x, out=x)
+        conjugate(x)
     check_factors("c", fields)
     if check_finite:
         check_solution(x, fields)
@@ -77,6 +82,6 @@ def cho_solve(
 
 def _factor(a: Array, dtype: Scalar, lower: bool, overwrite: bool) -> Array:
     matrix, is_transposed = stored(a, dtype)
-    factor = writable(matrix, dtype, overwrite or not np.may_share_memory(matrix, a))
+    factor = writable(matrix, dtype, overwrite or not may_overlap(matrix, a))
     check_factors("a", record(_core.factor_cholesky(factor, lower != is_transposed)))
     return factor.T if is_transposed else factor

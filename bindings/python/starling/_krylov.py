@@ -4,11 +4,11 @@ import operator
 import sys
 from typing import Any, Protocol
 
-import numpy as np
-
 from . import _core
-from ._arrays import Array, Dense, as_array, numpy_type, order_of
+from ._arrays import Array, Dense, as_array, empty, numpy_type, on_host, order_of
+from ._gpu_arrays import GpuArray
 from ._reports import record
+from ._results import like_arguments
 from ._systems import Limits, Sparse, contiguous, dense_or_sparse, library_matrix, limits
 
 
@@ -24,7 +24,7 @@ class Solver(Protocol):
         maxiter: int | None = None,
         M: str | None = None,
         callback: None = None,
-    ) -> tuple[Array, int]: ...
+    ) -> tuple[Any, int]: ...
 
 
 _DOCUMENTATION = """{summary}, as `scipy.sparse.linalg.{method}`.
@@ -47,6 +47,7 @@ tolerance. It is -1 if the method broke down or does not suit A, or if the data 
 _UNFINISHED = ("not_converged", "stagnated", "inaccurate")
 
 
+@like_arguments
 def _iterate(
     method: str,
     A: Dense | Sparse,
@@ -56,7 +57,7 @@ def _iterate(
     M: str | None,
     callback: None,
     restart: int = 0,
-) -> tuple[Array, int]:
+) -> tuple[Any, int]:
     if callback is not None:
         raise TypeError("callback is not supported; last_report().history has each iteration's residual")
     # Python code would run on a worker, and could deadlock with calls that wait for that worker.
@@ -66,12 +67,13 @@ def _iterate(
     n = order_of("A", matrix.shape)
     b = _vector("b", b, n)
     dtype = numpy_type(matrix.dtype, b.dtype)
-    x = np.zeros(n, dtype)
+    x = empty((n,), dtype, b)
+    x[:] = 0
     if x0 is not None:
         guess = _vector("x0", x0, n)
         if guess.dtype.kind == "c" and dtype.kind != "c":
             raise TypeError("x0 is complex, but A and b are real")
-        x[:] = guess
+        x[:] = guess if isinstance(x, GpuArray) else on_host(guess)
     rtol, atol, most = bounds
     if rtol == atol == 0:
         rtol = sys.float_info.min  # To the library, two zeros ask for its default.
@@ -101,8 +103,9 @@ def _solver(method: str, summary: str) -> Solver:
         maxiter: int | None = None,
         M: str | None = None,
         callback: None = None,
-    ) -> tuple[Array, int]:
-        return _iterate(method, A, b, x0, limits(rtol, atol, maxiter), M, callback)
+    ) -> tuple[Any, int]:
+        result: tuple[Any, int] = _iterate(method, A, b, x0, limits(rtol, atol, maxiter), M, callback)
+        return result
 
     iterate.__name__ = iterate.__qualname__ = method
     iterate.__doc__ = _DOCUMENTATION.format(summary=summary, method=method)
@@ -133,7 +136,7 @@ def gmres(
     maxiter: int | None = None,
     M: str | None = None,
     callback: None = None,
-) -> tuple[Array, int]:
+) -> tuple[Any, int]:
     """Restarted GMRES for any square A, as `scipy.sparse.linalg.gmres`.
 
     `restart` is the number of iterations in a cycle, by default 20. As in SciPy, `maxiter` counts cycles.
@@ -143,4 +146,7 @@ def gmres(
     if not 0 < length < 2**31:
         raise ValueError(f"restart is {restart}, and must be from 1 to {2**31 - 1}")
     rtol, atol, cycles = limits(rtol, atol, maxiter)
-    return _iterate("gmres", A, b, x0, (rtol, atol, min(cycles * length, 2**61)), M, callback, length)
+    result: tuple[Any, int] = _iterate(
+        "gmres", A, b, x0, (rtol, atol, min(cycles * length, 2**61)), M, callback, length
+    )
+    return result

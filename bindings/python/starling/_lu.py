@@ -14,15 +14,21 @@ from ._arrays import (
     as_columns,
     check_matrix,
     column_major,
+    column_major_copy,
+    empty,
+    may_overlap,
     numpy_type,
+    on_host,
     order_of,
     scipy_type,
     stored,
     writable,
 )
 from ._reports import LinAlgWarning, check_before_overwriting, check_factors, check_solution, combine, record
+from ._results import like_arguments
 
 
+@like_arguments
 def lu_factor(a: Dense, overwrite_a: bool = False, check_finite: bool = True) -> tuple[Array, Array]:
     """LU with partial pivoting, as `scipy.linalg.lu_factor`. Returns `(lu, piv)`, which SciPy takes too.
 
@@ -44,6 +50,7 @@ def lu_factor(a: Dense, overwrite_a: bool = False, check_finite: bool = True) ->
     return lu, pivots - 1
 
 
+@like_arguments
 def lu_solve(
     lu_and_piv: tuple[Dense, Dense],
     b: Dense,
@@ -57,14 +64,14 @@ def lu_solve(
     raises `LinAlgError`, and with `check_finite` so does a solution that is not finite.
     """
     lu, piv = lu_and_piv
-    lu, piv, b = as_array("lu", lu), as_array("piv", piv), as_array("b", b)
+    lu, piv, b = as_array("lu", lu), on_host(as_array("piv", piv)), as_array("b", b)
     n = order_of("lu", lu.shape)
     if piv.shape != (n,) or (n > 0 and (piv.dtype.kind not in "iu" or piv.min() < 0 or piv.max() >= n)):
         raise ValueError(f"piv must hold {n} integers from 0 to {n - 1}")
     if trans not in (0, 1, 2):
         raise ValueError(f"trans is {trans!r}, and must be 0, 1 or 2")
     dtype = scipy_type(lu.dtype, b.dtype)
-    x = writable(as_columns("b", b, n), dtype, overwrite_b and not np.may_share_memory(b, lu))
+    x = writable(as_columns("b", b, n), dtype, overwrite_b and not may_overlap(b, lu))
     fields = record(_core.solve_lu(column_major(lu, dtype), piv.astype(np.int32) + 1, int(trans), x))
     check_factors("lu", fields)
     if check_finite:
@@ -72,6 +79,7 @@ def lu_solve(
     return x.reshape(b.shape)
 
 
+@like_arguments
 def inv(a: Dense) -> Array:
     """The inverse of a square matrix, as `numpy.linalg.inv`.
 
@@ -83,10 +91,12 @@ def inv(a: Dense) -> Array:
     dtype = numpy_type(a.dtype)
     # The inverse of the transpose is the transpose of the inverse, so the entries keep their order.
     matrix, is_transposed = stored(a, dtype)
-    lu, pivots = np.array(matrix, order="F"), np.empty(n, np.int32)
+    lu, pivots = column_major_copy(matrix, dtype), np.empty(n, np.int32)
     factoring = record(_core.factor_lu(lu, pivots))
     check_factors("a", factoring)
-    inverse = np.eye(n, dtype=dtype, order="F")
+    inverse = empty((n, n), dtype, lu)
+    inverse[...] = 0
+    inverse[list(range(n)), list(range(n))] = 1
     fields = record(combine(factoring, _core.solve_lu(lu, pivots, 0, inverse)))
 
     size = _core.one_norm(inverse)

@@ -5,11 +5,25 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, Dense, as_array, check_matrix, is_column_major, stored, supported
+from ._arrays import (
+    Array,
+    Dense,
+    as_array,
+    check_matrix,
+    empty,
+    is_column_major,
+    may_overlap,
+    on_host,
+    stored,
+    supported,
+)
+from ._gpu_arrays import GpuArray, gpu_array
 from ._reports import record
+from ._results import like_arguments
 
 
-def matmul(a: Dense, b: Dense, /, out: Array | None = None) -> Any:
+@like_arguments
+def matmul(a: Dense, b: Dense, /, out: Any = None) -> Any:
     """The product of two matrices or vectors, as `numpy.matmul`: an array, or for two vectors a scalar.
 
     Matrices in C or Fortran order are not copied. The result is in C order, or goes to `out`.
@@ -25,32 +39,34 @@ def matmul(a: Dense, b: Dense, /, out: Array | None = None) -> Any:
         raise ValueError(f"cannot multiply shapes {a.shape} and {b.shape}")
     shape = a.shape[:-1] + b.shape[1:]
     if out is not None:
-        _check_out(out, shape, dtype)
+        out = _checked_out(out, shape, dtype)
         if _can_write_directly(out, left, right, dtype):
             _multiply(left, right, out)
             return out
 
-    product = np.empty((left.shape[0], right.shape[1]), dtype)
+    product = empty((right.shape[1], left.shape[0]), dtype, left, right, out).T
     _multiply(left, right, product)
     if out is None:
         return product.reshape(shape)[()]
-    out[...] = product.reshape(shape)
+    out[...] = (product if isinstance(out, GpuArray) else on_host(product)).reshape(shape)
     return out
 
 
-def _check_out(out: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
-    if not isinstance(out, np.ndarray) or np.ma.isMaskedArray(out):
-        raise TypeError(f"out must be a NumPy array without a mask, not {type(out).__name__}")
+def _checked_out(given: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    out = given if isinstance(given, np.ndarray) else gpu_array(given)
+    if out is None or np.ma.isMaskedArray(out):
+        raise TypeError(f"out must be a NumPy array without a mask, or on a GPU, not {type(given).__name__}")
     if not np.can_cast(dtype, out.dtype, "same_kind"):
         raise TypeError(f"out has type {out.dtype}, and cannot hold a product of {dtype}")
     if out.shape != shape:
         raise ValueError(f"out must have shape {shape}, but has shape {out.shape}")
-    if not out.flags.writeable:
+    if isinstance(out, np.ndarray) and not out.flags.writeable:
         raise ValueError("out is read-only")
+    return out
 
 
 def _can_write_directly(out: Array, a: Array, b: Array, dtype: np.dtype[Any]) -> bool:
-    if out.ndim != 2 or np.may_share_memory(out, a) or np.may_share_memory(out, b):
+    if out.ndim != 2 or may_overlap(out, a) or may_overlap(out, b):
         return False
     return is_column_major(out, dtype) or is_column_major(out.T, dtype)
 

@@ -14,10 +14,13 @@ from ._arrays import (
     check_matrix,
     column_major,
     column_major_copy,
+    empty,
     numpy_type,
     stored,
+    triangle,
 )
 from ._reports import check_factors, combine, record
+from ._results import like_arguments
 
 
 class QRResult(NamedTuple):
@@ -25,6 +28,7 @@ class QRResult(NamedTuple):
     R: Array
 
 
+@like_arguments
 def qr(a: Dense, mode: str = "reduced") -> Any:
     """A = Q·R, as `numpy.linalg.qr`. A NaN or an infinity raises `LinAlgError`.
 
@@ -42,14 +46,15 @@ def qr(a: Dense, mode: str = "reduced") -> Any:
     if mode == "raw":
         return factors.T, tau
     inner = len(a) if mode == "complete" else len(tau)
-    r = np.tril(factors[:inner].T).T  # In the order of memory.
+    r = triangle(factors[:inner].T, True).T  # In the order of memory.
     if mode == "r":
         return r
-    q = np.empty((len(a), inner), dtype, "F")
+    q = empty((len(a), inner), dtype, a)
     record(combine(factoring, _core.form_q(factors, tau, q)))
     return QRResult(q, r)
 
 
+@like_arguments
 def lstsq(a: Dense, b: Dense, rcond: float | None = None) -> tuple[Array, Array, int, None]:
     """The shortest x that minimizes ‖b − Ax‖₂, as `numpy.linalg.lstsq`.
 

@@ -9,11 +9,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
-import numpy as np
 from numpy.linalg import LinAlgError
 
 from . import _core
-from ._arrays import Array
+from ._arrays import Array, is_finite
 
 Fields: TypeAlias = dict[str, Any]
 
@@ -94,13 +93,13 @@ def check_factors(name: str, fields: Fields) -> None:
 
 def check_before_overwriting(a: Array) -> None:
     """A factorization finds a NaN by itself, but only after it has changed the matrix."""
-    if not np.isfinite(a).all():
+    if not is_finite(a):
         raise LinAlgError("a has a NaN or an infinity")
 
 
 def check_solution(x: Array, fields: Fields) -> None:
     """A NaN in b or in the factors spreads to x, which is far smaller than the factors."""
-    if not np.isfinite(x).all():
+    if not is_finite(x):
         fields["status"] = "not_finite"
         raise LinAlgError("b or the factors have a NaN or an infinity, or the solution overflows")
 

@@ -2,15 +2,16 @@
 
 import warnings
 
-import numpy as np
 from numpy.linalg import LinAlgError
 
 from . import _core
-from ._arrays import Array, Dense, as_array, as_columns, column_major, numpy_type, order_of, stored
+from ._arrays import Array, Dense, as_array, as_columns, column_major, empty, numpy_type, order_of, stored
 from ._reports import LinAlgWarning, record
-from ._systems import Sparse, dense_or_sparse, library_matrix, limits
+from ._results import like_arguments
+from ._systems import Sparse, dense_or_sparse, is_dense, library_matrix, limits
 
 
+@like_arguments
 def solve(
     a: Dense | Sparse,
     b: Dense,
@@ -44,8 +45,8 @@ def solve(
     columns = as_columns("b", b, order_of("a", matrix.shape))
     dtype = numpy_type(matrix.dtype, b.dtype)
     bounds = limits(rtol, atol, maxiter)
-    x = np.empty(columns.shape, dtype, "F")
-    given = stored(matrix, dtype) if type(matrix) is np.ndarray else (library_matrix(matrix, dtype), False)
+    x = empty(columns.shape, dtype, columns)
+    given = stored(matrix, dtype) if is_dense(matrix) else (library_matrix(matrix, dtype), False)
     fields = record(_core.solve(x, *given, column_major(columns, dtype), bounds, method, preconditioner))
     if fields["status"] != "success":
         raise LinAlgError(fields["failure"])

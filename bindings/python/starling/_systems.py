@@ -7,10 +7,11 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 
 from ._arrays import Array, Scalar, as_array, column_major, is_sparse
+from ._gpu_arrays import GpuArray
 
 
 class Sparse(Protocol):
-    """One of SciPy's sparse arrays or matrices, in any format."""
+    """One of SciPy's or CuPy's sparse arrays or matrices, in any format."""
 
     def tocsr(self) -> Any: ...
 
@@ -30,9 +31,13 @@ def dense_or_sparse(name: str, a: Any) -> Any:
     return as_array(name, a)
 
 
+def is_dense(a: object) -> bool:
+    return isinstance(a, np.ndarray | GpuArray)
+
+
 def library_matrix(a: Any, dtype: Scalar) -> Matrix:
     """A column-major matrix, or the three arrays of compressed rows, whose structure the library checks."""
-    if isinstance(a, np.ndarray):
+    if is_dense(a):
         return column_major(a, dtype)
     if a.shape[0] > _LARGEST_INDEX:
         raise ValueError(f"a sparse matrix may have at most {_LARGEST_INDEX} rows")
@@ -44,8 +49,11 @@ def library_matrix(a: Any, dtype: Scalar) -> Matrix:
     return starts, contiguous(columns, np.int32), contiguous(rows.data, dtype)
 
 
-def contiguous(vector: Array, dtype: Scalar | type) -> Array:
-    return np.require(vector, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+def contiguous(vector: Any, dtype: Scalar | type) -> Array:
+    array = as_array("a vector", vector)
+    if not isinstance(array, GpuArray):
+        return np.require(array, dtype, ["C_CONTIGUOUS", "ALIGNED"])
+    return column_major(array[:, None], np.dtype(dtype))[:, 0]
 
 
 def limits(rtol: float, atol: float, maxiter: int | None) -> Limits:

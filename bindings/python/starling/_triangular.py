@@ -4,12 +4,26 @@ import numpy as np
 from numpy.linalg import LinAlgError
 
 from . import _core
-from ._arrays import Array, Dense, as_array, as_columns, order_of, scipy_type, stored, writable
+from ._arrays import (
+    Array,
+    Dense,
+    as_array,
+    as_columns,
+    conjugate,
+    may_overlap,
+    on_host,
+    order_of,
+    scipy_type,
+    stored,
+    writable,
+)
 from ._reports import check_solution, record
+from ._results import like_arguments
 
 _OPERATIONS = {0: "N", 1: "T", 2: "C", "N": "N", "T": "T", "C": "C"}
 
 
+@like_arguments
 def solve_triangular(
     a: Dense,
     b: Dense,
@@ -28,19 +42,19 @@ def solve_triangular(
     columns = as_columns("b", b, order_of("a", a.shape))
     if trans not in _OPERATIONS:
         raise ValueError(f"trans is {trans!r}, and must be 0, 1, 2, 'N', 'T' or 'C'")
-    if not unit_diagonal and (zeros := np.flatnonzero(a.diagonal() == 0)).size > 0:
+    if not unit_diagonal and (zeros := np.flatnonzero(on_host(a.diagonal()) == 0)).size > 0:
         raise LinAlgError(f"a is singular: entry {zeros[0] + 1} of its diagonal is zero")
     dtype = scipy_type(a.dtype, b.dtype)
-    x = writable(columns, dtype, overwrite_b and not np.may_share_memory(b, a))
+    x = writable(columns, dtype, overwrite_b and not may_overlap(b, a))
     matrix, is_transposed = stored(a, dtype)
     # Aᴴ·x = b is Aᵀ·conj(x) = conj(b), which suits either order of A.
     is_conjugated = _OPERATIONS[trans] == "C" and dtype.kind == "c"
     if is_conjugated:
-        np.conjugate(x, out=x)
+        conjugate(x)
     turns = (_OPERATIONS[trans] != "N") != is_transposed
     fields = record(_core.solve_triangle(matrix, bool(lower) != is_transposed, turns, bool(unit_diagonal), x))
     if is_conjugated:
-        np.conjugate(x, out=x)
+        conjugate(x)
     if check_finite:
         check_solution(x, fields)
     return x.reshape(b.shape)

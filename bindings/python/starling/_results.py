@@ -1,0 +1,59 @@
+"""Gives a function's results the library and the device of its arguments."""
+
+import functools
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, ParamSpec
+
+import numpy as np
+
+from ._arrays import is_sparse
+from ._gpu_arrays import GpuArray, gpu_array, is_tensor
+
+Arguments = ParamSpec("Arguments")
+
+
+def like_arguments(function: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
+    """Arrays on a GPU decide, and otherwise a tensor does. NumPy's arrays may be mixed with either."""
+
+    @functools.wraps(function)
+    def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Any:
+        if "torch" not in sys.modules and "cupy" not in sys.modules:
+            return function(*arguments, **options)
+        given = list(_arrays_in((*arguments, *options.values())))
+        on_gpu = [array for array in map(gpu_array, given) if array is not None]
+        if not on_gpu:
+            result = function(*arguments, **options)
+            return (
+                _converted(result, sys.modules["torch"].as_tensor) if any(map(is_tensor, given)) else result
+            )
+        first = on_gpu[0]
+        if any(
+            each.library is not first.library or each.native.device != first.native.device for each in on_gpu
+        ):
+            raise TypeError("the arrays on GPUs must be of one library, and on one device")
+        with first.on_its_device():
+            if first.is_being_captured():
+                raise RuntimeError(
+                    "the current stream is being captured, and a CUDA graph cannot hold a call"
+                )
+            return _converted(function(*arguments, **options), first.upload)
+
+    return call
+
+
+def _arrays_in(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        if type(value) is tuple and len(value) == 2:  # A factorization.
+            yield from value
+        else:
+            yield getattr(value, "data", None) if is_sparse(value) else value
+
+
+def _converted(result: Any, convert: Callable[[Any], Any]) -> Any:
+    if isinstance(result, tuple):
+        parts = [_converted(part, convert) for part in result]
+        return tuple(parts) if type(result) is tuple else type(result)(*parts)
+    if isinstance(result, GpuArray):
+        return result.native
+    return convert(np.asarray(result)) if isinstance(result, np.ndarray | np.generic) else result
