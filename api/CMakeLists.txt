@@ -4,7 +4,7 @@ starling_layer(api
           dense/matrix_argument.cpp distributed/cluster.cpp distributed/cluster_state.cpp
           distributed/gemm.cpp distributed/krylov.cpp distributed/lu.cpp distributed/matrix.cpp
           memory.cpp report.cpp runtime.cpp solve/choice.cpp solve/direct.cpp
-          solve/equilibrated_system.cpp solve/factors.cpp solve/host_matrix.cpp solve/iterative.cpp
+          solve/equilibrated_system.cpp solve/host_matrix.cpp solve/iterative.cpp
           solve/ranks.cpp solve/solve.cpp solve/sparse_factorization.cpp
           solve/tiled_system_matrix.cpp sparse/krylov.cpp sparse/multigrid.cpp
           sparse/prepared.cpp sparse/spmm.cpp dense/blas3.cpp dense/qr.cpp

@@ -3,6 +3,8 @@
 
 #include <random>
 
+#include <starling/krylov.hpp>
+
 #include "algorithms/dense/estimate_norm.hpp"
 #include "algorithms/dense/gmres.hpp"
 #include "api/solve/equilibrated_system.hpp"

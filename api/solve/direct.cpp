@@ -6,6 +6,7 @@
 #include "api/dense/lu_checks.hpp"
 #include "api/solve/conditioning.hpp"
 #include "api/solve/equilibrated_system.hpp"
+#include "api/solve/factors_of_copy.hpp"
 #include "api/solve/system.hpp"
 #include "api/solve/tiled_system_matrix.hpp"
 #include "api/solve/weak_coupling.hpp"
@@ -70,8 +71,6 @@ class DirectSolve {
     return result;
   }
 
-  Index gmres_iterations = 0;
-
  private:
   using Wide = Double<T>;
   static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
@@ -116,8 +115,8 @@ class DirectSolve {
     if (method_ == Method::cholesky) {
       std::vector<double> sizes;
       for (const T entry : diagonal()) sizes.push_back(std::abs(std::real(entry)));
-      return deliver(attempt(*factors_by_cholesky<T>(*graph_, n_, plan_.cholesky),
-                             algorithms::symmetric_scaling(sizes)));
+      CholeskyOfCopy<T> factors(*graph_, n_, plan_.cholesky);
+      return deliver(attempt(factors, algorithms::symmetric_scaling(sizes)));
     }
     const std::vector<Scaling> scalings = algorithms::equilibrate(a(), rows_);
     is_badly_scaled_ = scalings.size() > 1;
@@ -126,9 +125,8 @@ class DirectSolve {
       if (method_ == Method::mixed) {
         fallback = Fallback::no_gain;
         if (plan_.single_may_gain) {
-          const Attempt quick =
-              attempt(*factors_by_lu<T, Single<T>>(*graph_, planner_, n_, plan_.in_single),
-                      scalings.front(), true);
+          LuOfCopy<T, Single<T>> factors(*graph_, planner_, n_, plan_.in_single);
+          const Attempt quick = attempt(factors, scalings.front(), true);
           if (quick.resolves_a) return deliver(quick);
           fallback =
               quick.result.status == Status::zero_pivot ? Fallback::zero_pivot : Fallback::stalled;
@@ -147,9 +145,10 @@ class DirectSolve {
 
   std::unique_ptr<Factors<T>> lu_factors() {
     if (method_ == Method::sparse_direct)
-      return factors_by_sparse_lu(system_.sparse_lu(), system_.ledger);
-    if (system_.ranks != nullptr) return factors_on_ranks(*system_.ranks, n_, lu_options_);
-    return factors_by_lu<T>(*graph_, planner_, n_, plan_.lu);
+      return std::make_unique<SparseLuOfCopy<T>>(system_.sparse_lu(), system_.ledger);
+    if (system_.ranks != nullptr)
+      return std::make_unique<LuOnRanks<T>>(*system_.ranks, n_, lu_options_);
+    return std::make_unique<LuOfCopy<T>>(*graph_, planner_, n_, plan_.lu);
   }
 
   // A matrix may look singular only for the way it is scaled, so other scalings get a turn. One of
@@ -197,7 +196,7 @@ class DirectSolve {
     if (in_single) set_deadline(job, now() - began);
     const algorithms::Refined refined = algorithms::refine(job, residual);
     corrections_ += refined.steps;
-    gmres_iterations += refined.gmres_steps;
+    system_.gmres_corrections += refined.gmres_steps;
     // Cholesky has seen one triangle only. If the other differs, that shows here.
     if (method_ == Method::cholesky &&
         (refined.steps > 2 || !refined.converged || bad_pivot != 0)) {
@@ -409,12 +408,8 @@ class DirectSolve {
 }  // namespace
 
 template <Scalar T>
-SolveResult solve_directly(System<T>& system, Method method, DirectChecks checks,
-                           Index* gmres_iterations) {
-  DirectSolve<T> solve(system, method, checks);
-  SolveResult result = solve.run();
-  if (gmres_iterations != nullptr) *gmres_iterations = solve.gmres_iterations;
-  return result;
+SolveResult solve_directly(System<T>& system, Method method, DirectChecks checks) {
+  return DirectSolve<T>(system, method, checks).run();
 }
 
 STARLING_INSTANTIATE_FUNCTION(solve_directly)

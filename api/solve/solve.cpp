@@ -82,8 +82,9 @@ class SolveCall {
       : call_(name, options),
         x_(x),
         own_x_(b.rows * b.columns, std::numeric_limits<Real<T>>::quiet_NaN()),
-        system{call_,          options, locate(name, a), b, view(own_x_, b.rows, b.columns),
-               *open_ledger(b)} {
+        a_(locate(name, a)),
+        b_is_on_gpu_(call_.locate("b", b).kind == MemoryKind::device),
+        system{call_, options, a_, b, view(own_x_, b.rows, b.columns), *ledger_} {
     if (!b_is_on_gpu_) return;
     own_b_.resize(own_x_.size());
     ledger_->add_call(starling::copy<T>(b, view(own_b_, b.rows, b.columns), copying()));
@@ -108,23 +109,18 @@ class SolveCall {
     return locate_csr(call_, a, {name, "x"}, x_);
   }
 
-  runtime::Ledger* open_ledger(View<const T> b) {
-    b_is_on_gpu_ = call_.locate("b", b).kind == MemoryKind::device;
-    x_is_on_gpu_ = call_.locate("x", x_).kind == MemoryKind::device;
-    return (ledger_ = call_.ledger()).get();
-  }
-
   [[nodiscard]] Options copying() const {
     return {.placement = system.options.placement, .stream = system.options.stream};
   }
 
   Call call_;
   View<T> x_;
-  bool b_is_on_gpu_ = false;
-  bool x_is_on_gpu_ = false;
   std::vector<T> own_b_;
   std::vector<T> own_x_;
-  std::shared_ptr<runtime::Ledger> ledger_;
+  decltype(System<T>::a) a_;
+  bool b_is_on_gpu_;
+  bool x_is_on_gpu_ = call_.locate("x", x_).kind == MemoryKind::device;
+  std::shared_ptr<runtime::Ledger> ledger_ = call_.ledger();  // Once all arrays are located.
 
  public:
   System<T> system;
@@ -273,19 +269,18 @@ MixedResult solve_mixed(std::type_identity_t<View<const T>> a,
                               .stream = given.stream,
                               .arithmetic = given.arithmetic};
   api::SolveCall<T> call(name, a, b, x, settings);
-  MixedResult result;
   const SolveResult found = api::solve_directly(
-      call.system, Method::mixed, {.estimates_condition = false, .solves_singular = false},
-      &result.gmres_iterations);
+      call.system, Method::mixed, {.estimates_condition = false, .solves_singular = false});
   constexpr double promised = 1e-13;
   const bool misses = found.status == Status::inaccurate ||
                       (found.status == Status::success && found.backward_error >= promised);
-  result.status = misses ? Status::stagnated : found.status;
-  result.fallback = found.fallback;
-  result.iterations = found.iterations;
-  result.backward_error = found.backward_error;
-  result.report = call.finish(result.status != Status::singular);
-  return result;
+  const Status status = misses ? Status::stagnated : found.status;
+  return {.status = status,
+          .fallback = found.fallback,
+          .iterations = found.iterations,
+          .gmres_iterations = call.system.gmres_corrections,
+          .backward_error = found.backward_error,
+          .report = call.finish(status != Status::singular)};
 }
 
 #define FOR_MATRIX(T, Matrix)                                                                      \

@@ -40,6 +40,7 @@ struct System {
   bool has_tried_multigrid = false;
   /// Sparse LU or multigrid has run out of memory, and neither is tried again.
   bool only_iterates = false;
+  Index gmres_corrections = 0;  ///< Those of the direct attempts' corrections that GMRES has made.
 
   [[nodiscard]] Index n() const { return b.rows; }
   [[nodiscard]] const algorithms::DenseSource<T>* dense() const { return std::get_if<0>(&a); }
@@ -109,8 +110,7 @@ struct DirectChecks {
 // These leave the method, its reason and the report for the caller to fill in.
 
 template <Scalar T>
-SolveResult solve_directly(System<T>& system, Method method, DirectChecks checks = {},
-                           Index* gmres_iterations = nullptr);
+SolveResult solve_directly(System<T>& system, Method method, DirectChecks checks = {});
 /// Stops at the first column that fails. Unless the caller has named the method, it also stops once
 /// another is likely to be quicker.
 template <Scalar T>

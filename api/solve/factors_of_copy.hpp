@@ -1,13 +1,18 @@
-#include "api/solve/factors.hpp"
+// The kinds of `Factors`. Each keeps references to its constructor's arguments, all but `n`.
+#pragma once
 
 #include "algorithms/dense/cholesky.hpp"
 #include "algorithms/dense/gmres.hpp"
 #include "algorithms/dense/lu_solve.hpp"
 #include "api/dense/lu_state.hpp"
+#include "api/solve/factors.hpp"
+#include "api/solve/ranks.hpp"
+#include "api/solve/sparse_factorization.hpp"
 #include "api/solve/tiled_system_matrix.hpp"
+#include "planning/cholesky_plan.hpp"
+#include "planning/lu_plan.hpp"
 
 namespace starling::api {
-namespace {
 
 /// Factors in the precision of `U`.
 template <Scalar T, Scalar U>
@@ -36,7 +41,7 @@ class FactorsIn : public Factors<T> {
   virtual void solve_in_place(Operation operation, View<U> b) = 0;
 };
 
-template <Scalar T, Scalar U>
+template <Scalar T, Scalar U = T>
 class LuOfCopy final : public FactorsIn<T, U> {
  public:
   LuOfCopy(runtime::Graph& graph, const Planner& planner, Index n, const LuPlan& plan)
@@ -134,6 +139,7 @@ class LuOnRanks final : public FactorsIn<T, T> {
 template <Scalar T>
 class SparseLuOfCopy final : public FactorsIn<T, T> {
  public:
+  /// `lu` must have its ordering.
   SparseLuOfCopy(SparseFactorization<T>& lu, runtime::Ledger& ledger) : lu_(lu), ledger_(ledger) {}
 
   Index factor(SystemMatrix<T>& /*a*/, const Scaling& scaling, double shift) override {
@@ -155,39 +161,5 @@ class SparseLuOfCopy final : public FactorsIn<T, T> {
   SparseFactorization<T>& lu_;
   runtime::Ledger& ledger_;
 };
-
-}  // namespace
-
-template <Scalar T, Scalar U>
-std::unique_ptr<Factors<T>> factors_by_lu(runtime::Graph& graph, const Planner& planner, Index n,
-                                          const LuPlan& plan) {
-  return std::make_unique<LuOfCopy<T, U>>(graph, planner, n, plan);
-}
-
-template <Scalar T>
-std::unique_ptr<Factors<T>> factors_by_cholesky(runtime::Graph& graph, Index n,
-                                                const TiledPlan& plan) {
-  return std::make_unique<CholeskyOfCopy<T>>(graph, n, plan);
-}
-
-template <Scalar T>
-std::unique_ptr<Factors<T>> factors_on_ranks(Ranks<T>& ranks, Index n, const LuOptions& options) {
-  return std::make_unique<LuOnRanks<T>>(ranks, n, options);
-}
-
-template <Scalar T>
-std::unique_ptr<Factors<T>> factors_by_sparse_lu(SparseFactorization<T>& lu,
-                                                 runtime::Ledger& ledger) {
-  return std::make_unique<SparseLuOfCopy<T>>(lu, ledger);
-}
-
-STARLING_INSTANTIATE_FUNCTION(factors_by_sparse_lu)
-#define INSTANTIATE(T)                                              \
-  template decltype(factors_by_lu<T, T>) factors_by_lu<T, T>;       \
-  template decltype(factors_by_cholesky<T>) factors_by_cholesky<T>; \
-  template decltype(factors_on_ranks<T>) factors_on_ranks<T>;
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
-#define IN_SINGLE(T) template decltype(factors_by_lu<T, Single<T>>) factors_by_lu<T, Single<T>>;
-STARLING_FOR_EACH_DOUBLE(IN_SINGLE)
 
 }  // namespace starling::api
