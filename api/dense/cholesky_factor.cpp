@@ -116,9 +116,7 @@ double CholeskyFactor<T>::log_determinant() const {
   const api::Factored<T>& a = api::definite(name, *this).a;
   double log = 0;
   if (a.shape.empty()) return log;
-  for (const T pivot :
-       a.is_view() ? api::diagonal_of(name, a.view) : api::diagonal_of(name, *a.tiles))
-    log += 2 * std::log(double{std::abs(pivot)});
+  for (const T pivot : api::diagonal_of(name, a)) log += 2 * std::log(double{std::abs(pivot)});
   return log;
 }
 

@@ -1,10 +1,10 @@
-// The diagonal of a view in any kind of memory, or of a `Matrix`'s tiles.
+// The diagonal of a view in any kind of memory, or of a factored `Matrix`.
 #pragma once
 
 #include <starling/elementwise.hpp>
 
 #include "algorithms/dense/elementwise.hpp"
-#include "api/call.hpp"
+#include "api/dense/factored.hpp"
 
 namespace starling::api {
 
@@ -23,16 +23,17 @@ std::vector<T> diagonal_of(std::string_view call, View<const T> a, void* stream 
 
 /// Of a square matrix.
 template <Scalar T>
-std::vector<T> diagonal_of(std::string_view name, const runtime::TiledMatrix<T>& a) {
+std::vector<T> diagonal_of(std::string_view name, const Factored<T>& a) {
+  if (a.is_view()) return diagonal_of(name, a.view);
   const Call call(name, Options{});
-  const runtime::Cuts squares(a.rows(), 512);
+  const runtime::Cuts squares(a.shape.rows, 512);
   std::vector<T> diagonal;
   for (Index j = 0; j < squares.count(); ++j) {
     const runtime::Range own = squares[j];
     std::vector<T> entries(own.size * own.size);
     const runtime::TiledMatrix<T> square(view(entries, own.size, own.size), {}, {});
     runtime::Graph graph = call.graph();
-    algorithms::copy(graph, {}, a.part(own, own), square, algorithms::Result::goes_home);
+    algorithms::copy(graph, {}, a.tiles->part(own, own), square, algorithms::Result::goes_home);
     graph.wait();
     for (Index i = 0; i < own.size; ++i) diagonal.push_back(entries[i * (own.size + 1)]);
   }

@@ -24,8 +24,8 @@ LuFactors<T> lu(View<T> a, const LuOptions& options) {
   const LuOptions settings = api::checked_lu_options(options);
   api::check({"lu", "a"}, a);
   api::check_height(api::shape_of(a));
-  auto state = std::make_shared<api::LuState<T>>(api::shape_of(a), settings.pivoting);
-  if (state->shape.empty()) return api::Internals::factors(state);
+  auto state = std::make_shared<api::LuState<T>>(a, settings.pivoting);
+  if (state->a.shape.empty()) return api::Internals::factors(state);
 
   api::Call call("lu", settings);
   runtime::Location location = call.locate("a", a);
@@ -40,14 +40,13 @@ LuFactors<T> lu(View<T> a, const LuOptions& options) {
   if (plan.route == api::Route::pinning) call.pin(location, runtime::as_bytes(a));
   const auto columns = std::make_shared<const api::TiledMatrix<T>>(
       a, location, runtime::TileShape{.columns = plan.width});
-  state->borrowed = a;
   state->width = columns->column_cuts()[0].size;
   const auto pivots = state->pivot_tiles();
   runtime::Graph graph = call.graph(plan.policy);
   algorithms::lu(graph, *columns, pivots->tiles(), plan.schedule);
   state->report = call.finish(graph, tile == 0 ? plan.estimate : perfmodels::Estimate{});
   if (settings.keep_on_gpu && location.kind != MemoryKind::device && !plan.policy.direct) {
-    state->tiles = columns;
+    state->a.tiles = columns;
     state->on_gpu = plan.stays_on_gpu();
   }
   return api::Internals::factors(state);
@@ -59,7 +58,7 @@ LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
   auto& matrix = api::Internals::state({"lu", "a"}, a);
   api::check_height(api::shape_of(a));
   auto state = std::make_shared<api::LuState<T>>(api::shape_of(a), settings.pivoting);
-  if (state->shape.empty()) return api::Internals::factors(state);
+  if (state->a.shape.empty()) return api::Internals::factors(state);
 
   api::Call call("lu", settings);
   const MemoryKind memory = matrix.memory();
@@ -71,12 +70,11 @@ LuFactors<T> lu(Matrix<T>& a, const LuOptions& options) {
   matrix.retile(graph, {.columns = plan.width});
   state->on_gpu = plan.stays_on_gpu();
   matrix.set_on_gpu(state->on_gpu);
-  state->tiles = matrix.tiles();
   state->width = plan.width;
   const auto pivots = state->pivot_tiles();
   matrix.written_by(graph, pivots);
-  state->tiles_intact = matrix.watch();
-  algorithms::lu(graph, *state->tiles, pivots->tiles(), plan.schedule);
+  state->a = api::Factored<T>(matrix);
+  algorithms::lu(graph, *state->a.tiles, pivots->tiles(), plan.schedule);
   state->report = api::Call::submitted(graph);
   return api::Internals::factors(state);
 }

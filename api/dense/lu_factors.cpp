@@ -13,8 +13,8 @@ LuFactors<T> lu_factors(View<const T> a, VectorView<const std::int32_t> pivots) 
   const api::Name name{"lu_factors", "pivots"};
   api::check({"lu_factors", "a"}, a);
   const View<const std::int32_t> given = api::column_of(name, pivots, std::min(a.rows, a.columns));
-  auto state = std::make_shared<api::LuState<T>>(api::shape_of(a), Pivoting::partial);
-  if (state->shape.empty()) return api::Internals::factors(state);
+  auto state = std::make_shared<api::LuState<T>>(a, Pivoting::partial);
+  if (state->a.shape.empty()) return api::Internals::factors(state);
   if (api::Call("lu_factors", Options{}).locate("pivots", given).kind == MemoryKind::device) {
     name.refuse("must lie in host memory");
   }
@@ -26,7 +26,6 @@ LuFactors<T> lu_factors(View<const T> a, VectorView<const std::int32_t> pivots) 
   }
   // Wide enough for a solve's steps to run at the speed of GEMM.
   constexpr Index width = 256;
-  state->borrowed = a;
   state->width = api::TiledMatrix<T>::widest_tile(a.ld, {.columns = width});
   std::call_once(state->once, [&] {
     state->pivots.assign(given.data, given.data + given.rows);

@@ -18,9 +18,8 @@ namespace {
 /// Refuses factors that are not square or no longer there, and waits for them.
 template <Scalar T>
 const LuState<T>& solvable(std::string_view call, LuState<T>& state) {
-  const Name a{call, "the factored matrix"};
-  if (state.shape.rows != state.shape.columns) a.refuse("is not square: " + state.shape.text());
-  if (state.tiles_intact && !*state.tiles_intact) a.refuse("has been overwritten since");
+  check_square({call, "the factored matrix"}, state.a.shape);
+  state.a.check_intact(call);
   return state.settled();
 }
 
@@ -32,7 +31,7 @@ class LuSolver {
   LuSolver(std::string_view name, LuState<T>& factors, const Options& options)
       : factors_(factors), tile_(options.tile), call_(name, options) {}
 
-  Report solve(Operation operation, View<T> b) {
+  Report solve(Operation operation, View<const T> b) {
     const runtime::Location location = call_.locate("b", b);
     prepare({b.columns, location.kind, true}, 1);
     return run(operation, row_order(), b, location);
@@ -49,7 +48,7 @@ class LuSolver {
     b.set_on_gpu(plan_.stays_on_gpu);
     algorithms::lu_solve(graph, operation, *columns_, order, *b.tiles(), plan_.schedule);
     // The caller may free a view as soon as we return.
-    if (factors_.borrowed.data != nullptr) return call_.finish(graph);
+    if (factors_.a.is_view()) return call_.finish(graph);
     b.written_by(graph, columns_);
     return Call::submitted(graph);
   }
@@ -70,33 +69,33 @@ class LuSolver {
 
  private:
   void prepare(const SolveOperand& right_sides, Index solves) {
-    const bool is_view = factors_.borrowed.data != nullptr;
-    const bool on_gpu = factors_.tiles && factors_.on_gpu;
-    const runtime::Location location = call_.locate("the factored matrix", factors_.borrowed);
-    const SolveOperand factors{factors_.shape.columns,
+    const bool is_view = factors_.a.is_view();
+    const bool on_gpu = factors_.a.tiles && factors_.on_gpu;
+    const runtime::Location location = call_.locate("the factored matrix", factors_.a.view);
+    const SolveOperand factors{factors_.a.shape.columns,
                                !is_view && on_gpu ? MemoryKind::device : location.kind, is_view,
                                is_view && on_gpu};
     call_.note(factors.memory);
-    const bool has_tiles = factors_.tiles && !factors.is_used_in_place();
+    const bool has_tiles = factors_.a.tiles && !factors.is_used_in_place();
     plan_ = plan_lu_solve<T>(call_.planner(),
                              {factors, right_sides, factors_.width, has_tiles, tile_, solves});
 
     // The cores read a view where it lies, which a forked child can do too.
     if (has_tiles && (!is_view || plan_.policy.placement == Placement::gpu)) {
-      columns_ = factors_.tiles;
+      columns_ = factors_.a.tiles;
       if (plan_.stays_on_gpu) factors_.on_gpu = true;
     } else {
       columns_ = std::make_shared<const TiledMatrix<T>>(
-          factors_.borrowed, location, runtime::TileShape{.columns = plan_.factor_width});
+          factors_.a.view, location, runtime::TileShape{.columns = plan_.factor_width});
     }
   }
 
   [[nodiscard]] runtime::Tile<std::int32_t> row_order() const {
-    return columns_ == factors_.tiles ? factors_.row_order.kept_for(factors_.pivots)
-                                      : RowOrder::tile_for(factors_.pivots);
+    return columns_ == factors_.a.tiles ? factors_.row_order.kept_for(factors_.pivots)
+                                        : RowOrder::tile_for(factors_.pivots);
   }
 
-  Report run(Operation operation, const runtime::Tile<std::int32_t>& order, View<T> b,
+  Report run(Operation operation, const runtime::Tile<std::int32_t>& order, View<const T> b,
              const runtime::Location& location) {
     const TiledMatrix<T> tiles(b, location, {.columns = plan_.width});
     runtime::Graph graph = call_.graph(plan_.policy);
@@ -113,13 +112,22 @@ class LuSolver {
 };
 
 template <Scalar T>
-Options checked_solve(LuState<T>& state, Operation operation, Shape b, const Options& given) {
-  const Options options = understood("solve", given);
-  check_enum({"solve", "operation"}, operation, Operation::adjoint);
-  const Index info = solvable("solve", state).info;
-  check_shape({"solve", "b"}, b, {state.shape.rows, b.columns});
+Report solve_by_lu(const std::shared_ptr<LuState<T>>& factors, Operation operation,
+                   const Operand<T>& output, const Options& given) {
+  const Name name{"solve", "b"};
+  const MatrixArgument<T> b(name, output);
+  LuState<T>& state = present(factors);
+  const Options options = understood(name.call, given);
+  check_enum({name.call, "operation"}, operation, Operation::adjoint);
+  const Index info = solvable(name.call, state).info;
+  check_shape(name, b.shape(), {state.a.shape.rows, b.shape().columns});
   check_regular(info, state.pivoting);
-  return options;
+  LuSolver<T> solver(name.call, state, options);
+  if (b.shape().empty()) return {};
+  check_apart(name, output.view, "the factors", state.a.view);
+  if (b.is_view()) return solver.solve(operation, output.view);
+  if (b.state()->tiles() == state.a.tiles) name.refuse("is the factored matrix");
+  return solver.solve(operation, *b.state());
 }
 
 }  // namespace
@@ -147,24 +155,12 @@ Report LuFactors<T>::report() const {
 
 template <Scalar T>
 Report LuFactors<T>::solve(Operation operation, View<T> b, const Options& options) const {
-  api::check({"solve", "b"}, b);
-  auto& state = api::present(state_);
-  api::LuSolver<T> solver("solve", state,
-                          api::checked_solve(state, operation, api::shape_of(b), options));
-  if (api::shape_of(b).empty()) return {};
-  api::check_apart({"solve", "b"}, b, "the factors", state.borrowed);
-  return solver.solve(operation, b);
+  return api::solve_by_lu<T>(state_, operation, b, options);
 }
 
 template <Scalar T>
 Report LuFactors<T>::solve(Operation operation, Matrix<T>& b, const Options& options) const {
-  auto& matrix = api::Internals::state({"solve", "b"}, b);
-  auto& state = api::present(state_);
-  api::LuSolver<T> solver("solve", state,
-                          api::checked_solve(state, operation, api::shape_of(b), options));
-  if (api::shape_of(b).empty()) return {};
-  if (matrix.tiles() == state.tiles) api::Name{"solve", "b"}.refuse("is the factored matrix");
-  return solver.solve(operation, matrix);
+  return api::solve_by_lu<T>(state_, operation, b, options);
 }
 
 template <Scalar T>
@@ -179,7 +175,7 @@ Report LuFactors<T>::solve(Matrix<T>& b, const Options& options) const {
 
 template <Scalar T>
 Report LuFactors<T>::solve(Operation operation, VectorView<T> b, const Options& options) const {
-  return solve(operation, api::column_of({"solve", "b"}, b, api::present(state_).shape.rows),
+  return solve(operation, api::column_of({"solve", "b"}, b, api::present(state_).a.shape.rows),
                options);
 }
 
@@ -196,14 +192,14 @@ double LuFactors<T>::reciprocal_condition(double norm_of_a, Norm which,
   const bool singular = api::solvable(name, state).info != 0;
   api::LuSolver<T> solver(name, state, settings);
   if (std::isnan(norm_of_a)) return norm_of_a;
-  if (state.shape.empty()) return 1;
+  if (state.a.shape.empty()) return 1;
   if (singular || norm_of_a == 0 || std::isinf(norm_of_a)) return 0;
 
   constexpr Index usual_solves = 5;
   solver.expect_vectors(usual_solves);
   // Exchanging rows changes neither norm, and a matrix's ∞-norm is its adjoint's one-norm.
   const double estimate = algorithms::estimate_reciprocal_condition<T>(
-      state.shape.rows, norm_of_a, [&](Operation operation, std::span<T> x) {
+      state.a.shape.rows, norm_of_a, [&](Operation operation, std::span<T> x) {
         const bool turned = (operation == Operation::adjoint) == (which == Norm::one);
         solver.apply_inverse(turned ? Operation::adjoint : Operation::none, x);
       });
@@ -219,13 +215,10 @@ LogDeterminant<T> LuFactors<T>::log_determinant() const {
   // Without pivoting, a zero pivot says nothing of the determinant.
   if (state.pivoting == Pivoting::none) api::check_regular(state.info, state.pivoting);
   if (state.info != 0) return {0, -HUGE_VAL};
-  if (state.shape.empty()) return {};
-  const std::vector<T> diagonal = state.borrowed.data != nullptr
-                                      ? api::diagonal_of(name, state.borrowed)
-                                      : api::diagonal_of(name, *state.tiles);
+  if (state.a.shape.empty()) return {};
   std::complex<double> sign = 1;
   double log = 0;
-  for (Index i = 0; const std::complex<double> pivot : diagonal) {
+  for (Index i = 0; const std::complex<double> pivot : api::diagonal_of(name, state.a)) {
     sign *= (state.pivots[i] == i + 1 ? pivot : -pivot) / std::abs(pivot);
     log += std::log(std::abs(pivot));
     ++i;
@@ -243,10 +236,10 @@ Report LuFactors<T>::invert(View<T> inverse, const Options& options) const {
   const Options settings = api::understood(name.call, options);
   const auto& state = api::solvable(name.call, api::present(state_));
   api::check(name, inverse);
-  api::check_shape(name, api::shape_of(inverse), state.shape);
-  api::check_apart(name, inverse, "the factors", state.borrowed);
+  api::check_shape(name, api::shape_of(inverse), state.a.shape);
+  api::check_apart(name, inverse, "the factors", state.a.view);
   api::check_regular(state.info, state.pivoting);
-  if (state.shape.empty()) return {};
+  if (state.a.shape.empty()) return {};
   api::Call call(name.call, settings);
   call.locate(name.argument, inverse);
   const api::Parts parts(call.ledger());

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "algorithms/algorithm.hpp"
-#include "api/dense/matrix_state.hpp"
+#include "api/dense/factored.hpp"
 #include "api/dense/row_order.hpp"
 #include "codelets/lu/pivot.hpp"
 
@@ -16,10 +16,12 @@ using runtime::TiledMatrix;
 
 template <class T>
 struct LuState {
-  LuState(Shape size, Pivoting how)
-      : shape(size),
+  LuState(View<const T> factored, Pivoting how)
+      : a(factored),
         pivoting(how),
-        records(std::make_shared<std::vector<Pivot>>(std::min(size.rows, size.columns))) {}
+        records(std::make_shared<std::vector<Pivot>>(std::min(a.shape.rows, a.shape.columns))) {}
+  /// For factors that lie in no view.
+  LuState(Shape size, Pivoting how) : LuState(shape<T>(size.rows, size.columns), how) {}
 
   /// A tile of the records for each panel, for the factorization to write.
   [[nodiscard]] std::shared_ptr<const TiledMatrix<Pivot>> pivot_tiles() const {
@@ -52,13 +54,10 @@ struct LuState {
     return info == 0 ? Status::success : Status::singular;
   }
 
-  Shape shape;
+  Factored<T> a;
   Index width = 1;
   Pivoting pivoting;
-  View<const T> borrowed;                       // The view, if it was one.
-  std::shared_ptr<const TiledMatrix<T>> tiles;  // A Matrix's block columns, or a view's if kept.
-  std::shared_ptr<const bool> tiles_intact;
-  std::atomic<bool> on_gpu = false;  // Where `tiles` are expected. A solve may bring them there.
+  std::atomic<bool> on_gpu = false;  // Where `a.tiles` are expected. A solve may bring them there.
   std::shared_ptr<std::vector<Pivot>> records;
   Report report;
 

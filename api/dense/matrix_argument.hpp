@@ -52,9 +52,7 @@ class MatrixArgument {
   [[nodiscard]] runtime::TileShape matrix_tile() const;
   /// Undoes the operation, or applies it.
   [[nodiscard]] runtime::TileShape as_stored(runtime::TileShape tile) const {
-    return is_turned() ? runtime::TileShape{tile.columns, tile.rows, tile.leading_columns,
-                                            tile.leading_rows}
-                       : tile;
+    return is_turned() ? tile.transposed() : tile;
   }
 
  private:

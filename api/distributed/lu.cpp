@@ -16,10 +16,10 @@ template <class T>
 struct DistributedLuState {
   DistributedLuState(const DistributedDenseState<T>& factored, Pivoting pivoting)
       : a(factored), lu(factored.shape(), pivoting) {
-    lu.width = std::min(a.grid().across.block, std::max<Index>(lu.shape.columns, 1));
+    lu.width = std::min(a.grid().across.block, std::max<Index>(a.shape().columns, 1));
   }
 
-  [[nodiscard]] Index panel_bytes() const { return lu.shape.rows * lu.width * Index{sizeof(T)}; }
+  [[nodiscard]] Index panel_bytes() const { return a.shape().rows * lu.width * Index{sizeof(T)}; }
   /// The panel in use and the next two, so that a rank can look ahead.
   [[nodiscard]] Index room_for_messages() const { return 3 * panel_bytes() + (Index{1} << 20); }
 
@@ -88,8 +88,8 @@ Report solve_spread(DistributedLuState<T>& state, Operation operation, const std
   runtime::Tile<std::int32_t> order;
   const auto prepare = [&] {
     check_enum({"solve", "operation"}, operation, Operation::adjoint);
-    check_square({"solve", "the factored matrix"}, state.lu.shape);
-    check_shape({"solve", "b"}, b_shape, {state.lu.shape.rows, b_shape.columns});
+    check_square({"solve", "the factored matrix"}, state.a.shape());
+    check_shape({"solve", "b"}, b_shape, {state.a.shape().rows, b_shape.columns});
     check_regular(state.lu.info, state.lu.pivoting);
     call.emplace("solve", understood("solve", given));
     b.emplace(make_b(*call));

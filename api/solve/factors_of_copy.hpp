@@ -51,7 +51,7 @@ class LuOfCopy final : public FactorsIn<T, U> {
     columns_.reset();
     columns_ = TiledMatrix<U>::zeros(n_, n_, {.columns = plan_.width});
     a.copy_scaled(scaling, shift, &*columns_);
-    LuState<U> state({n_, n_}, plan_.schedule.pivoting);
+    LuState<U> state(Shape{n_, n_}, plan_.schedule.pivoting);
     state.width = plan_.width;
     const auto pivots = state.pivot_tiles();
     graph_.go_on_with(plan_.policy);
