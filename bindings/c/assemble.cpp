@@ -67,7 +67,6 @@ starling_status starling_assemble(const starling_entries* entries, starling_csr*
                 0,
                 std::ssize(data.values),
                 nullptr};
-      return sl::Status::success;
     });
   });
 }

@@ -61,7 +61,6 @@ starling_status starling_set_option(starling_options* options, const char* name,
     } else {
       sl::c::refuse("value", "must be a whole number for " + wanted);
     }
-    return sl::Status::success;
   });
 }
 

@@ -34,17 +34,6 @@ starling_status with_factors(const starling_factors* factors, Body body) {
   return guarded([&] { return std::visit(body, required("factors", factors).held); });
 }
 
-template <class Body>
-starling_status with_lu(const starling_factors* factors, Body body) {
-  return with_factors(factors, [&](const auto& held) -> sl::Status {
-    if constexpr (requires { held.pivots(); }) {
-      return body(held);
-    } else {
-      refuse("factors", "are Cholesky's, and this call is for LU");
-    }
-  });
-}
-
 template <class T>
 sl::Report solve_with(const sl::LuFactors<T>& lu, sl::Operation operation, const starling_matrix& b,
                       const sl::Options& options) {
@@ -119,12 +108,15 @@ int64_t starling_info(const starling_factors* factors) {
 
 starling_status starling_pivots(const starling_factors* factors, int32_t* pivots,
                                 int64_t capacity) {
-  return with_lu(factors, [&](const auto& lu) {
-    if (capacity < std::ssize(lu.pivots())) {
-      refuse("pivots", "must have room for " + std::to_string(lu.pivots().size()));
+  return with_factors(factors, [&](const auto& held) {
+    if constexpr (requires { held.pivots(); }) {
+      const std::span<const int32_t> own = held.pivots();
+      if (capacity < std::ssize(own))
+        refuse("pivots", "must have room for " + std::to_string(own.size()));
+      if (!own.empty()) std::ranges::copy(own, &required("pivots", pivots));
+    } else {
+      refuse("factors", "are Cholesky's, and this call is for LU");
     }
-    if (!lu.pivots().empty()) std::ranges::copy(lu.pivots(), &required("pivots", pivots));
-    return sl::Status::success;
   });
 }
 
@@ -148,7 +140,6 @@ starling_status starling_reciprocal_condition(const starling_factors* factors, c
         refuse("which", "must be '1' or 'I'");
       result = held.reciprocal_condition(norm_of_a, common(options));
     }
-    return sl::Status::success;
   });
 }
 
@@ -160,7 +151,6 @@ starling_status starling_log_determinant(const starling_factors* factors, starli
     const auto found = determinant_of(held);
     first = starling_scalar{std::real(found.sign), std::imag(found.sign)};
     second = found.log;
-    return sl::Status::success;
   });
 }
 

@@ -37,8 +37,7 @@ starling_status starling_form_q(starling_matrix a, starling_matrix tau, starling
 starling_status starling_least_squares(char op, starling_matrix a, starling_matrix b,
                                        starling_matrix x, starling_fit_result* result,
                                        const starling_options* options) {
-  std::string failure;
-  const starling_status status = guarded("a", a.type, [&]<class T>(T) {
+  return guarded("a", a.type, [&]<class T>(T) {
     const sl::Operation operation = operation_for("op", op);
     if (sl::is_complex<T> && operation == sl::Operation::adjoint)
       refuse("op", "must be 'N' or 'T' for a complex matrix");
@@ -53,9 +52,6 @@ starling_status starling_least_squares(char op, starling_matrix a, starling_matr
     remember(found.report);
     if (result != nullptr)
       *result = {found.rank, found.relative_residual, found.reciprocal_condition};
-    failure = found.failure;
-    return found.status;
+    return Outcome{found.status, found.failure};
   });
-  if (status > 0) set_last_error(failure);
-  return status;
 }

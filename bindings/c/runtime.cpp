@@ -22,7 +22,6 @@ starling_status starling_start(int64_t cpu_workers, int64_t gpus, const char* sc
       if (cpu_workers >= 0 || gpus >= 0 || scheduler != nullptr) throw;
       sl::system_info();  // Throws the same, unless the cause was that the runtime runs already.
     }
-    return sl::Status::success;
   });
 }
 
@@ -30,22 +29,15 @@ starling_status starling_stop() {
   return sl::c::guarded([] {
     const std::unique_ptr<sl::Runtime> runtime(started.exchange(nullptr));
     sl::wait();
-    return sl::Status::success;
   });
 }
 
 starling_status starling_wait() {
-  return sl::c::guarded([] {
-    sl::wait();
-    return sl::Status::success;
-  });
+  return sl::c::guarded([] { sl::wait(); });
 }
 
 starling_status starling_release_gpu_memory() {
-  return sl::c::guarded([] {
-    sl::release_gpu_memory();
-    return sl::Status::success;
-  });
+  return sl::c::guarded([] { sl::release_gpu_memory(); });
 }
 
 starling_status starling_workers(int64_t* cpu_workers, int64_t* gpus) {
@@ -55,7 +47,6 @@ starling_status starling_workers(int64_t* cpu_workers, int64_t* gpus) {
     if (gpus != nullptr) {
       *gpus = std::ranges::count_if(machine.gpus, [](const auto& gpu) { return gpu.workers > 0; });
     }
-    return sl::Status::success;
   });
 }
 
@@ -67,25 +58,19 @@ starling_status starling_start_trace(starling_trace** trace) {
   return sl::c::guarded([&] {
     starling_trace*& result = sl::c::required("trace", trace);
     result = new starling_trace;
-    return sl::Status::success;
   });
 }
 
 starling_status starling_save_trace(const starling_trace* trace, const char* path) {
-  return sl::c::guarded([&] {
-    sl::c::required("trace", trace).trace.save(&sl::c::required("path", path));
-    return sl::Status::success;
-  });
+  return sl::c::guarded(
+      [&] { sl::c::required("trace", trace).trace.save(&sl::c::required("path", path)); });
 }
 
 void starling_free_trace(starling_trace* trace) { delete trace; }
 
 void* starling_allocate_pinned(size_t bytes) {
   void* memory = nullptr;
-  sl::c::guarded([&] {
-    memory = sl::allocate_pinned(bytes);
-    return sl::Status::success;
-  });
+  sl::c::guarded([&] { memory = sl::allocate_pinned(bytes); });
   return memory;
 }
 
@@ -98,6 +83,5 @@ starling_status starling_expected_seconds(int64_t routine, int64_t type, int64_t
   return sl::c::guarded("type", type, [&]<class T>(T) {
     sl::c::required("seconds", seconds) =
         sl::expected_seconds<T>(static_cast<sl::Routine>(routine), m, n, k);
-    return sl::Status::success;
   });
 }

@@ -48,8 +48,7 @@ template <class Matrix>
 starling_status solve_system(int64_t type, Matrix matrix, const starling_matrix& b,
                              const starling_matrix& x, starling_solve_result* result,
                              const starling_options* options) {
-  std::string failure;
-  const starling_status status = guarded("a", type, [&]<class T>(T zero) {
+  return guarded("a", type, [&]<class T>(T zero) {
     starling_options given = understood(options);
     sl::SolveOptions settings = solve_options(given);
     settings.near_null_space = near_null_space_of<T>(given, b.rows);
@@ -57,11 +56,8 @@ starling_status solve_system(int64_t type, Matrix matrix, const starling_matrix&
         sl::solve(matrix(zero), view_as<T>("b", b), view_as<T>("x", x), settings);
     remember(found.report);
     if (result != nullptr) *result = result_for(found);
-    failure = found.failure;
-    return found.status;
+    return Outcome{found.status, found.failure};
   });
-  if (status > 0) set_last_error(failure);
-  return status;
 }
 
 }  // namespace

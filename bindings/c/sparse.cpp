@@ -99,7 +99,6 @@ starling_status starling_prepare(starling_csr* a, const starling_options* option
     if (required("a", a).prepared != nullptr) refuse("a", "is prepared already");
     return with_type("a", a->type, [&]<class T>(T) {
       a->prepared = new std::any(sl::PreparedMatrix<T>(csr_as<T>(*a), common(options)));
-      return sl::Status::success;
     });
   });
 }
@@ -110,7 +109,6 @@ starling_status starling_update_prepared(starling_csr* a, const starling_options
     return with_type("a", a->type, [&]<class T>(T) {
       if (prepared_as<T>(*a) == nullptr) refuse("a", "was prepared with another type");
       prepared_as<T>(*a)->update(csr_as<T>(*a), common(options));
-      return sl::Status::success;
     });
   });
 }

@@ -41,11 +41,11 @@ Enum named_by(const char* argument, char letter, std::string_view letters, const
 
 }  // namespace
 
-starling_status guarded(const std::function<Status()>& body) noexcept {
+starling_status run_guarded(const std::function<Outcome()>& body) noexcept {
   try {
-    const Status status = body();
+    const auto [status, cause] = body();
     return noting(static_cast<starling_status>(status),
-                  status == Status::success ? "" : to_string(status));
+                  status == Status::success ? "" : cause.c_str());
   } catch (const ArgumentError& error) {
     return noting(STARLING_BAD_ARGUMENT, error.what());
   } catch (const std::bad_alloc&) {
@@ -55,10 +55,6 @@ starling_status guarded(const std::function<Status()>& body) noexcept {
   } catch (...) {
     return noting(STARLING_FAILURE, "a routine of the caller's threw");
   }
-}
-
-void set_last_error(const std::string& message) noexcept {
-  noting(STARLING_SUCCESS, message.c_str());
 }
 
 Status remember(const Report& report) {
@@ -131,6 +127,5 @@ starling_status starling_last_report(starling_report* report) {
                               call.cuda().flops,    call.bytes_to_gpu(), call.bytes_from_gpu(),
                               call.emulated_flops()};
     std::memcpy(report, &all, all.size);
-    return sl::Status::success;
   });
 }

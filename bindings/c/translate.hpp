@@ -9,10 +9,28 @@
 
 namespace starling::c {
 
+/// How a call's body has ended, and what `starling_last_error` says of that.
+struct Outcome {
+  Status status = Status::success;
+  std::string cause = to_string(status);
+};
+
 /// Runs a call's body, and keeps the message of what it throws or returns.
-starling_status guarded(const std::function<Status()>& body) noexcept;
-/// Replaces the message that `guarded` has kept.
-void set_last_error(const std::string& message) noexcept;
+starling_status run_guarded(const std::function<Outcome()>& body) noexcept;
+
+/// The same for a body that returns an `Outcome`, a `Status`, or nothing for success.
+template <class Body>
+starling_status guarded(Body body) noexcept {
+  return run_guarded([&] {
+    if constexpr (std::is_void_v<decltype(body())>) {
+      body();
+      return Outcome{};
+    } else {
+      return Outcome{body()};
+    }
+  });
+}
+
 /// For `starling_last_report`. Returns success.
 Status remember(const Report& report);
 
@@ -50,7 +68,7 @@ inline constexpr Index type_code = (is_complex<T> ? STARLING_COMPLEX_FLOAT : STA
 
 /// Calls `body` with a zero of that scalar type.
 template <class Body>
-Status with_type(const char* argument, Index type, Body body) {
+auto with_type(const char* argument, Index type, Body body) {
   switch (type) {
     case STARLING_FLOAT:
       return body(float{});
@@ -127,6 +145,14 @@ auto with_matrix(const char* argument, const starling_matrix& a, Body body) {
   check_type<T>(argument, a);
   if (a.owned != nullptr) return body(*static_cast<Matrix<T>*>(a.owned));
   return body(view_as<T>(argument, a));
+}
+
+/// A call that writes a view or a `Matrix`. `body(T, output)` returns its report.
+template <class Body>
+starling_status writing(const char* argument, const starling_matrix& a, Body body) noexcept {
+  return guarded(argument, a.type, [&]<class T>(T zero) {
+    return remember(with_matrix<T>(argument, a, [&](auto&& output) { return body(zero, output); }));
+  });
 }
 
 }  // namespace starling::c
