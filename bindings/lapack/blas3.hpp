@@ -27,10 +27,9 @@ struct Triangular {
       return bad;
     if (*m == 0 || *n == 0) return routine.skip();
     const auto offload = [&, order = order](const Library& starling) {
-      const starling_options options = offload_options();
       return (starling.*Function)(*side, *triangle, *op, *diagonal, as_scalar(*alpha),
                                   matrix_of(a, order, order, *lda), matrix_of(b, *m, *n, *ldb),
-                                  &options);
+                                  offload_options());
     };
     routine.run({STARLING_ROUTINE_TRSM, routine.type, order, others}, offload, side, triangle, op,
                 diagonal, m, n, alpha, a, lda, b, ldb);
@@ -69,10 +68,9 @@ struct RankUpdate {
       return bad;
     if (*n == 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
-      const starling_options options = offload_options();
       const starling_status status = (starling.*Function)(
           *triangle, *op, as_scalar(*alpha), matrix_of(a, rows, is_plain(*op) ? *k : *n, *lda),
-          as_scalar(*beta), matrix_of(c, *n, *n, *ldc), &options);
+          as_scalar(*beta), matrix_of(c, *n, *n, *ldc), offload_options());
       if (*beta != Factor{0}) return status;
       // The underlying routine repeats it for the floating-point flags, as for GEMM. An infinity or
       // a NaN anywhere in C shows on its diagonal too.
@@ -115,10 +113,9 @@ struct Symmetric {
       return bad;
     if (*m == 0 || *n == 0) return routine.skip();
     const auto offload = [&, order = order](const Library& starling) {
-      const starling_options options = offload_options();
       return (starling.*Function)(*side, *triangle, as_scalar(*alpha),
                                   matrix_of(a, order, order, *lda), matrix_of(b, *m, *n, *ldb),
-                                  as_scalar(*beta), matrix_of(c, *m, *n, *ldc), &options);
+                                  as_scalar(*beta), matrix_of(c, *m, *n, *ldc), offload_options());
     };
     routine.run({STARLING_ROUTINE_HEMM, routine.type, order, others}, offload, side, triangle, m, n,
                 alpha, a, lda, b, ldb, beta, c, ldc);
@@ -165,9 +162,8 @@ struct Trtrs {
     if (is_plain(*diagonal)) *info = first_zero_on_diagonal(a, *n, *lda);
     if (*n == 0 || *columns == 0 || *info != 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
-      const starling_options options = offload_options();
       return starling.trsm('L', *triangle, *op, *diagonal, 1, matrix_of(a, *n, *n, *lda),
-                           matrix_of(b, *n, *columns, *ldb), &options);
+                           matrix_of(b, *n, *columns, *ldb), offload_options());
     };
     routine.run({STARLING_ROUTINE_TRSM, routine.type, *n, *columns}, offload, triangle, op,
                 diagonal, n, columns, a, lda, b, ldb, info);

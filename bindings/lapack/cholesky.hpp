@@ -8,8 +8,8 @@ namespace starling::lapack {
 template <class Int>
 starling_status factor_cholesky(Factors& factors, char triangle, starling_matrix a, Int* info,
                                 bool keep_on_gpu) {
-  const starling_options options = offload_options(keep_on_gpu);
-  const starling_status status = factors.starling.cholesky(triangle, a, &factors.handle, &options);
+  const starling_status status =
+      factors.starling.cholesky(triangle, a, &factors.handle, offload_options(keep_on_gpu));
   if (status >= 0) *info = factors.info();
   return status;
 }
@@ -37,8 +37,7 @@ struct Potrf {
     if (*n == 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
       Factors factors{starling};
-      return factor_cholesky(factors, *triangle, starling_view(routine.type, a, *n, *n, *lda), info,
-                             false);
+      return factor_cholesky(factors, *triangle, matrix_of(a, *n, *n, *lda), info, false);
     };
     routine.run({STARLING_ROUTINE_CHOLESKY, routine.type, *n, *n}, offload, triangle, n, a, lda,
                 info);
@@ -58,10 +57,10 @@ struct Potrs {
     if (*n == 0 || *columns == 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
       Factors factors{starling};
-      const starling_status status = starling.cholesky_factor(
-          *triangle, starling_view(routine.type, a, *n, *n, *lda), &factors.handle);
+      const starling_status status =
+          starling.cholesky_factor(*triangle, matrix_of(a, *n, *n, *lda), &factors.handle);
       if (status != STARLING_SUCCESS) return STARLING_BAD_ARGUMENT;
-      return factors.solve('N', starling_view(routine.type, b, *n, *columns, *ldb));
+      return factors.solve('N', matrix_of(b, *n, *columns, *ldb));
     };
     routine.run({STARLING_ROUTINE_CHOLESKY_SOLVE, routine.type, *n, *columns}, offload, triangle, n,
                 columns, a, lda, b, ldb, info);
@@ -81,9 +80,9 @@ struct Posv {
     if (*n == 0 || *columns == 0) return Potrf<T, F>::run(triangle, n, a, lda, info);
     const auto offload = [&](const Library& starling) {
       Factors factors{starling};
-      const starling_status status = factor_cholesky(
-          factors, *triangle, starling_view(routine.type, a, *n, *n, *lda), info, true);
-      return factors.solve_after(status, starling_view(routine.type, b, *n, *columns, *ldb), [&] {
+      const starling_status status =
+          factor_cholesky(factors, *triangle, matrix_of(a, *n, *n, *lda), info, true);
+      return factors.solve_after(status, matrix_of(b, *n, *columns, *ldb), [&] {
         Potrs<T, F>::run(triangle, n, columns, a, lda, b, ldb, info);
       });
     };

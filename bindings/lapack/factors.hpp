@@ -14,8 +14,7 @@ struct Factors {
   [[nodiscard]] int info() const { return static_cast<int>(starling.info(handle)); }
 
   [[nodiscard]] starling_status solve(char op, starling_matrix b) const {
-    const starling_options options = offload_options();
-    return starling.solve(handle, op, b, &options);
+    return starling.solve(handle, op, b, offload_options());
   }
 
   /// For a driver, whose A has been overwritten, so that the call cannot be passed through any

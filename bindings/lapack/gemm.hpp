@@ -73,13 +73,12 @@ struct Gemm {
     if (m == 0 || n == 0) return routine.skip();
     const auto stored = [&](char op, const T* data, Int rows, Int columns, Int ld) {
       if (!is_plain(op)) std::swap(rows, columns);
-      return starling_view(routine.type, data, rows, columns, ld);
+      return matrix_of(data, rows, columns, ld);
     };
     const auto offload = [&](const Library& starling) {
-      const starling_options options = offload_options();
       const starling_status status = starling.gemm(
           op_a, op_b, as_scalar(alpha), stored(op_a, a, m, k, lda), stored(op_b, b, k, n, ldb),
-          as_scalar(beta), stored('N', c, m, n, ldc), &options);
+          as_scalar(beta), stored('N', c, m, n, ldc), offload_options());
       if (status < 0) return beta == T{0} ? STARLING_BAD_ARGUMENT : status;  // No input is lost.
       // An overflow or an invalid operation raises its flag on a worker, or on a GPU not at all.
       // Callers such as NumPy read their own thread's flags, so the underlying routine repeats it.

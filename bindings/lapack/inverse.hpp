@@ -43,10 +43,9 @@ struct Getri {
         std::any_of(pivots, pivots + n, [&](Int row) { return row < 1 || row > n; }))
       return false;
     for (Index i = 0; i < n; ++i) x(i, i) = 1;
-    const starling_options options = offload_options();
     const starling_matrix factors = matrix_of(a.data, n, n, a.ld);
-    if (starling.trsm('R', 'U', 'N', 'N', 1, factors, x.matrix(), &options) < 0 ||
-        starling.trsm('R', 'L', 'N', 'U', 1, factors, x.matrix(), &options) < 0)
+    if (starling.trsm('R', 'U', 'N', 'N', 1, factors, x.matrix(), offload_options()) < 0 ||
+        starling.trsm('R', 'L', 'N', 'U', 1, factors, x.matrix(), offload_options()) < 0)
       return false;
     std::vector<Index> order(n);
     std::iota(order.begin(), order.end(), 0);
@@ -69,12 +68,11 @@ struct Potri {
     *info = first_zero_on_diagonal(a, *n, *lda);
     if (*n == 0 || *info != 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
-      const starling_options options = offload_options();
       const Temporary<T> inverse(*n, *n);
       Factors factors{starling};
       if (starling.cholesky_factor(*triangle, matrix_of(a, *n, *n, *lda), &factors.handle) !=
               STARLING_SUCCESS ||
-          starling.invert(factors.handle, inverse.matrix(), &options) < 0)
+          starling.invert(factors.handle, inverse.matrix(), offload_options()) < 0)
         return STARLING_BAD_ARGUMENT;
       for (Index j = 0; j < *n; ++j) {
         inverse(j, j) = std::real(inverse(j, j));

@@ -11,8 +11,8 @@ namespace starling::lapack {
 template <class Int>
 starling_status factor_lu(Factors& factors, starling_matrix a, Int* pivots, Int* info,
                           bool keep_on_gpu) {
-  const starling_options options = offload_options(keep_on_gpu);
-  const starling_status status = factors.starling.lu(a, &factors.handle, &options);
+  const starling_status status =
+      factors.starling.lu(a, &factors.handle, offload_options(keep_on_gpu));
   if (status < 0) return status;
   *info = factors.info();
   std::vector<std::int32_t> narrow(std::min(a.rows, a.columns));
@@ -34,7 +34,7 @@ struct Getrf {
     if (*m == 0 || *n == 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
       Factors factors{starling};
-      return factor_lu(factors, starling_view(routine.type, a, *m, *n, *lda), pivots, info, false);
+      return factor_lu(factors, matrix_of(a, *m, *n, *lda), pivots, info, false);
     };
     routine.run({STARLING_ROUTINE_LU, routine.type, *m, *n}, offload, m, n, a, lda, pivots, info);
     return 0;
@@ -64,10 +64,10 @@ struct Getrs {
         return static_cast<std::int32_t>(row >= 1 && row <= *n ? row : 0);
       });
       // LAPACK divides by a zero in U, where Starling refuses to.
-      const starling_status status = starling.lu_factors(
-          starling_view(routine.type, a, *n, *n, *lda), narrow.data(), *n, &factors.handle);
+      const starling_status status =
+          starling.lu_factors(matrix_of(a, *n, *n, *lda), narrow.data(), *n, &factors.handle);
       if (status != STARLING_SUCCESS) return STARLING_BAD_ARGUMENT;
-      return factors.solve(*op, starling_view(routine.type, b, *n, *columns, *ldb));
+      return factors.solve(*op, matrix_of(b, *n, *columns, *ldb));
     };
     routine.run({STARLING_ROUTINE_LU_SOLVE, routine.type, *n, *columns}, offload, op, n, columns, a,
                 lda, pivots, b, ldb, info);
@@ -94,8 +94,8 @@ struct Gesv {
     const auto offload = [&](const Library& starling) {
       Factors factors{starling};
       const starling_status status =
-          factor_lu(factors, starling_view(routine.type, a, *n, *n, *lda), pivots, info, true);
-      return factors.solve_after(status, starling_view(routine.type, b, *n, *columns, *ldb), [&] {
+          factor_lu(factors, matrix_of(a, *n, *n, *lda), pivots, info, true);
+      return factors.solve_after(status, matrix_of(b, *n, *columns, *ldb), [&] {
         Getrs<T, F>::run("N", n, columns, a, lda, pivots, b, ldb, info);
       });
     };

@@ -32,8 +32,8 @@ struct Geqrf {
     const Int count = std::min(*m, *n);
     if (count == 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
-      const starling_options options = offload_options();
-      return starling.qr(matrix_of(a, *m, *n, *lda), matrix_of(tau, count, 1, count), &options);
+      return starling.qr(matrix_of(a, *m, *n, *lda), matrix_of(tau, count, 1, count),
+                         offload_options());
     };
     routine.run({STARLING_ROUTINE_QR, routine.type, *m, *n}, offload, m, n, a, lda, tau, work, size,
                 info);
@@ -62,11 +62,10 @@ struct Ungqr {
     workspace.report_size();
     if (*n == 0) return routine.skip();
     const auto offload = [&](const Library& starling) {
-      const starling_options options = offload_options();
       const Temporary<T> q(*m, *n);
       // A is as it was, so any failure can pass through.
       if (starling.form_q(matrix_of(a, *m, *k, *lda), matrix_of(tau, *k, 1, *m), q.matrix(),
-                          &options) < 0)
+                          offload_options()) < 0)
         return STARLING_BAD_ARGUMENT;
       for (Index j = 0; j < *n; ++j) q.copy_column(j, a + j * *lda);
       return STARLING_SUCCESS;
@@ -103,9 +102,8 @@ struct Unmqr {
     workspace.report_size();
     if (*m == 0 || *n == 0 || *k == 0) return routine.skip();
     const auto offload = [&, order = order](const Library& starling) {
-      const starling_options options = offload_options();
       return starling.apply_q(*side, *op, matrix_of(a, order, *k, *lda), matrix_of(tau, *k, 1, *k),
-                              matrix_of(c, *m, *n, *ldc), &options);
+                              matrix_of(c, *m, *n, *ldc), offload_options());
     };
     routine.run({STARLING_ROUTINE_APPLY_Q, routine.type, order, others, *k}, offload, side, op, m,
                 n, k, a, lda, tau, c, ldc, work, size, info);
@@ -163,18 +161,19 @@ struct Gels {
     const starling_matrix top = matrix_of(b.data, n, b.columns, b.ld);
     if (!is_in_range(starling, whole_a) || !is_in_range(starling, is_tall ? whole_b : top))
       return STARLING_BAD_ARGUMENT;
-    const starling_options options = offload_options();
     const Temporary<T> tau(n, 1);
-    if (const starling_status status = starling.qr(whole_a, tau.matrix(), &options); status < 0)
+    if (const starling_status status = starling.qr(whole_a, tau.matrix(), offload_options());
+        status < 0)
       return status;
 
     *info = static_cast<Int>(first_zero_on_diagonal(a.data, n, a.ld));
     if (*info != 0) return STARLING_SUCCESS;
     const auto multiply = [&](char op) {
-      return starling.apply_q('L', op, whole_a, tau.matrix(), whole_b, &options) >= 0;
+      return starling.apply_q('L', op, whole_a, tau.matrix(), whole_b, offload_options()) >= 0;
     };
     const auto substitute = [&](char op) {
-      return starling.trsm('L', 'U', op, 'N', 1, matrix_of(a.data, n, n, a.ld), top, &options) >= 0;
+      return starling.trsm('L', 'U', op, 'N', 1, matrix_of(a.data, n, n, a.ld), top,
+                           offload_options()) >= 0;
     };
     for (Index j = 0; j < b.columns && !is_tall; ++j) std::fill_n(&b(n, j), b.rows - n, T{0});
     const bool is_done =

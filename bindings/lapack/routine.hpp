@@ -58,10 +58,10 @@ starling_scalar as_scalar(T value) {
   return starling_scalar{std::real(value), std::imag(value)};
 }
 
-inline starling_options offload_options(bool keep_on_gpu = false) {
-  return {.size = sizeof(starling_options),
-          .tile = settings().tile,
-          .keep_on_gpu = keep_on_gpu ? 1 : 0};
+inline const starling_options* offload_options(bool keep_on_gpu = false) {
+  static const starling_options plain{.size = sizeof plain, .tile = settings().tile};
+  static const starling_options keeping{.size = plain.size, .tile = plain.tile, .keep_on_gpu = 1};
+  return keep_on_gpu ? &keeping : &plain;
 }
 
 /// An underlying routine may call others of ours, which are then part of the same call.
