@@ -99,8 +99,7 @@ class KrylovFrame {
     return needed ? job_.a.new_vector(graph_) : Blocks<T>{};
   }
 
-  const std::unique_ptr<Operator<T>> a =
-      job_.product.any() ? callers_operator(*this, job_.product) : matrix_operator(job_.a);
+  const std::unique_ptr<Operator<T>> a = operator_for(*this, job_);
   const Blocks<T> r = new_vector();
   /// For products. Nothing in it lasts from one iteration to the next.
   const Blocks<T> q = new_vector();

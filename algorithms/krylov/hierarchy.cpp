@@ -4,21 +4,14 @@ namespace starling::algorithms {
 namespace {
 
 template <class U>
-std::vector<Tile<U>> tiles_over(U* entries, const std::vector<Range>& pieces,
-                                const runtime::Location& location,
-                                const std::shared_ptr<void>& keeper) {
+std::vector<Tile<U>> tiles_over(const codelets::Array<U>& array, const std::vector<Range>& pieces,
+                                const runtime::Location& location) {
   std::vector<Tile<U>> tiles;
   tiles.reserve(pieces.size());
   for (const Range piece : pieces)
     tiles.push_back(
-        runtime::make_tile(view(entries + piece.first, piece.size, 1), location, keeper));
+        runtime::make_tile(view(array.data + piece.first, piece.size, 1), location, array.owner));
   return tiles;
-}
-
-template <class U>
-std::vector<Tile<U>> tiles_over(const codelets::Array<U>& array, const std::vector<Range>& pieces,
-                                const runtime::Location& location) {
-  return tiles_over(array.data, pieces, location, array.owner);
 }
 
 std::vector<Range> pieces_of(const Cuts& cuts) {
@@ -107,8 +100,8 @@ Hierarchy<T>::Hierarchy(const std::vector<codelets::MultigridLevel<T>>& made,
 template <Scalar T>
 Blocks<T> new_vector(Graph& graph, const Cuts& cuts) {
   const runtime::Scratch room = graph.allocate(cuts.extent() * Index{sizeof(T)});
-  return tiles_over(reinterpret_cast<T*>(room.memory.get()), pieces_of(cuts), room.location,
-                    room.memory);
+  return tiles_over<T>({reinterpret_cast<T*>(room.memory.get()), cuts.extent(), room.memory},
+                       pieces_of(cuts), room.location);
 }
 
 STARLING_INSTANTIATE(struct Hierarchy)

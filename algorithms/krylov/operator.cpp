@@ -152,14 +152,9 @@ class CallersOperator final : public Operator<T> {
 }  // namespace
 
 template <Scalar T>
-std::unique_ptr<Operator<T>> callers_operator(KrylovFrame<T>& frame,
-                                              const codelets::CallersRoutines<T>& routines) {
-  return std::make_unique<CallersOperator<T>>(frame, routines);
-}
-
-template <Scalar T>
-std::unique_ptr<Operator<T>> matrix_operator(const RowBlocks<T>& a) {
-  return std::make_unique<MatrixOperator<T>>(a);
+std::unique_ptr<Operator<T>> operator_for(KrylovFrame<T>& frame, const KrylovJob<T>& job) {
+  if (job.product.any()) return std::make_unique<CallersOperator<T>>(frame, job.product);
+  return std::make_unique<MatrixOperator<T>>(job.a);
 }
 
 template <Scalar T>
@@ -167,8 +162,7 @@ std::unique_ptr<Operator<T>> adjoint_operator(Graph& graph, const RowBlocks<T>& 
   return std::make_unique<AdjointOperator<T>>(graph, a);
 }
 
-STARLING_INSTANTIATE_FUNCTION(callers_operator)
-STARLING_INSTANTIATE_FUNCTION(matrix_operator)
+STARLING_INSTANTIATE_FUNCTION(operator_for)
 STARLING_INSTANTIATE_FUNCTION(adjoint_operator)
 
 }  // namespace starling::algorithms

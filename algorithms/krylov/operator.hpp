@@ -1,8 +1,7 @@
 // The matrices that a Krylov solver multiplies by.
 #pragma once
 
-#include "algorithms/sparse/row_blocks.hpp"
-#include "codelets/krylov/callers_routine.hpp"
+#include "algorithms/krylov/methods.hpp"
 #include "codelets/krylov/product_step.hpp"
 
 namespace starling::algorithms {
@@ -19,21 +18,16 @@ class Operator {
                                                         const Blocks<T>& v) = 0;
 };
 
-/// A itself, sparse or dense. The step's task multiplies the rows, so no product goes to memory
-/// and back.
 template <Scalar T>
-std::unique_ptr<Operator<T>> matrix_operator(const RowBlocks<T>& a);
+class KrylovFrame;
+
+/// A itself: by the job's routines if it has any, and otherwise from its sparse or dense rows. The
+/// step's task multiplies those, so no product goes to memory and back.
+template <Scalar T>
+std::unique_ptr<Operator<T>> operator_for(KrylovFrame<T>& frame, const KrylovJob<T>& job);
 
 /// Aᴴ, from the same rows.
 template <Scalar T>
 std::unique_ptr<Operator<T>> adjoint_operator(Graph& graph, const RowBlocks<T>& a);
-
-template <Scalar T>
-class KrylovFrame;
-
-/// A, by the caller's routines.
-template <Scalar T>
-std::unique_ptr<Operator<T>> callers_operator(KrylovFrame<T>& frame,
-                                              const codelets::CallersRoutines<T>& routines);
 
 }  // namespace starling::algorithms

@@ -206,10 +206,7 @@ void RowBlocks<T>::shift_into_range(Graph& graph, const RowSurvey& whole) {
     RowBlock<T>& block = blocks[b];
     const Tile<T>& values = block.dense.data ? block.dense : block.rows.values;
     if (!values.data) continue;
-    const runtime::Scratch room = graph.allocate(values.rows * values.columns * Index{sizeof(T)});
-    block.shifted =
-        make_tile(view(reinterpret_cast<T*>(room.memory.get()), values.rows, values.columns),
-                  room.location, room.memory);
+    block.shifted = graph.scratch<T>(values.rows, values.columns);
     codelets::copy(graph, hints_for(b), values, block.shifted);
     codelets::scale(graph, hints_for(b), block.shifted, factor);
 
