@@ -132,8 +132,7 @@ double expected_seconds(Routine routine, Index m, Index n, Index k) {
                                       : api::plan_lu<T>(planner, {m, n, kind, true}).estimate);
 }
 
-#define INSTANTIATE(T) template double expected_seconds<T>(Routine, Index, Index, Index);
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
+STARLING_INSTANTIATE_FUNCTION(expected_seconds)
 
 void export_models(const std::filesystem::path& path) {
   perfmodels::write_calibration(path, api::current_engine()->models().snapshot());

@@ -2,12 +2,13 @@
 
 #include <starling/trace.hpp>
 
-#include "api/recording.hpp"
+#include "api/call.hpp"
 #include "io/trace_formats.hpp"
+#include "runtime/recording.hpp"
 
 namespace starling {
 
-Trace::Trace() : recording_(api::start_recording()) {}
+Trace::Trace() : recording_(std::make_shared<runtime::Recording>(api::current_engine())) {}
 
 void Trace::save(const std::filesystem::path& path) const {
   const bool json = path.extension() == ".json";
@@ -15,7 +16,7 @@ void Trace::save(const std::filesystem::path& path) const {
     throw ArgumentError(
         fmt::format("{}: the name of a trace must end in .json or .svg", path.string()));
   }
-  const runtime::Timeline timeline = api::timeline_of(*recording_);
+  const runtime::Timeline timeline = recording_->timeline();
   io::OutputFile file(path);
   if (json) {
     io::write_trace_json(timeline, file);
