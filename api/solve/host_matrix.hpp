@@ -2,8 +2,6 @@
 // own memory, unless A lies on a GPU, is row-major or has rows that are not sorted.
 #pragma once
 
-#include <optional>
-
 #include <starling/io.hpp>
 
 #include "algorithms/sparse/row_blocks.hpp"
