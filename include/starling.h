@@ -302,7 +302,7 @@ STARLING_C_API starling_status starling_invert(const starling_factors* factors,
                                                starling_matrix inverse,
                                                const starling_options* options);
 
-// QR and least squares, on views.
+// QR and least squares. `tau`, B and X are views, and the other matrices may be owned.
 
 /// Factors A in place, as LAPACK's ?geqrf does. `tau` is a vector of min(m, n) entries.
 STARLING_C_API starling_status starling_qr(starling_matrix a, starling_matrix tau,

@@ -45,9 +45,11 @@ struct TallQrPlan {
   algorithms::TallQrLayout layout;
 };
 
-/// `n` counts B's columns too. A block of 8 n rows costs a twelfth more flops for the R above it.
+/// `n` counts B's `right_sides` too. A block of 8 n rows costs a twelfth more flops for the R above
+/// it.
 template <Scalar T>
-TallQrPlan plan_tall_qr(const Planner& planner, Index m, Index n, MemoryKind memory, Index tile) {
+TallQrPlan plan_tall_qr(const Planner& planner, Index m, Index n, Index right_sides,
+                        MemoryKind memory, Index tile) {
   const auto rows_in = [&](double bytes) {
     return std::max({static_cast<Index>(bytes / bytes_of(shape<T>(1, n))), 8 * n, m / 1024});
   };
@@ -56,7 +58,10 @@ TallQrPlan plan_tall_qr(const Planner& planner, Index m, Index n, MemoryKind mem
   const Index on_gpu =
       planner.gpus() > 0 ? std::min(m, rows_in(std::min(planner.gpu_capacity() / 8, most))) : m;
   const TiledPlan whole = plan_qr<T>(planner, on_gpu, n, memory, tile);
-  if (whole.route == Route::gpu) return {whole.policy, {whole.tile, on_gpu, 1, true}};
+  if (whole.route == Route::gpu) {
+    const Index width = plan_qr<T>(planner, on_gpu, n - right_sides, memory, tile).tile;
+    return {whole.policy, {2 * right_sides < n ? width : whole.tile, on_gpu, 1, true}};
+  }
   const Index on_a_core = rows_in(1e6);
   if (m < 2 * std::max<Index>(planner.cores(), 1) * on_a_core)
     return {whole.policy, {whole.tile, m}};

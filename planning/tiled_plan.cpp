@@ -120,12 +120,15 @@ class TiledRoutes final : public Routes<TiledPlan> {
     return best;
   }
 
-  /// No smaller than the number of handles allows.
+  /// No smaller than the number of handles allows. A GPU factors a panel 64 columns at a time.
   [[nodiscard]] Index tile_near(Index wanted) const {
     const Index least = divide_up(n_, algorithm_.in_block_columns ? 2048 : 127);
     if (problem_.tile > 0) return std::clamp(problem_.tile, least, n_);
     return even_piece(n_, std::max(wanted, least),
-                      wanted >= 1024 ? 128 : std::min<Index>(wanted, 16));
+                      wanted >= 1024 ? 128
+                      : algorithm_.in_block_columns && wanted > algorithm_.cpu_tiles.back()
+                          ? 64
+                          : std::min<Index>(wanted, 16));
   }
   /// A small A leaves room for wide blocks of B.
   [[nodiscard]] Index width_near(Index wanted, Index tile) const {

@@ -65,7 +65,7 @@ void qr(Graph& graph, const TiledMatrix<T>& a, const TiledMatrix<T>& t, Result r
 
 template <Scalar T>
 void apply_q(Graph& graph, QProduct product, const TiledMatrix<T>& a, const TiledMatrix<T>& t,
-             const TiledMatrix<T>& c) {
+             const TiledMatrix<T>& c, Result result) {
   const Index panels = t.block_columns();
   for (Index k = 0; k < panels; ++k) {
     const Panel<T> panel(a, t, k);
@@ -79,7 +79,7 @@ void apply_q(Graph& graph, QProduct product, const TiledMatrix<T>& a, const Tile
       if (product.is_of_identity && c.column_cuts()[j].end() <= panel.columns.first) continue;
       panel.apply(graph, {.locality_group = j}, product.side, product.operation, c.tiles()[j]);
     }
-    graph.send_home(c.tiles()[j]);
+    deliver(graph, std::array{c.tiles()[j]}, result);
   }
 }
 
@@ -101,7 +101,8 @@ void reduce_tall(Graph& graph, const TallQrLayout& layout, Operation operation,
     t.push_back(
         graph.keep(TiledMatrix<T>::zeros(std::min(layout.width, n), n, {.columns = layout.width})));
     // A tile that is written in pieces is fetched first, so its zeros would cross the bus.
-    if (layout.is_on_gpu) scale(graph, {}, T{0}, work.back(), Result::stays);
+    if (layout.is_on_gpu && (above > 0 || n % layout.width != 0))
+      scale(graph, {}, T{0}, work.back(), Result::stays);
   }
   // Among several chains, each step is one task, so that its block stays in one core's cache.
   const auto absorb = [&](Index chain, Index rows, const auto& fill) {

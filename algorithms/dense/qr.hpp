@@ -20,10 +20,10 @@ struct QProduct {
   bool is_of_identity = false;  ///< C is the identity's first columns, and Q is on the left.
 };
 
-/// `t` has only the τ on its diagonals, and is completed. C's tiles span Q's order, and go home.
+/// `t` has only the τ on its diagonals, and is completed. C's tiles span Q's order.
 template <Scalar T>
 void apply_q(Graph& graph, QProduct product, const TiledMatrix<T>& a, const TiledMatrix<T>& t,
-             const TiledMatrix<T>& c);
+             const TiledMatrix<T>& c, Result result = Result::goes_home);
 
 struct TallQrLayout {
   Index width;       ///< Of a block column.

@@ -59,7 +59,10 @@ class MatrixState {
   void forget_failures(runtime::Graph& graph) const;
 
   /// True until the next call that writes the matrix.
-  std::shared_ptr<const bool> watch() { return intact_ = std::make_shared<bool>(true); }
+  std::shared_ptr<const bool> watch() {
+    if (!intact_) intact_ = std::make_shared<bool>(true);
+    return intact_;
+  }
 
   void wait() const {
     for (const Writer& writer : writers_) writer.ledger->wait();

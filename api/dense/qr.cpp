@@ -46,24 +46,34 @@ const Factored<T>& intact_factors(std::string_view call,
   return *a;
 }
 
+/// For an output that the factors must not share memory with, of which a view has so many columns.
+template <Scalar T>
+void check_output(const MatrixArgument<T>& c, View<const T> given, const Factored<T>& a,
+                  Index columns) {
+  check_ld(c.name(), c.is_view() ? given.ld : c.shape().rows);
+  if (a.is_view())
+    check_apart(c.name(), given, "the factors", a.view.block(0, 0, a.shape.rows, columns));
+  if (!c.is_view() && c.state()->tiles() == a.tiles) c.name().refuse("is the factored Matrix");
+}
+
 /// By as many of the first reflectors as `tau` has entries.
 template <Scalar T>
-Report multiply_by_q(Name name, algorithms::QProduct product, const Factored<T>& a,
-                     std::span<const T> tau, View<T> c, const Options& options) {
-  if (tau.empty() || shape_of(c).empty()) return {};
-  Call call(name.call, options);
+Report multiply_by_q(algorithms::QProduct product, const Factored<T>& a, std::span<const T> tau,
+                     MatrixArgument<T> c, const Options& options) {
+  if (tau.empty() || c.shape().empty()) return {};
+  Call call(c.name().call, options);
   const runtime::Location a_at = a.locate(call);
-  const runtime::Location c_at = call.locate(name.argument, c);
+  c.locate(call);
   const bool is_left = product.side == Side::left;
   const Index count = std::ssize(tau);
-  const Index others = is_left ? c.columns : c.rows;
+  const Index others = is_left ? c.shape().columns : c.shape().rows;
   const Index tile = a.is_view() ? options.tile : a.tiles->column_cuts()[0].size;
-  const TiledPlan plan = plan_apply_q<T>(call.planner(), {.order = count,
-                                                          .memory = a_at.kind,
-                                                          .tile = tile,
-                                                          .right_sides = others,
-                                                          .memory_of_b = c_at.kind,
-                                                          .more_rows = a.shape.rows - count});
+  TiledPlan plan = plan_apply_q<T>(call.planner(), {.order = count,
+                                                    .memory = a_at.kind,
+                                                    .tile = tile,
+                                                    .right_sides = others,
+                                                    .memory_of_b = c.memory(),
+                                                    .more_rows = a.shape.rows - count});
   const TiledMatrix<T> v = a.is_view() ? TiledMatrix<T>(a.view.block(0, 0, a.shape.rows, count),
                                                         a_at, {.columns = plan.tile})
                                        : a.tiles->part({0, a.shape.rows}, {0, count});
@@ -73,10 +83,65 @@ Report multiply_by_q(Name name, algorithms::QProduct product, const Factored<T>&
   for (Index j = 0; j < count; ++j) triangles(j % width, j) = tau[j];
   const runtime::TileShape block{.columns = block_width(plan.width, others)};
   const TiledMatrix<T> t(triangles, {}, {.columns = width}, memory);
-  const TiledMatrix<T> blocks(c, c_at, is_left ? block : block.transposed());
+  if (plan.policy.direct && !c.is_view()) plan.policy = {};  // Only tasks can reach its tiles.
   runtime::Graph graph = call.graph(plan.policy);
-  algorithms::apply_q(graph, product, v, t, blocks);
+  const runtime::TileShape shape = is_left ? block : block.transposed();
+  if (MatrixState<T>* const matrix = c.state()) {
+    matrix->retile(graph, shape);
+    matrix->written_by(graph);
+    matrix->set_on_gpu(plan.fits_gpu);
+  }
+  const TiledMatrix<T> blocks = c.cut(shape);
+  algorithms::apply_q(graph, product, v, t, blocks,
+                      c.is_view() ? algorithms::Result::goes_home : algorithms::Result::stays);
   return call.finish(graph);
+}
+
+template <Scalar T>
+Report apply_reflectors(const Factored<T>& a, std::span<const T> tau, Side side,
+                        Operation operation, const Operand<T>& given, const Options& options) {
+  const Name name{"apply_q", "c"};
+  const Options settings = understood(name.call, options);
+  check_enum({name.call, "side"}, side, Side::right);
+  check_enum({name.call, "operation"}, operation, Operation::adjoint);
+  if (is_complex<T> && operation == Operation::transpose)
+    Name{name.call, "operation"}.refuse("must be none or the adjoint for a complex Q");
+  const MatrixArgument<T> c(name, given);
+  const Shape shape = c.shape();
+  const Index m = a.shape.rows;
+  check_shape(name, shape, side == Side::left ? Shape{m, shape.columns} : Shape{shape.rows, m});
+  check_output(c, given.view, a, std::ssize(tau));
+  return multiply_by_q<T>({side, operation}, a, tau, c, settings);
+}
+
+template <Scalar T>
+Report form_columns_of_q(const Factored<T>& a, std::span<const T> tau, const Operand<T>& given,
+                         const Options& options) {
+  const Name name{"form_q", "q"};
+  const Options settings = understood(name.call, options);
+  MatrixArgument<T> q(name, given);
+  check_shape(name, q.shape(), {a.shape.rows, std::min(q.shape().columns, a.shape.rows)});
+  check_output(q, given.view, a, a.shape.columns);
+  if (q.shape().empty()) return {};
+
+  Call call(name.call, settings);
+  a.locate(call);
+  q.locate(call);
+  const Parts parts(call.ledger());
+  parts.add(set_identity<T>({name, given}, settings));
+  // Later reflectors leave these columns of the identity as they are.
+  const Index used = std::min(std::ssize(tau), q.shape().columns);
+  parts.add(multiply_by_q<T>({.is_of_identity = true}, a, tau.first(used), q, settings));
+  return parts.finish();
+}
+
+template <Scalar T>
+std::vector<T> checked_tau(Shape a, VectorView<const T> tau) {
+  const Name name{"QrFactors", "tau"};
+  const View<const T> column = column_of(name, tau, std::min(a.rows, a.columns));
+  if (Call(name.call, Options{}).locate(name.argument, column).kind == MemoryKind::device)
+    name.refuse("must lie in host memory");
+  return {column.data, column.data + column.rows};
 }
 
 }  // namespace
@@ -123,12 +188,21 @@ template <Scalar T>
 QrFactors<T>::QrFactors(View<const T> a, VectorView<const T> tau)
     : a_(std::make_shared<const api::Factored<T>>(a)) {
   api::check_for_reflectors({"QrFactors", "a"}, a);
-  const api::Name name{"QrFactors", "tau"};
-  const View<const T> column = api::column_of(name, tau, std::min(a.rows, a.columns));
-  if (column.rows == 0) return;
-  if (api::Call(name.call, Options{}).locate(name.argument, column).kind == MemoryKind::device)
-    name.refuse("must lie in host memory");
-  tau_.assign(column.data, column.data + column.rows);
+  tau_ = api::checked_tau<T>(api::shape_of(a), tau);
+}
+
+template <Scalar T>
+QrFactors<T>::QrFactors(Matrix<T>& a, VectorView<const T> tau) {
+  auto& matrix = api::Internals::state({"QrFactors", "a"}, a);
+  tau_ = api::checked_tau<T>(api::shape_of(a), tau);
+  if (matrix.tiles()->row_cuts().count() > 1) {
+    const api::Call call("QrFactors", Options{});
+    runtime::Graph graph = call.graph();
+    const api::TiledPlan plan =
+        api::plan_qr<T>(call.planner(), a.rows(), a.columns(), matrix.memory());
+    matrix.retile(graph, {.columns = api::block_width(plan.tile, a.columns())});
+  }
+  a_ = std::make_shared<const api::Factored<T>>(matrix);
 }
 
 template <Scalar T>
@@ -149,42 +223,25 @@ Status QrFactors<T>::status() const {
 template <Scalar T>
 Report QrFactors<T>::apply_q(Side side, Operation operation, View<T> c,
                              const Options& options) const {
-  const api::Name name{"apply_q", "c"};
-  const Options settings = api::understood(name.call, options);
-  api::check_enum({name.call, "side"}, side, Side::right);
-  api::check_enum({name.call, "operation"}, operation, Operation::adjoint);
-  if (is_complex<T> && operation == Operation::transpose)
-    api::Name{name.call, "operation"}.refuse("must be none or the adjoint for a complex Q");
-  api::check_for_reflectors(name, c);
-  const api::Factored<T>& a = api::intact_factors(name.call, a_);
-  const Index m = a.shape.rows;
-  api::check_shape(name, api::shape_of(c),
-                   side == Side::left ? api::Shape{m, c.columns} : api::Shape{c.rows, m});
-  if (a.is_view())
-    api::check_apart(name, c, "the factors", a.view.block(0, 0, m, std::ssize(tau_)));
-  return api::multiply_by_q<T>(name, {side, operation}, a, tau_, c, settings);
+  return api::apply_reflectors<T>(api::intact_factors("apply_q", a_), tau_, side, operation, c,
+                                  options);
 }
 
 template <Scalar T>
 Report QrFactors<T>::form_q(View<T> q, const Options& options) const {
-  const api::Name name{"form_q", "q"};
-  const Options settings = api::understood(name.call, options);
-  api::check_for_reflectors(name, q);
-  const api::Factored<T>& a = api::intact_factors(name.call, a_);
-  api::check_shape(name, api::shape_of(q), {a.shape.rows, std::min(q.columns, a.shape.rows)});
-  api::check_apart(name, q, "the factors", a.view);
-  if (api::shape_of(q).empty()) return {};
+  return api::form_columns_of_q<T>(api::intact_factors("form_q", a_), tau_, q, options);
+}
 
-  api::Call call(name.call, settings);
-  a.locate(call);
-  call.locate(name.argument, q);
-  const api::Parts parts(call.ledger());
-  parts.add(api::set_identity<T>({name, q}, settings));
-  // Later reflectors leave these columns of the identity as they are.
-  const Index used = std::min(std::ssize(tau_), q.columns);
-  parts.add(
-      api::multiply_by_q<T>(name, {.is_of_identity = true}, a, tau().first(used), q, settings));
-  return parts.finish();
+template <Scalar T>
+Report QrFactors<T>::apply_q(Side side, Operation operation, Matrix<T>& c,
+                             const Options& options) const {
+  return api::apply_reflectors<T>(api::intact_factors("apply_q", a_), tau_, side, operation, c,
+                                  options);
+}
+
+template <Scalar T>
+Report QrFactors<T>::form_q(Matrix<T>& q, const Options& options) const {
+  return api::form_columns_of_q<T>(api::intact_factors("form_q", a_), tau_, q, options);
 }
 
 #define INSTANTIATE(T)                                  \

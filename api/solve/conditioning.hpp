@@ -21,7 +21,7 @@ double estimate_reciprocal_condition(Factors<T>& factors, Index n, double one_no
   };
   // One step of Hager's method first. Its start is uneven, so that no pattern in A hides from it.
   std::vector<Double<T>> v(n);
-  std::mt19937 random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): a system always gets one verdict
+  std::minstd_rand random(1);  // NOLINT(cert-msc32-c, cert-msc51-cpp): one system, one verdict
   for (auto& entry : v) entry = std::uniform_real_distribution(0.5, 1.0)(random);
   apply_inverse(Operation::adjoint, v);
   const auto size = [](Double<T> entry) { return std::abs(entry); };

@@ -95,6 +95,10 @@ class DirectSolve {
          .pivoting = method_ == Method::lu_without_pivoting ? Pivoting::none : Pivoting::partial,
          .arithmetic = options.arithmetic});
     const MemoryKind memory = system_.dense() ? system_.dense()->values.kind : MemoryKind::pageable;
+    is_small_ = method_ == Method::lu && system_.dense() && memory != MemoryKind::device &&
+                std::max(n_, system_.b.columns) <= SmallLuOfCopy<T>::largest && options.tile == 0 &&
+                options.mode != Mode::hybrid && system_.ranks == nullptr && planner_.cores() > 0;
+    if (is_small_) return;
     plan_ = system_.ranks != nullptr
                 ? DirectPlan{.width = Ranks<T>::copy_width, .reads_a_on_gpu = planner_.cores() == 0}
                 : plan_direct<T>(planner_, method_,
@@ -148,6 +152,7 @@ class DirectSolve {
       return std::make_unique<SparseLuOfCopy<T>>(system_.sparse_lu(), system_.ledger);
     if (system_.ranks != nullptr)
       return std::make_unique<LuOnRanks<T>>(*system_.ranks, n_, lu_options_);
+    if (is_small_) return std::make_unique<SmallLuOfCopy<T>>(system_.on_host(), system_.ledger);
     return std::make_unique<LuOfCopy<T>>(*graph_, planner_, n_, plan_.lu);
   }
 
@@ -401,6 +406,7 @@ class DirectSolve {
   std::unique_ptr<runtime::Graph> graph_;
   std::optional<TiledSystemMatrix<T>> tiles_;
   Sizes rows_;
+  bool is_small_ = false;
   bool is_badly_scaled_ = false;
   Index corrections_ = 0;
 };

@@ -9,6 +9,8 @@
 #include "api/solve/ranks.hpp"
 #include "api/solve/sparse_factorization.hpp"
 #include "api/solve/tiled_system_matrix.hpp"
+#include "codelets/lu/team_lu.hpp"
+#include "codelets/support/blas.hpp"
 #include "planning/cholesky_plan.hpp"
 #include "planning/lu_plan.hpp"
 
@@ -79,6 +81,51 @@ class LuOfCopy final : public FactorsIn<T, U> {
   const LuPlan& plan_;
   runtime::Tile<std::int32_t> order_;
   std::optional<TiledMatrix<U>> columns_;
+};
+
+/// On the calling thread, for a matrix whose plan and tasks would take longer than its arithmetic.
+template <Scalar T>
+class SmallLuOfCopy final : public FactorsIn<T, T> {
+ public:
+  static constexpr Index largest = 32;
+
+  SmallLuOfCopy(const HostMatrix<T>& a, runtime::Ledger& ledger) : a_(a), ledger_(ledger) {}
+
+  Index factor(SystemMatrix<T>& /*a*/, const Scaling& scaling, double shift) override {
+    const double began = now();
+    a_.copy_scaled(scaling, shift, lu_);
+    codelets::factor_with_team<T>(nullptr, lu_, pivots_.data());
+    ledger_.add_work(Processor::cpu, perfmodels::flops_per_product<T> * real_of(n_ * n_ * n_) / 3,
+                     now() - began);
+    for (Index i = 0; i < n_; ++i) {
+      if (lu_(i, i) == T{0}) return i + 1;
+    }
+    return 0;
+  }
+
+ private:
+  void solve_in_place(Operation operation, View<T> b) override {
+    const bool is_plain = operation == Operation::none;
+    const auto exchange_rows = [&] {
+      for (Index step = 0; step < n_; ++step) {
+        const Index i = is_plain ? step : n_ - 1 - step;
+        for (Index j = 0; j < b.columns; ++j) std::swap(b(i, j), b(pivots_[i] - 1, j));
+      }
+    };
+    if (is_plain) exchange_rows();
+    for (const bool is_lower : {is_plain, !is_plain}) {
+      const Triangle triangle = is_lower ? Triangle::lower : Triangle::upper;
+      codelets::Blas<T>::trsm(codelets::lu_factor(triangle, operation), 1, lu_, b);
+    }
+    if (!is_plain) exchange_rows();
+  }
+
+  const HostMatrix<T>& a_;
+  runtime::Ledger& ledger_;
+  Index n_ = a_.order();
+  std::vector<T> entries_ = std::vector<T>(n_ * n_);
+  View<T> lu_ = view(entries_, n_, n_);
+  std::array<int, largest> pivots_{};
 };
 
 template <Scalar T>

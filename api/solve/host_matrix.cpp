@@ -29,9 +29,17 @@ HostMatrix<T>::HostMatrix(const algorithms::DenseSource<T>& a, void* stream)
     : n_(a.view.rows), dense_(a.view) {
   if (a.values.kind != MemoryKind::device && !a.is_transposed) return;
   own_values_.resize(n_ * n_);
-  starling::copy<T>({a.view, a.is_transposed ? Operation::transpose : Operation::none},
-                    view(own_values_, n_, n_), {.stream = stream});
-  dense_ = view(own_values_, n_, n_);
+  const View<T> own = view(own_values_, n_, n_);
+  dense_ = own;
+  constexpr Index worth_a_call = 64;
+  if (a.values.kind == MemoryKind::device || n_ >= worth_a_call) {
+    starling::copy<T>({a.view, a.is_transposed ? Operation::transpose : Operation::none}, own,
+                      {.stream = stream});
+    return;
+  }
+  for (Index j = 0; j < n_; ++j) {
+    for (Index i = 0; i < n_; ++i) own(i, j) = a.view(j, i);
+  }
 }
 
 template <Scalar T>
@@ -120,14 +128,8 @@ template <Scalar T>
 void HostMatrix<T>::copy_scaled(const Scaling& scaling, double shift,
                                 typename SystemMatrix<T>::Target target) {
   const auto copy_to = [&]<class U>(const runtime::TiledMatrix<U>* tiles) {
-    using Entry = codelets::Plain<U>;
-    const View<Entry> copy =
-        view(reinterpret_cast<Entry*>(tiles->tile(0).data->home().data), n_, n_);
-    for (Index i = 0; i < n_; ++i) copy(i, i) = codelets::rounded_to<Entry>({shift, 0});
-    for_each_entry([&](Index i, Index j, T value) {
-      copy(i, j) = codelets::scaled_entry<Entry>(codelets::plain(value), scaling.rows[i],
-                                                 scaling.columns[j], i == j ? shift : 0);
-    });
+    copy_scaled(scaling, shift,
+                view(reinterpret_cast<U*>(tiles->tile(0).data->home().data), n_, n_));
   };
   std::visit(copy_to, target);
 }

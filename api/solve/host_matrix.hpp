@@ -31,6 +31,18 @@ class HostMatrix final : public SystemMatrix<T> {
   void copy_scaled(const Scaling& scaling, double shift,
                    typename SystemMatrix<T>::Target target) override;
 
+  /// For a sparse matrix, `target` must hold zeros.
+  template <Scalar U>
+  void copy_scaled(const Scaling& scaling, double shift, View<U> target) const {
+    using Entry = codelets::Plain<U>;
+    const View<Entry> copy = view(reinterpret_cast<Entry*>(target.data), n_, n_);
+    for (Index i = 0; i < n_; ++i) copy(i, i) = codelets::rounded_to<Entry>({shift, 0});
+    for_each_entry([&](Index i, Index j, T value) {
+      copy(i, j) = codelets::scaled_entry<Entry>(codelets::plain(value), scaling.rows[i],
+                                                 scaling.columns[j], i == j ? shift : 0);
+    });
+  }
+
   [[nodiscard]] Index order() const { return n_; }
   [[nodiscard]] Index stored_entries() const { return starts_.empty() ? n_ * n_ : starts_.back(); }
   [[nodiscard]] T at(Index i, Index j) const;

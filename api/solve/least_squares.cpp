@@ -99,8 +99,8 @@ class Fit {
   void reduce(View<T> top) {
     MatrixArgument<T> argument({"least_squares", "a"}, a_);
     argument.locate(call_);
-    auto [policy, layout] =
-        plan_tall_qr<T>(call_.planner(), m_, top.columns, argument.memory(), options_.tile);
+    auto [policy, layout] = plan_tall_qr<T>(call_.planner(), m_, top.columns, b_.columns,
+                                            argument.memory(), options_.tile);
     if (policy.direct && !argument.is_view()) policy = {};  // Only tasks can reach its tiles.
     layout.width =
         std::max(layout.width, divide_up(layout.chains * top.columns, runtime::most_handles / 4));

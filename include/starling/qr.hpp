@@ -30,13 +30,16 @@ class STARLING_API QrFactors {
   /// C = op(Q)·C, or on the right C·op(Q), as LAPACK's ?ormqr and ?unmqr. A complex Q takes no
   /// plain transpose.
   Report apply_q(Side side, Operation operation, View<T> c, const Options& options = {}) const;
+  Report apply_q(Side side, Operation operation, Matrix<T>& c, const Options& options = {}) const;
   /// Fills `q` with the first columns of Q. It has m rows and at most m columns, and lies apart
   /// from the factored view.
   Report form_q(View<T> q, const Options& options = {}) const;
+  Report form_q(Matrix<T>& q, const Options& options = {}) const;
 
   /// For factors that were made elsewhere, as by LAPACK's ?geqrf. `tau` lies in host memory, and
   /// has min(m, n) entries.
   QrFactors(View<const T> a, VectorView<const T> tau);
+  QrFactors(Matrix<T>& a, VectorView<const T> tau);
 
  private:
   friend struct api::Internals;

@@ -129,6 +129,24 @@ TEST_P(Qr, SoItDoesWhereverInAWidePanelTheTroubleLies) {
   });
 }
 
+TEST_P(Qr, TakesMatrixObjectsInEveryPlace) {
+  using T = std::complex<double>;
+  const Options options{.tile = 7, .placement = placement()};
+  Dense<T> a(30, 19, random_), c(11, 30, random_), q(30, 25);
+  const std::vector<T> tau = lapack::geqrf(a);
+  const Dense<T> whole_q = lapack::ungqr<T>(a, tau, 30);
+  const Dense<T> expected = product(c, whole_q);
+  Matrix<T> factored(a.view(), options), times_q(c.view(), options), columns(q.view(), options);
+  const QrFactors<T> factors(factored, tau);
+  factors.apply_q(Side::right, Operation::none, times_q, options);
+  factors.form_q(columns, {.placement = placement()});
+  times_q.copy_to(c.view());
+  columns.copy_to(q.view());
+  EXPECT_TRUE(is_near(c, expected, 30));
+  EXPECT_TRUE(is_near(q, whole_q, 30));
+  expect_refusal("is the factored Matrix", [&] { factors.form_q(factored); });
+}
+
 TEST_P(Qr, LeavesATriangleAsItIs) {
   Dense<double> a(90, 70, random_);
   for (Index j = 0; j < a.columns; ++j) {

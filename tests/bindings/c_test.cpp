@@ -48,6 +48,27 @@ TEST_P(CApi, LevelThreeQrAndInverseRefuseBadArguments) {
   EXPECT_THAT(a.values, Each(1.0));
 }
 
+TEST_P(CApi, QrAndLeastSquaresTakeOwnedMatrices) {
+  Dense<double> a(20, 6, random_), x(6, 1, random_), tau(6, 1), q(20, 6), found(6, 1);
+  Dense<double> b = product(a, x);
+  std::array<starling_matrix, 2> handles{};
+  for (starling_matrix& handle : handles) {
+    ASSERT_EQ(starling_create(STARLING_DOUBLE, 20, 6, &handle), STARLING_SUCCESS);
+    EXPECT_EQ(starling_copy(c_view(a.view()), handle, &options_), STARLING_SUCCESS);
+  }
+  EXPECT_EQ(starling_least_squares('N', handles[0], c_view(b.view()), c_view(found.view()), nullptr,
+                                   &options_),
+            STARLING_SUCCESS);
+  EXPECT_TRUE(is_near(found, x, 100));
+  EXPECT_EQ(starling_qr(handles[0], c_view(tau.view()), &options_), STARLING_SUCCESS);
+  EXPECT_EQ(starling_form_q(handles[0], c_view(tau.view()), handles[1], &options_),
+            STARLING_SUCCESS);
+  EXPECT_EQ(starling_copy(handles[1], c_view(q.view()), &options_), STARLING_SUCCESS);
+  const std::vector<double> lapacks = lapack::geqrf(a);
+  EXPECT_TRUE(is_near(q, lapack::ungqr<double>(a, lapacks, 6), 100));
+  for (starling_matrix& handle : handles) starling_destroy(&handle);
+}
+
 TEST_P(CApi, Multiplies) {
   for_each_scalar([&]<class T>(T) {
     Dense<T> a(12, 17, random_);
