@@ -13,6 +13,11 @@ struct alignas(Alignment) PlainComplex {
   R real;
   R imag;
 
+  // Not an aggregate: nvcc 13.0 leaves `imag` undefined in `c ? PlainComplex{x} : y` for one.
+  PlainComplex() = default;
+  STARLING_ANYWHERE constexpr explicit PlainComplex(R x) : real(x), imag(0) {}
+  STARLING_ANYWHERE constexpr PlainComplex(R x, R y) : real(x), imag(y) {}
+
   STARLING_ANYWHERE friend PlainComplex operator+(PlainComplex a, PlainComplex b) {
     return {a.real + b.real, a.imag + b.imag};
   }

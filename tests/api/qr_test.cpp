@@ -129,6 +129,27 @@ TEST_P(Qr, SoItDoesWhereverInAWidePanelTheTroubleLies) {
   });
 }
 
+// A slightly wrong Gram factor would pass the GPU's test of orthogonality only on such columns.
+TEST_P(Qr, SoItDoesOnNearlyOrthogonalColumns) {
+  for_each_scalar([&]<class T>(T) {
+    for (const double noise : {1e-1, 1e-2, 1e-4}) {
+      const Index n = between(random_, 20, 40), m = n + 40;
+      Dense<T> a = orthonormal<T>(m, n);
+      for (Index j = 0; j < n; ++j) {
+        for (Index i = 0; i < m; ++i) a(i, j) += static_cast<Real<T>>(noise) * a(i, j / 2);
+      }
+      a = product(a, orthonormal<T>(n, n));
+      Dense<T> theirs = a, ours = a, q(m, n);
+      const std::vector<T> tau = lapack::geqrf(theirs);
+      const auto [residual, loss] = errors(a, theirs, lapack::ungqr<T>(theirs, tau, n));
+      qr(PlacedDense(ours, memory()).view, {.placement = placement()}).form_q(q.view());
+      const auto found = errors(a, ours, q);
+      EXPECT_LE(found.first, 3 * residual) << noise;
+      EXPECT_LE(found.second, 3 * loss) << noise;
+    }
+  });
+}
+
 TEST_P(Qr, TakesMatrixObjectsInEveryPlace) {
   using T = std::complex<double>;
   const Options options{.tile = 7, .placement = placement()};
