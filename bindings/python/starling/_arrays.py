@@ -8,7 +8,7 @@ import numpy as np
 from numpy.linalg import LinAlgError
 from numpy.typing import ArrayLike, NDArray
 
-from ._gpu_arrays import GpuArray, gpu_array
+from ._gpu_arrays import GpuArray, gpu_array, is_tensor, refuse_gradient
 
 
 class SupportsDLPack(Protocol):
@@ -48,6 +48,9 @@ def _convert(name: str, value: Any) -> Array:
     if hasattr(value, "__dlpack_device__"):
         if value.__dlpack_device__()[0] not in _HOST_DEVICES:
             raise TypeError(f"{name} is on a GPU; give it as an array of CuPy or PyTorch, with from_dlpack")
+        if is_tensor(value):
+            refuse_gradient(value)
+            return np.asarray(value.resolve_conj().resolve_neg().numpy())
         if not hasattr(value, "__array__"):
             return np.from_dlpack(value)
     return np.asarray(value)

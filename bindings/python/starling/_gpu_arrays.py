@@ -1,7 +1,7 @@
 """CuPy's and PyTorch's arrays on a GPU, behind as much of NumPy's interface as the package uses.
 
 Their own library allocates and converts them, on its current stream. The extension module reads them through
-DLPack, after it has waited for all earlier work on their device.
+DLPack.
 """
 
 import sys
@@ -48,6 +48,13 @@ class GpuArray(ABC):
     @abstractmethod
     def is_being_captured(self) -> bool:
         """Of the library's current stream."""
+
+    @abstractmethod
+    def wait_for_device(self) -> None: ...
+
+    @abstractmethod
+    def wait_for_stream(self) -> None:
+        """The library's current one."""
 
     def like(self, native: Any) -> "GpuArray":
         return type(self)(native, self.library)
@@ -119,12 +126,17 @@ class CupyArray(GpuArray):
     def is_being_captured(self) -> bool:
         return bool(self.library.cuda.get_current_stream().is_capturing())
 
+    def wait_for_device(self) -> None:
+        self.native.device.synchronize()
+
+    def wait_for_stream(self) -> None:
+        self.library.cuda.get_current_stream().synchronize()
+
 
 class TorchArray(GpuArray):
     def __init__(self, native: Any, library: Any) -> None:
         super().__init__(native, library)
-        if native.requires_grad:
-            raise TypeError("a tensor requires a gradient, which Starling does not give; use .detach()")
+        refuse_gradient(native)
         name = str(native.dtype).removeprefix("torch.")
         if native.layout != library.strided or name not in np.sctypeDict:
             raise TypeError(f"Starling does not take a {native.layout} tensor of {name}")
@@ -149,6 +161,17 @@ class TorchArray(GpuArray):
 
     def is_being_captured(self) -> bool:
         return bool(self.library.cuda.is_current_stream_capturing())
+
+    def wait_for_device(self) -> None:
+        self.library.cuda.synchronize()
+
+    def wait_for_stream(self) -> None:
+        self.library.cuda.current_stream().synchronize()
+
+
+def refuse_gradient(tensor: Any) -> None:
+    if tensor.requires_grad:
+        raise TypeError("a tensor requires a gradient, which Starling does not give; use .detach()")
 
 
 # Whoever has such an array has imported its library, and nobody else should have to.

@@ -1,7 +1,6 @@
 """LU, the solve with its factors, and the inverse."""
 
 import math
-import warnings
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -25,7 +24,7 @@ from ._arrays import (
     writable,
 )
 from ._reports import LinAlgWarning, check_before_overwriting, check_factors, check_solution, combine, record
-from ._results import like_arguments
+from ._results import like_arguments, warn
 
 
 @like_arguments
@@ -44,7 +43,7 @@ def lu_factor(a: Dense, overwrite_a: bool = False, check_finite: bool = True) ->
     pivots = np.empty(min(a.shape), np.int32)
     fields = record(_core.factor_lu(lu, pivots))
     if fields["status"] == "singular":
-        warnings.warn(f"a is singular: pivot {fields['info']} is zero", LinAlgWarning, stacklevel=2)
+        warn(f"a is singular: pivot {fields['info']} is zero", LinAlgWarning)
     else:
         check_factors("a", fields)
     return lu, pivots - 1
@@ -106,5 +105,5 @@ def inv(a: Dense) -> Array:
     reciprocal = fields["reciprocal_condition"] = 1 / size / _core.one_norm(matrix) if n > 0 else 1.0
     if reciprocal < np.finfo(dtype).eps:
         cause = f"a is nearly singular: its reciprocal condition number is {reciprocal:.1e}"
-        warnings.warn(f"{cause}, so the inverse may have no correct digit", LinAlgWarning, stacklevel=2)
+        warn(f"{cause}, so the inverse may have no correct digit", LinAlgWarning)
     return inverse.T if is_transposed else inverse

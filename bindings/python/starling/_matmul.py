@@ -17,7 +17,7 @@ from ._arrays import (
     stored,
     supported,
 )
-from ._gpu_arrays import GpuArray, gpu_array
+from ._gpu_arrays import GpuArray, gpu_array, is_tensor
 from ._reports import record
 from ._results import like_arguments
 
@@ -38,24 +38,26 @@ def matmul(a: Dense, b: Dense, /, out: Any = None) -> Any:
     if left.shape[1] != right.shape[0]:
         raise ValueError(f"cannot multiply shapes {a.shape} and {b.shape}")
     shape = a.shape[:-1] + b.shape[1:]
-    if out is not None:
-        out = _checked_out(out, shape, dtype)
-        if _can_write_directly(out, left, right, dtype):
-            _multiply(left, right, out)
-            return out
+    target = None if out is None else _checked_out(out, shape, dtype)
+    if target is not None and _can_write_directly(target, left, right, dtype):
+        _multiply(left, right, target)
+        return out
 
-    product = empty((right.shape[1], left.shape[0]), dtype, left, right, out).T
+    product = empty((right.shape[1], left.shape[0]), dtype, left, right, target).T
     _multiply(left, right, product)
-    if out is None:
+    if target is None:
         return product.reshape(shape)[()]
-    out[...] = (product if isinstance(out, GpuArray) else on_host(product)).reshape(shape)
+    target[...] = (product if isinstance(target, GpuArray) else on_host(product)).reshape(shape)
     return out
 
 
-def _checked_out(given: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+def _checked_out(given: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     out = given if isinstance(given, np.ndarray) else gpu_array(given)
+    if out is None and is_tensor(given) and not (given.is_conj() or given.is_neg()):
+        out = as_array("out", given)
     if out is None or np.ma.isMaskedArray(out):
-        raise TypeError(f"out must be a NumPy array without a mask, or on a GPU, not {type(given).__name__}")
+        kinds = "a NumPy array without a mask, a CuPy array or a tensor"
+        raise TypeError(f"out must be {kinds}, not {type(given).__name__}")
     if not np.can_cast(dtype, out.dtype, "same_kind"):
         raise TypeError(f"out has type {out.dtype}, and cannot hold a product of {dtype}")
     if out.shape != shape:

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ParamSpec
 
@@ -22,11 +23,15 @@ def like_arguments(function: Callable[Arguments, Any]) -> Callable[Arguments, An
             return function(*arguments, **options)
         given = list(_arrays_in((*arguments, *options.values())))
         on_gpu = [array for array in map(gpu_array, given) if array is not None]
-        if not on_gpu:
+
+        def result_as(convert: Callable[[Any], Any]) -> Any:
             result = function(*arguments, **options)
-            return (
-                _converted(result, sys.modules["torch"].as_tensor) if any(map(is_tensor, given)) else result
-            )
+            return result if any(result is output for output in given) else _converted(result, convert)
+
+        if not on_gpu:
+            if any(map(is_tensor, given)):
+                return result_as(sys.modules["torch"].from_numpy)
+            return function(*arguments, **options)
         first = on_gpu[0]
         if any(
             each.library is not first.library or each.native.device != first.native.device for each in on_gpu
@@ -37,14 +42,25 @@ def like_arguments(function: Callable[Arguments, Any]) -> Callable[Arguments, An
                 raise RuntimeError(
                     "the current stream is being captured, and a CUDA graph cannot hold a call"
                 )
-            return _converted(function(*arguments, **options), first.upload)
+            first.wait_for_device()
+            result = result_as(first.upload)
+            first.wait_for_stream()
+            return result
 
     return call
 
 
+def warn(text: str, category: type[Warning]) -> None:
+    """At the line that called the package."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, category, stacklevel=level)
+
+
 def _arrays_in(values: Iterable[Any]) -> Iterator[Any]:
     for value in values:
-        if type(value) is tuple and len(value) == 2:  # A factorization.
+        if type(value) in (tuple, list) and len(value) == 2:  # Perhaps a factorization.
             yield from value
         else:
             yield getattr(value, "data", None) if is_sparse(value) else value

@@ -1,13 +1,11 @@
 """The checked solver."""
 
-import warnings
-
 from numpy.linalg import LinAlgError
 
 from . import _core
 from ._arrays import Array, Dense, as_array, as_columns, column_major, empty, numpy_type, order_of, stored
 from ._reports import LinAlgWarning, record
-from ._results import like_arguments
+from ._results import like_arguments, warn
 from ._systems import Sparse, dense_or_sparse, is_dense, library_matrix, limits
 
 
@@ -51,5 +49,5 @@ def solve(
     if fields["status"] != "success":
         raise LinAlgError(fields["failure"])
     for text in fields["warnings"]:
-        warnings.warn(text, LinAlgWarning, stacklevel=2)
+        warn(text, LinAlgWarning)
     return x.reshape(b.shape)

@@ -169,3 +169,17 @@ def test_a_matrix_that_is_not_finite_is_not_overwritten(name, bad):
     with pytest.raises(np.linalg.LinAlgError, match="NaN"):
         getattr(starling, name)(a, overwrite_a=True)
     assert np.array_equal(a, before, equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: starling.lu_factor(np.ones((2, 2))),
+        lambda: starling.inv([[1, 1], [1, 1 + 3e-16]]),
+        lambda: starling.solve(np.ones((2, 2)), np.ones(2)),
+    ],
+)
+def test_warnings_point_at_the_callers_line(call):
+    with pytest.warns(starling.LinAlgWarning) as seen:
+        call()
+    assert {warning.filename for warning in seen} == {__file__}

@@ -106,12 +106,35 @@ def test_waits_for_the_current_stream(on_gpu):
         assert_matches(on_gpu.back(product), np.full((n, n), 2**20 / n + 1), 30_000)
 
 
-def test_lazy_conjugates_and_gradients(on_gpu):
-    if not on_gpu.is_torch:
+@pytest.mark.parametrize("name", ["inv", "cholesky", "r", "lu", "solve"])
+def test_waits_for_other_streams(on_gpu, name):
+    cuda = on_gpu.module.cuda
+    a, b = definite(1, 70), random(1, (70, 2))
+    given_a, given_b = on_gpu.array(np.eye(70)), on_gpu.array(0 * b)
+    new_a, new_b, busy = on_gpu.array(a), on_gpu.array(b), on_gpu.array(np.zeros((3000, 3000)))
+    CALLS[name](new_a, new_b)  # A first call may wait by accident.
+    with cuda.stream(cuda.Stream()) if on_gpu.is_torch else cuda.Stream(non_blocking=True):
+        for _ in range(20):
+            busy = busy @ busy
+        given_a[...], given_b[...] = new_a, new_b
+    assert_matches(on_gpu.back(CALLS[name](given_a, given_b)), CALLS[name](a, b), 3000)
+
+
+def test_out_is_returned_wherever_it_lies(library):
+    a = regular(1, 30)
+    on_host, beside = np.empty((30, 30)), library.array(0 * a)
+    for out in on_host, beside:
+        assert starling.matmul(library.array(a), a, out=out) is out
+    assert_matches(on_host, a @ a)
+    assert_matches(library.back(beside), a @ a)
+
+
+def test_lazy_conjugates_and_gradients(library):
+    if not library.is_torch:
         pytest.skip("for tensors")
     a = random(1, (5, 5), "D")
-    tensor = on_gpu.array(a)
-    assert_matches(on_gpu.back(starling.matmul(tensor.mH, tensor)), a.conj().T @ a)
+    tensor = library.array(a)
+    assert_matches(library.back(starling.matmul(tensor.mH, tensor)), a.conj().T @ a)
     with pytest.raises(TypeError, match="detach"):
         starling.inv(tensor.requires_grad_())
 
