@@ -312,7 +312,7 @@ STARLING_C_API starling_status starling_qr(starling_matrix a, starling_matrix ta
 STARLING_C_API starling_status starling_apply_q(char side, char op, starling_matrix a,
                                                 starling_matrix tau, starling_matrix c,
                                                 const starling_options* options);
-/// Fills `q`, which lies apart from A, with the first columns of Q.
+/// Fills `q`, which lies apart from A, with the first columns of Q. `tau` must be in host memory.
 STARLING_C_API starling_status starling_form_q(starling_matrix a, starling_matrix tau,
                                                starling_matrix q, const starling_options* options);
 

@@ -23,11 +23,12 @@ runtime::TileShape matrix_tiles(const Call& call, Shape shape, Index tile) {
 }
 
 template <class T>
-void MatrixState<T>::retile(runtime::Graph& graph, runtime::TileShape shape) {
+auto MatrixState<T>::cut_into(runtime::Graph& graph, runtime::TileShape shape) const
+    -> std::shared_ptr<const Tiles> {
   const Tiles& old = *tiles_;
   if (old.row_cuts()[0].size == std::min(shape.rows, old.rows()) &&
       old.column_cuts()[0].size == std::min(shape.columns, old.columns()))
-    return;
+    return tiles_;
   auto tiles = std::make_shared<const Tiles>(Tiles::zeros(old.rows(), old.columns(), shape));
   // A tile that is written in pieces is fetched first, so its zeros would cross the bus.
   const Index pieces = runtime::Cuts(old.row_cuts(), tiles->row_cuts()).count() *
@@ -35,7 +36,13 @@ void MatrixState<T>::retile(runtime::Graph& graph, runtime::TileShape shape) {
   if (on_gpu_ && pieces > std::ssize(tiles->tiles()))
     algorithms::scale(graph, {.placement = Placement::gpu}, T{0}, *tiles, Result::stays);
   algorithms::copy(graph, {.placement = placement()}, old, *tiles, Result::stays);
-  written_by(graph, std::exchange(tiles_, tiles));
+  return tiles;
+}
+
+template <class T>
+void MatrixState<T>::retile(runtime::Graph& graph, runtime::TileShape shape) {
+  const std::shared_ptr<const Tiles> tiles = cut_into(graph, shape);
+  if (tiles != tiles_) written_by(graph, std::exchange(tiles_, tiles));
 }
 
 template <class T>

@@ -34,7 +34,10 @@ class MatrixState {
     return on_gpu_ ? Placement::gpu : Placement::automatic;
   }
 
-  /// Cuts the matrix into such tiles, by tasks, unless it is so already.
+  /// Its own tiles if they have that shape, and otherwise a copy, made by tasks.
+  [[nodiscard]] std::shared_ptr<const Tiles> cut_into(runtime::Graph& graph,
+                                                      runtime::TileShape shape) const;
+  /// Makes those its own, which counts as writing it.
   void retile(runtime::Graph& graph, runtime::TileShape shape);
 
   /// Notes a call that writes the matrix, and keeps `used` for as long as that call runs.
@@ -58,8 +61,9 @@ class MatrixState {
   /// an earlier failure.
   void forget_failures(runtime::Graph& graph) const;
 
-  /// True until the next call that writes the matrix.
+  /// True until the next call that writes the matrix. Several readers may ask at once.
   std::shared_ptr<const bool> watch() {
+    const std::lock_guard lock(watch_mutex_);
     if (!intact_) intact_ = std::make_shared<bool>(true);
     return intact_;
   }
@@ -81,6 +85,7 @@ class MatrixState {
   std::vector<Writer> writers_;
   mutable std::mutex scratch_mutex_;
   mutable std::shared_ptr<const void> scratch_;
+  std::mutex watch_mutex_;
   std::shared_ptr<bool> intact_;
 };
 

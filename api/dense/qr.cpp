@@ -53,7 +53,7 @@ void check_output(const MatrixArgument<T>& c, View<const T> given, const Factore
   check_ld(c.name(), c.is_view() ? given.ld : c.shape().rows);
   if (a.is_view())
     check_apart(c.name(), given, "the factors", a.view.block(0, 0, a.shape.rows, columns));
-  if (!c.is_view() && c.state()->tiles() == a.tiles) c.name().refuse("is the factored Matrix");
+  if (!c.is_view() && c.state()->watch() == a.is_intact) c.name().refuse("is the factored Matrix");
 }
 
 /// By as many of the first reflectors as `tau` has entries.
@@ -195,14 +195,15 @@ template <Scalar T>
 QrFactors<T>::QrFactors(Matrix<T>& a, VectorView<const T> tau) {
   auto& matrix = api::Internals::state({"QrFactors", "a"}, a);
   tau_ = api::checked_tau<T>(api::shape_of(a), tau);
+  api::Factored<T> factored(matrix);
   if (matrix.tiles()->row_cuts().count() > 1) {
     const api::Call call("QrFactors", Options{});
     runtime::Graph graph = call.graph();
     const api::TiledPlan plan =
         api::plan_qr<T>(call.planner(), a.rows(), a.columns(), matrix.memory());
-    matrix.retile(graph, {.columns = api::block_width(plan.tile, a.columns())});
+    factored.tiles = matrix.cut_into(graph, {.columns = api::block_width(plan.tile, a.columns())});
   }
-  a_ = std::make_shared<const api::Factored<T>>(matrix);
+  a_ = std::make_shared<const api::Factored<T>>(std::move(factored));
 }
 
 template <Scalar T>

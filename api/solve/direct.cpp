@@ -97,7 +97,8 @@ class DirectSolve {
     const MemoryKind memory = system_.dense() ? system_.dense()->values.kind : MemoryKind::pageable;
     is_small_ = method_ == Method::lu && system_.dense() && memory != MemoryKind::device &&
                 std::max(n_, system_.b.columns) <= SmallLuOfCopy<T>::largest && options.tile == 0 &&
-                options.mode != Mode::hybrid && system_.ranks == nullptr && planner_.cores() > 0;
+                options.mode != Mode::hybrid && system_.ranks == nullptr && planner_.cores() > 0 &&
+                !system_.call.engine()->recorder().has_listeners();  // A trace shows only tasks.
     if (is_small_) return;
     plan_ = system_.ranks != nullptr
                 ? DirectPlan{.width = Ranks<T>::copy_width, .reads_a_on_gpu = planner_.cores() == 0}

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "tests/api/lapack.hpp"
 #include "tests/api/placed.hpp"
 
@@ -166,6 +168,25 @@ TEST_P(Qr, TakesMatrixObjectsInEveryPlace) {
   EXPECT_TRUE(is_near(c, expected, 30));
   EXPECT_TRUE(is_near(q, whole_q, 30));
   expect_refusal("is the factored Matrix", [&] { factors.form_q(factored); });
+}
+
+TEST_P(Qr, FactorsFromAMatrixOnlyReadIt) {
+  Dense<double> a(60, 8, random_);
+  const std::vector<double> tau = lapack::geqrf(a);
+  const Dense<double> expected = lapack::ungqr<double>(a, tau, 8);
+  Matrix<double> factored(a.view(), {.tile = 7});
+  const QrFactors<double> earlier(factored, tau);
+  std::vector<Dense<double>> results(4, Dense<double>(60, 8));
+  {
+    std::vector<std::jthread> readers;
+    readers.reserve(results.size());
+    for (Dense<double>& q : results) {
+      readers.emplace_back(
+          [&] { QrFactors<double>(factored, tau).form_q(q.view(), {.placement = placement()}); });
+    }
+  }
+  for (const Dense<double>& q : results) EXPECT_TRUE(is_near(q, expected, 30));
+  EXPECT_EQ(earlier.status(), Status::success);
 }
 
 TEST_P(Qr, LeavesATriangleAsItIs) {
