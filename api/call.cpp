@@ -66,7 +66,8 @@ runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& 
   }
   if (stream_ == nullptr &&
       std::count(waited_for_.begin(), waited_for_.end(), location.device) == 0) {
-    runtime::wait_for_device(location.device, engine_->gpu_outlook().delay > 0);
+    runtime::wait_for_device(location.device,
+                             engine_->gpu_outlook(runtime::Look::at_driver).delay > 0);
     waited_for_.push_back(location.device);
   }
   return location;

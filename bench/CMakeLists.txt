@@ -1,6 +1,6 @@
 set(sources bench.cpp buffer.cpp gemm.cpp krylov.cpp lu.cpp lu_modes.cpp race.cpp sparse_matrix.cpp
             spmm.cpp drop_in.cpp ranks.cpp scalapack.cpp cholesky.cpp mixed.cpp solve.cpp
-            threaded_blas.cpp qr.cpp blas3.cpp)
+            threaded_blas.cpp qr.cpp blas3.cpp sweep.cpp)
 set(libraries starling fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(STARLING_CUDA)
   list(APPEND sources vendor_bicgstab.cpp vendor_cg.cpp vendor_gemm.cpp vendor_gmres.cpp

@@ -4,11 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <chrono>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "bench/lu_modes.hpp"
-#include "bench/race.hpp"
+#include "bench/sweep.hpp"
 
 namespace starling::bench {
 namespace {
@@ -120,6 +121,23 @@ constexpr std::array benchmarks{
 };
 constexpr std::ptrdiff_t run_by_default = 3;
 
+/// The operations of a sweep, and the factor between their sizes. The others repeat one of these on
+/// special data, or have no peer but Starling.
+constexpr auto swept = std::to_array<std::pair<std::string_view, Index>>({{"gemm", 2},
+                                                                          {"complex-gemm", 2},
+                                                                          {"trsm", 2},
+                                                                          {"syrk", 2},
+                                                                          {"lu", 2},
+                                                                          {"cholesky", 2},
+                                                                          {"qr", 2},
+                                                                          {"least-squares", 4},
+                                                                          {"mixed", 2},
+                                                                          {"cg", 2},
+                                                                          {"bicgstab", 2},
+                                                                          {"gmres", 2},
+                                                                          {"spmv", 4},
+                                                                          {"spmm", 4}});
+
 /// As in "a, b or c".
 template <class Test>
 std::string names_where(Test test) {
@@ -207,6 +225,12 @@ std::string machine_name(const SystemInfo& machine) {
   return name;
 }
 
+void print_json(const nlohmann::json& results, int ranks) {
+  const nlohmann::json all{
+      {"machine", machine_name(system_info())}, {"ranks", ranks}, {"results", results}};
+  fmt::print("{}\n", all.dump(2));
+}
+
 void check_flags(const Request& request, const Benchmark& benchmark) {
   const bool forced = request.mode != Mode::automatic;
   for (const std::pair<std::string_view, bool>& flag :
@@ -228,9 +252,14 @@ void check_flags(const Request& request, const Benchmark& benchmark) {
   }
   if (request.condition != 0 && request.condition < 1)
     throw ArgumentError("--condition must be at least 1");
-  if ((forced || request.modes) && (request.sweep || request.slow_gpu)) {
+  if (request.sweep &&
+      (request.placements || request.slow_gpu || request.modes || request.single)) {
     throw ArgumentError(
-        "--mode and --modes do not go with --sweep or --slow-gpu, which set the placement");
+        "--sweep is in double precision, and takes no --placements, --slow-gpu or --modes");
+  }
+  if ((forced || request.modes) && (request.placements || request.slow_gpu)) {
+    throw ArgumentError(
+        "--mode and --modes do not go with --placements or --slow-gpu, which set the placement");
   }
   if (request.modes && (forced || !request.trace.empty())) {
     throw ArgumentError("--modes times every mode at many sizes, so it takes no --mode or --trace");
@@ -242,11 +271,11 @@ void check_for_ranks(const Request& request, const Benchmark& benchmark) {
     throw ArgumentError("on several ranks, bench takes " +
                         names_where(std::mem_fn(&Benchmark::runs_on_ranks)));
   }
-  if (request.sweep || request.slow_gpu || request.modes || !request.trace.empty() ||
-      (!request.where.empty() && request.where != "pageable")) {
+  if (request.sweep || request.placements || request.slow_gpu || request.modes ||
+      !request.trace.empty() || (!request.where.empty() && request.where != "pageable")) {
     throw ArgumentError(
-        "on several ranks, bench has pageable memory, and no --sweep, --slow-gpu, --modes or "
-        "--trace");
+        "on several ranks, bench has pageable memory, and no --sweep, --placements, --slow-gpu, "
+        "--modes or --trace");
   }
 }
 
@@ -272,6 +301,79 @@ int run_modes(const Request& request, Setting setting) {
   return result["right"].get<bool>() ? 0 : 1;
 }
 
+class Sweep {
+ public:
+  Sweep(const Request& request, Setting setting) : request_(request), setting_(std::move(setting)) {
+    save_plot();  // So that a bad name does not cost the work.
+  }
+
+  /// Up to `--n`, or without that until a size has taken long.
+  void run(const Benchmark& benchmark, Index growth, Where where) {
+    constexpr std::chrono::seconds long_enough(1);
+    const Index usual = setting_.has_gpu ? benchmark.n_on_gpu : benchmark.n_on_cpu;
+    const Index last = request_.n > 0 ? request_.n : usual;
+    setting_.where = where;
+    for (Index n = std::min(benchmark.smallest, last);; n = std::min(growth * n, last)) {
+      const auto start = std::chrono::steady_clock::now();
+      run_at(benchmark, n);
+      if (n == last || (request_.n == 0 && std::chrono::steady_clock::now() - start > long_enough))
+        break;
+    }
+    save_plot();
+  }
+
+  [[nodiscard]] int finish() const {
+    if (request_.json) print_json(results_, 1);
+    return right_ ? 0 : 1;
+  }
+
+ private:
+  void run_at(const Benchmark& benchmark, Index n) {
+    constexpr int runs_if_small = 15;
+    setting_.n = n;
+    setting_.fill_seconds = 0;
+    if (request_.repeat == 0) setting_.repeat = n <= 4 * benchmark.smallest ? runs_if_small : 3;
+    const Race race = benchmark.in_double(setting_);
+    for (const Timing& timing : race.timings) right_ = right_ && timing.right;
+    nlohmann::json& result = results_.emplace_back(to_json(race));
+    result.update({{"operation", benchmark.name}, {"memory", name_of(setting_.where)}, {"n", n}});
+    if (const std::optional<double> factor = factor_over_best_peer(race, setting_.where)) {
+      result["factor"] = *factor;
+      plot_.add(benchmark.name, setting_.where, n, *factor);
+    }
+  }
+
+  void save_plot() const {
+    if (!request_.plot.empty()) plot_.save(request_.plot);
+  }
+
+  const Request& request_;
+  Setting setting_;
+  SweepPlot plot_{machine_name(system_info())};
+  nlohmann::json results_ = nlohmann::json::array();
+  bool right_ = true;
+};
+
+int run_sweep(const Request& request, const Setting& setting) {
+  const auto is_swept = [](const Benchmark& each) {
+    return std::ranges::count(swept, each.name, &decltype(swept)::value_type::first) > 0;
+  };
+  if (!request.operation.empty() &&
+      !is_swept(*std::ranges::find(benchmarks, request.operation, &Benchmark::name))) {
+    throw ArgumentError("--sweep is for bench " + names_where(is_swept));
+  }
+  Sweep sweep(request, setting);
+  for (const auto& [name, growth] : swept) {
+    if (!request.operation.empty() && name != request.operation) continue;
+    for (const Where where : {Where::device, Where::pinned, Where::pageable}) {
+      const bool takes_all = request.where.empty() && setting.has_gpu;
+      if (takes_all || where == setting.where)
+        sweep.run(*std::ranges::find(benchmarks, name, &Benchmark::name), growth, where);
+    }
+  }
+  return sweep.finish();
+}
+
 }  // namespace
 
 std::string operations() {
@@ -293,7 +395,8 @@ int run(const Request& request) {
   if (request.n > 0 && request.operation.empty()) {
     throw ArgumentError("--n needs an operation, since for cg it is the side of a cube");
   }
-  if (!request.trace.empty() && (request.operation.empty() || request.sweep)) {
+  if (!request.trace.empty() &&
+      (request.operation.empty() || request.sweep || request.placements)) {
     throw ArgumentError("--trace needs an operation, and one size");
   }
   check_flags(request, *first);
@@ -308,10 +411,10 @@ int run(const Request& request) {
   int gpu_workers = system_info().cuda_workers;
   if (cluster != nullptr) gpu_workers = cluster->broadcast(std::vector{gpu_workers}).front();
   const bool has_gpu = gpu_workers > 0;
-  Rivals rivals = request.sweep ? Rivals::placements : Rivals::peers;
+  Rivals rivals = request.placements ? Rivals::placements : Rivals::peers;
   if (request.slow_gpu) rivals = Rivals::placements_with_slow_gpu;
   if (rivals != Rivals::peers && (!has_gpu || system_info().cpu_workers == 0)) {
-    throw ArgumentError("--sweep and --slow-gpu need both CPU and CUDA workers");
+    throw ArgumentError("--placements and --slow-gpu need both CPU and CUDA workers");
   }
   const Where where =
       parse_where(request.where, has_gpu, ranks > 1 ? Where::pageable : first->where_with_gpu);
@@ -321,33 +424,36 @@ int run(const Request& request) {
     if (!request.modes) fmt::print("speed-up: how many times as fast Starling is\n");
   }
 
+  const int usual_repeat = rivals == Rivals::peers ? 3 : 7;
+  Setting setting{0,
+                  where,
+                  request.tile,
+                  request.repeat > 0 ? request.repeat : usual_repeat,
+                  has_gpu,
+                  rivals,
+                  request.trace,
+                  request.peers,
+                  request.json || !speaks ? nullptr : print_newest,
+                  request.mode,
+                  request.pivoting,
+                  pattern,
+                  request.columns,
+                  layout,
+                  preconditioner,
+                  request.repeat > 0 ? 0 : 0.2,
+                  cluster,
+                  request.condition};
+  if (request.sweep) return run_sweep(request, setting);
+
   nlohmann::json results = nlohmann::json::array();
   bool right = true;
   for (const Benchmark& benchmark : benchmarks) {
     if (!wanted(benchmark)) continue;
     const bool large = has_gpu && !request.slow_gpu;
     const Index last = request.n > 0 ? request.n : large ? benchmark.n_on_gpu : benchmark.n_on_cpu;
-    const int repeat = request.repeat > 0 ? request.repeat : rivals == Rivals::peers ? 3 : 7;
-    for (Index n = request.sweep ? std::min(benchmark.smallest, last) : last;;
+    for (Index n = request.placements ? std::min(benchmark.smallest, last) : last;;
          n = std::min(2 * n, last)) {
-      const Setting setting{n,
-                            where,
-                            request.tile,
-                            repeat,
-                            has_gpu,
-                            rivals,
-                            request.trace,
-                            request.peers,
-                            request.json || !speaks ? nullptr : print_newest,
-                            request.mode,
-                            request.pivoting,
-                            pattern,
-                            request.columns,
-                            layout,
-                            preconditioner,
-                            request.repeat > 0 ? 0 : 0.2,
-                            cluster,
-                            request.condition};
+      setting.n = n;
       if (request.modes) return run_modes(request, setting);
       const Race race = run_race(benchmark, request.single, setting);
       for (const Timing& timing : race.timings) right = right && timing.right;
@@ -359,12 +465,7 @@ int run(const Request& request) {
       if (n == last) break;
     }
   }
-  if (request.json && speaks) {
-    fmt::print("{}\n",
-               nlohmann::json{
-                   {"machine", machine_name(system_info())}, {"ranks", ranks}, {"results", results}}
-                   .dump(2));
-  }
+  if (request.json && speaks) print_json(results, ranks);
   return right ? 0 : 1;
 }
 

@@ -19,9 +19,11 @@ struct Request {
   Index tile = 0;
   int repeat = 0;
   bool json = false;
-  std::string trace;      ///< A file for the trace of one more run of Starling.
-  bool slow_gpu = false;  ///< As `sweep` at one size, with the GPU held to the cores' rate.
-  bool sweep = false;     ///< The automatic choice against CPU-only and GPU-only, from n = 64 up.
+  std::string trace;        ///< A file for the trace of one more run of Starling.
+  bool slow_gpu = false;    ///< As `placements` at one size, with the GPU held to the cores' rate.
+  bool placements = false;  ///< The automatic choice against CPU-only and GPU-only, from n = 64 up.
+  bool sweep = false;       ///< Against the peers, at every size and in every kind of memory.
+  std::string plot;         ///< A file for the sweep's plot.
   Mode mode = Mode::automatic;
   Pivoting pivoting = Pivoting::partial;
   bool modes = false;  ///< LU's automatic mode against the forced ones, from n = 256 up.

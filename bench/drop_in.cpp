@@ -118,7 +118,8 @@ std::filesystem::path find_nvblas() {
 Race race_drop_in(bool is_gemm, const Setting& setting) {
   if (setting.where != Where::pageable || setting.rivals != Rivals::peers ||
       !setting.trace.empty()) {
-    throw ArgumentError("the drop-in's benchmarks take no --where, --sweep, --slow-gpu or --trace");
+    throw ArgumentError(
+        "the drop-in's benchmarks take no --where, --placements, --slow-gpu or --trace");
   }
   const auto n = static_cast<double>(setting.n);
   check_fits((is_gemm ? 3 : 1) * n * n * sizeof(double));

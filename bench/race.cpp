@@ -93,8 +93,10 @@ Timing Referee::time(const Contender& contender) const {
   timing.note = note();
   timing.seconds = median_after_first(timing.runs);
   timing.whole_seconds = median_after_first(whole);
-  // Threads that still spin for this contender would slow the next.
-  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  // Threads that still spin for this contender would slow the next. OpenBLAS's do so for long.
+  const bool spins_long =
+      contender.name.starts_with("OpenBLAS") || contender.name.starts_with("Eigen");
+  std::this_thread::sleep_for(std::chrono::milliseconds(spins_long ? 100 : 5));
   return timing;
 }
 

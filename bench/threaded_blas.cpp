@@ -9,7 +9,9 @@
 namespace starling::bench {
 
 std::optional<ThreadedBlas> ThreadedBlas::for_race(const Setting& setting) {
-  if (setting.has_gpu || !setting.wants(name)) return std::nullopt;
+  // Beside a GPU, it has a chance only with small arrays that lie on the host.
+  const bool is_outclassed = setting.has_gpu && (setting.where == Where::device || setting.n > 512);
+  if (is_outclassed || !setting.wants(name)) return std::nullopt;
   const char* const named = std::getenv("STARLING_PEER_BLAS");
   void* const library = dlopen(named != nullptr ? named : "libopenblas.so.0", RTLD_NOW);
   if (library != nullptr) return ThreadedBlas(library);

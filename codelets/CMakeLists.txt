@@ -18,7 +18,7 @@ set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.
             sparse/spmm.cu sparse/spmm_cusparse.cpp sparse/spmm_locality.cu
             emulation/multiply_by_warpgroups.cu emulation/multiply_by_warps.cu emulation/product.cu
             elementwise/identity.cu multigrid/set_up.cu krylov/gram_schmidt.cu
-            qr/block_reflector.cu elementwise/copy.cu)
+            qr/block_reflector.cu elementwise/copy.cu krylov/cg_iteration.cu)
 
 set(libraries starling_mumps)  # With the BLAS, which must follow it on the link line.
 if(STARLING_CUDA)

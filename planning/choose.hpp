@@ -24,8 +24,10 @@ struct CallFacts {
   bool may_run_inline;
   Residence residence;
   double bytes_to_pin = 0;  ///< For the pageable arrays to count as pinned; 0 rules that out.
-  /// Whether tasks on the GPU may be faster than the `resident` route.
+  /// Whether tasks on the GPU may be faster than the `resident` route, even with nothing to copy.
   bool tasks_may_win = false;
+  /// The call is one task on the `resident` route, which can therefore copy host arrays.
+  bool may_copy_inline = false;
 };
 
 /// The base of an operation's planner, whose plans are of type `P`. Those that do not apply are
@@ -52,9 +54,15 @@ class Routes {
     }
     Candidate gpu;
     if (planner_.gpus() > 0) {
-      if (call.may_run_inline && call.residence.all_on_device && planner_.may_drive_gpu_directly())
+      const bool in_place = call.residence.all_on_device;
+      if (call.may_run_inline && (in_place || call.may_copy_inline) &&
+          planner_.may_drive_gpu_directly()) {
         gpu = consider(resident());
-      if (!gpu || call.tasks_may_win) gpu = consider(on_gpu());
+      }
+      // No route that wakes workers could be this quick.
+      if (gpu && gpu->estimate.seconds < 2 * Planner::wake_up && Experiment::current == nullptr)
+        return *best;
+      if (!gpu || !in_place || call.tasks_may_win) gpu = consider(on_gpu());
       if (planner_.gpus() > 1) consider(on_all_gpus());
     }
     const double gpu_seconds = gpu ? gpu->estimate.seconds : HUGE_VAL;

@@ -26,14 +26,20 @@ class GemmRoutes final : public Routes<GemmPlan> {
 
   [[nodiscard]] GemmPlan best() const {
     if (problem_.reproducible) return by_fixed_rule();
-    return choose({problem_.may_run_directly, residence(), problem_.bytes_to_pin});
+    return choose({problem_.may_run_directly, residence(), problem_.bytes_to_pin, false, true});
   }
 
  private:
   /// One call of cuBLAS, from the calling thread.
   [[nodiscard]] Candidate resident() const override {
-    return plan(Route::resident, size_,
-                std::min(planner_.task(kernel_, Processor::cuda, cost(size_)), by_emulation(size_)),
+    const double copies =
+        planner_.copy_inline(problem_.a, bytes(size_.i, size_.k)) +
+        planner_.copy_inline(problem_.b, bytes(size_.k, size_.j)) +
+        planner_.copy_inline(problem_.c, bytes(size_.i, size_.j)) * (problem_.reads_c ? 2 : 1);
+    if (std::isinf(copies)) return {};
+    const double product =
+        std::min(planner_.task(kernel_, Processor::cuda, cost(size_)), by_emulation(size_));
+    return plan(Route::resident, size_, copies + product,
                 {.direct = true, .placement = Placement::gpu});
   }
 

@@ -28,7 +28,7 @@ class LuRoutes final : public Routes<LuPlan> {
       if (problem_.is_hybrid) return on_gpu(problem_);
     }
     return choose({problem_.is_view && problem_.tile == 0, Residence{}.with(problem_.memory),
-                   problem_.bytes_to_pin});
+                   problem_.bytes_to_pin, true, true});
   }
 
  private:
@@ -42,6 +42,17 @@ class LuRoutes final : public Routes<LuPlan> {
   [[nodiscard]] LuPlan direct() const override {
     return plan(Route::direct, std::min(problem_.columns, codelets::widest_panel),
                 costs_.directly(), {.direct = true});
+  }
+  /// The whole matrix as one panel.
+  [[nodiscard]] Candidate resident() const override {
+    if (!problem_.may_be_resident || problem_.columns > codelets::widest_panel) return {};
+    const double copies =
+        2 *
+        planner_.copy_inline(problem_.memory, bytes_of(shape<T>(problem_.rows, problem_.columns)));
+    if (std::isinf(copies)) return {};
+    return plan(Route::resident, problem_.columns,
+                copies + costs_.panel(Processor::cuda, problem_.columns, 0),
+                {.direct = true, .placement = Placement::gpu});
   }
   [[nodiscard]] Candidate on_cores() const override {
     return best_width(32, widest_on_cores, [&](Index width) { return on_cores(width); });

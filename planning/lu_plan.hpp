@@ -13,8 +13,9 @@ struct LuProblem {
   bool is_view;  ///< A `Matrix` cannot be used from the calling thread.
   Index tile;    ///< The caller's wish, or 0.
   Pivoting pivoting;
-  bool is_hybrid;           ///< By the caller's wish. The other modes are placements.
-  double bytes_to_pin = 0;  ///< For pageable memory to count as pinned; 0 rules that out.
+  bool is_hybrid;                ///< By the caller's wish. The other modes are placements.
+  double bytes_to_pin = 0;       ///< For pageable memory to count as pinned; 0 rules that out.
+  bool may_be_resident = false;  ///< The factorization is the whole call, and leaves no tiles.
 };
 
 struct LuPlan : Plan {

@@ -13,8 +13,14 @@ constexpr double calls_in_a_copy = 3;
 
 }  // namespace
 
-const runtime::GpuOutlook& Planner::outlook() const {
-  if (!outlook_) outlook_ = machine_.look_at_gpus();
+const runtime::GpuOutlook& Planner::outlook(runtime::Look look) const {
+  const bool wants_memory = look == runtime::Look::at_memory_too;
+  if (outlook_ && (knows_memory_ || !wants_memory)) return *outlook_;
+  const runtime::GpuOutlook seen = machine_.look_at_gpus(look);
+  if (!outlook_) outlook_ = seen;
+  outlook_->capacity = seen.capacity;
+  outlook_->is_full = seen.is_full;
+  knows_memory_ = wants_memory;
   return *outlook_;
 }
 
@@ -25,7 +31,10 @@ Index Planner::cores() const {
 
 Index Planner::gpus() const {
   if (machine_.gpus == 0 || placement_ == Placement::cpu) return 0;
-  if (cores() > 0 && !outlook().is_worth_trying(limits_.takes_full_gpu)) return 0;
+  using enum runtime::Look;
+  if (cores() > 0 && !outlook(limits_.takes_full_gpu ? at_driver : at_memory_too)
+                          .is_worth_trying(limits_.takes_full_gpu))
+    return 0;
   return limits_.gpus != 0 ? std::popcount(limits_.gpus) : machine_.gpus;
 }
 
@@ -69,6 +78,17 @@ double Planner::give_back(MemoryKind kind, Processor processor, double bytes) co
 double Planner::copy(perfmodels::Link link, double bytes) const {
   if (bytes <= 0) return 0;
   return machine_.models->predict(link, bytes) + calls_in_a_copy * outlook().delay;
+}
+
+double Planner::copy_inline(MemoryKind kind, double bytes) const {
+  if (kind == MemoryKind::device) return 0;
+  // Beyond these sizes, overlapping the copies and staging them on many threads both pay.
+  const double most = kind == MemoryKind::pinned ? 32 << 20 : 4 << 20;
+  if (kind == MemoryKind::managed || bytes > std::min(most, gpu_scratch_limit() / 4))
+    return HUGE_VAL;
+  constexpr double packed_per_second = 12e9;  // By one core.
+  const double on_bus = copy(perfmodels::Link::pinned_to_gpu, bytes);
+  return kind == MemoryKind::pinned ? on_bus : std::max(on_bus, bytes / packed_per_second);
 }
 
 double Planner::pinning(double bytes) const {

@@ -42,12 +42,14 @@ class Planner {
   [[nodiscard]] Index cores() const;
   [[nodiscard]] Index gpus() const;
   [[nodiscard]] Index numa_nodes() const { return machine_.numa_nodes; }
-  /// For a call whose data all lies in device memory.
+  /// For a call whose data is small, or lies in device memory.
   [[nodiscard]] bool may_drive_gpu_directly() const { return gpus() == 1 && machine_.gpus == 1; }
   /// The most working memory that such a call may ask for.
   [[nodiscard]] double gpu_scratch_limit() const { return gpu_capacity() / 16; }
   [[nodiscard]] bool has_workers() const { return machine_.has_workers; }
-  [[nodiscard]] double gpu_capacity() const { return real_of(outlook().capacity); }
+  [[nodiscard]] double gpu_capacity() const {
+    return real_of(outlook(runtime::Look::at_memory_too).capacity);
+  }
 
   /// Whether the call may use that variant of a codelet there. If not, its times are infinite.
   [[nodiscard]] bool allows(const Kernel& kernel, Processor processor, const Cost& cost) const;
@@ -71,6 +73,10 @@ class Planner {
     return fetch(kind, processor, bytes) + give_back(kind, processor, bytes);
   }
 
+  /// One way, by the calling thread on the `resident` route. 0 for device memory, and infinite for
+  /// an array that is too large for that.
+  [[nodiscard]] double copy_inline(MemoryKind kind, double bytes) const;
+
   /// To pin pageable memory, and to unpin it. Infinite where the user forbids that.
   [[nodiscard]] double pinning(double bytes) const;
 
@@ -87,13 +93,15 @@ class Planner {
 
  private:
   /// Taken once, so that a plan keeps to one answer.
-  [[nodiscard]] const runtime::GpuOutlook& outlook() const;
+  [[nodiscard]] const runtime::GpuOutlook& outlook(
+      runtime::Look look = runtime::Look::at_driver) const;
   [[nodiscard]] double copy(perfmodels::Link link, double bytes) const;
 
   Machine machine_;
   Placement placement_;
   WorkerLimits limits_;
   mutable std::optional<runtime::GpuOutlook> outlook_;
+  mutable bool knows_memory_ = false;
 };
 
 /// For asking a codelet its cost.

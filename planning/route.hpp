@@ -9,7 +9,7 @@ namespace starling::planning {
 
 enum class Route {
   direct,    ///< On the calling thread.
-  resident,  ///< On the only GPU, where all data lies, from the calling thread.
+  resident,  ///< On the only GPU, from the calling thread, which also copies small host arrays.
   cpu,
   gpu,
   gpus,     ///< A block of rows on each GPU.

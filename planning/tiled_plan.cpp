@@ -23,8 +23,12 @@ class TiledRoutes final : public Routes<TiledPlan> {
   }
 
   [[nodiscard]] Candidate resident() const override {
-    return untiled(Route::resident, &Planner::body, Processor::cuda,
-                   {.direct = true, .placement = Placement::gpu});
+    const double copies = 2 * planner_.copy_inline(problem_.memory, bytes(rows_, n_));
+    if (std::isinf(copies)) return {};
+    TiledPlan result = untiled(Route::resident, &Planner::body, Processor::cuda,
+                               {.direct = true, .placement = Placement::gpu});
+    result.estimate.seconds += copies;
+    return result;
   }
 
   [[nodiscard]] Candidate on_cores() const override {
@@ -185,7 +189,10 @@ TiledPlan plan_tiled(const Planner& planner, const TiledAlgorithm& algorithm,
                             .with(problem.right_sides > 0 ? problem.memory_of_b : problem.memory);
   if (algorithm.in_block_columns) residence = residence.with(MemoryKind::pageable);
   return TiledRoutes(planner, algorithm, problem)
-      .choose({.may_run_inline = problem.tile == 0, .residence = residence, .tasks_may_win = true});
+      .choose({.may_run_inline = problem.tile == 0,
+               .residence = residence,
+               .tasks_may_win = true,
+               .may_copy_inline = problem.may_copy_inline});
 }
 
 }  // namespace starling::planning

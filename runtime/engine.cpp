@@ -274,9 +274,22 @@ Node Engine::node_of(const Location& location) const {
 }
 
 #if STARLING_CUDA
-Outcome Engine::run_on_gpu(const Task& task) {
-  const Cuda::Timing timing = caller_stream_->run(task);
-  return {stand_in_, timing.seconds, timing.ran_alone, timing.emulation};
+void Engine::run_on_gpu(Ledger& ledger, const std::shared_ptr<const Task>& task,
+                        const Hints& hints) {
+  if (task->kernel().is_emulated()) static_cast<void>(gpu_outlook());  // It takes what is free.
+  const auto [up, body, down] = caller_stream_->run(*task, recorder_.has_listeners());
+  const double end = now();
+  const int device = gpus_.front().device;
+  if (up.bytes > 0) {
+    book_transfer(ledger, device, true, MemoryKind::pinned, up.bytes, up.seconds,
+                  end - down.seconds - body.seconds, false);
+  }
+  if (down.bytes > 0)
+    book_transfer(ledger, device, false, MemoryKind::pinned, down.bytes, down.seconds, end, false);
+  constexpr Index few_bytes = Index{32} << 10;  // Such as a panel's pivots.
+  book(ledger, task, hints,
+       {stand_in_, body.seconds, body.ran_alone, body.emulation, down.seconds,
+        up.bytes > 0 || down.bytes > few_bytes});
 }
 
 Scratch Engine::allocate_on_gpu(Index bytes) {
@@ -296,21 +309,32 @@ std::shared_ptr<std::byte> Engine::lend_on_gpu(int device, Index bytes) {
           }};
 }
 
-GpuOutlook Engine::gpu_outlook() const {
+GpuOutlook Engine::gpu_outlook(Look look) const {
   if (gpus_.empty()) return {};
   const std::lock_guard lock(outlook_mutex_);
   const double start = now();
-  if (start < outlook_expires_) return outlook_;
-  outlook_ = {.capacity = largest_gpu_capacity_};
-  for (const GpuInUse& gpu : gpus_) {
-    const GpuOutlook one = gpu.memory->look();
-    outlook_ = {std::min(outlook_.capacity, one.capacity), outlook_.is_full || one.is_full,
-                std::max(outlook_.delay, one.delay),
-                one.fault != nullptr ? one.fault : outlook_.fault};
+  // The shortest calls would feel a look each time.
+  const auto expiry = [&] { return now() + 500e-6 + 4 * outlook_.delay; };
+  if (start >= driver_look_expires_) {
+    outlook_.delay = 0;
+    outlook_.fault = nullptr;
+    for (const GpuInUse& gpu : gpus_) {
+      outlook_.delay = std::max(outlook_.delay, gpu.memory->driver_delay());
+      if (const char* const fault = gpu.memory->fault()) outlook_.fault = fault;
+    }
+    driver_is_busy_ = outlook_.delay > 0;
+    driver_look_expires_ = expiry();
   }
-  driver_is_busy_ = outlook_.delay > 0;
-  // Looking takes ten microseconds, which the shortest calls would feel.
-  outlook_expires_ = now() + 500e-6 + 4 * outlook_.delay;
+  if (look == Look::at_memory_too && start >= memory_look_expires_) {
+    outlook_.capacity = largest_gpu_capacity_;
+    outlook_.is_full = false;
+    for (const GpuInUse& gpu : gpus_) {
+      const GpuOutlook one = gpu.memory->look();
+      outlook_.capacity = std::min(outlook_.capacity, one.capacity);
+      outlook_.is_full = outlook_.is_full || one.is_full;
+    }
+    memory_look_expires_ = expiry();
+  }
   return outlook_;
 }
 
@@ -332,12 +356,12 @@ void Engine::book(Ledger& ledger, const std::shared_ptr<const Task>& task, const
                   const Outcome& outcome) {
   const bool inline_call = outcome.worker == caller;
   const Processor processor = inline_call ? Processor::cpu : workers_[outcome.worker].processor;
-  const double end = now();
+  const double end = now() - outcome.seconds_ago;
   recorder_.record({task->kernel().name,
                     inline_call ? narrow(std::ssize(workers_)) : outcome.worker,
                     end - outcome.seconds, end, task->cost().flops, task->cost().bytes});
   ledger.add_work(processor, task->cost().flops, outcome.seconds, outcome.emulation.flops);
-  if (processor == Processor::cuda && driver_is_busy()) return;
+  if (outcome.includes_copies || (processor == Processor::cuda && driver_is_busy())) return;
   // Data that cannot be emulated must not keep later products from it.
   if (outcome.emulation.fell_back) return;
   const auto lesson = [this, task, processor, outcome] {

@@ -58,6 +58,8 @@ struct Outcome {
   double seconds = 0;
   bool ran_alone = false;
   EmulationTally emulation;
+  double seconds_ago = 0;
+  bool includes_copies = false;
 };
 
 class Engine : Immovable, public std::enable_shared_from_this<Engine> {
@@ -98,7 +100,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   /// The host's memory nodes that have CPU workers.
   [[nodiscard]] Index numa_nodes() const { return std::ssize(host_nodes_); }
   /// Asks CUDA, unless it has just done so. A plan should keep to one answer.
-  [[nodiscard]] GpuOutlook gpu_outlook() const;
+  [[nodiscard]] GpuOutlook gpu_outlook(Look look = Look::at_memory_too) const;
   [[nodiscard]] Index gpu_capacity() const { return gpu_outlook().capacity; }
   /// The bytes of tiles that every GPU in use could hold if it were empty.
   [[nodiscard]] Index largest_gpu_capacity() const { return largest_gpu_capacity_; }
@@ -116,8 +118,8 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] EventPool& events(int device) const { return *find_gpu(device)->events; }
   [[nodiscard]] Spill& spill(int device) const { return *find_gpu(device)->spill; }
 
-  /// On the first GPU, from the calling thread. All of the task's tiles have their home there.
-  Outcome run_on_gpu(const Task& task);
+  /// On the first GPU, from the calling thread. Host tiles are copied there and back. Books it all.
+  void run_on_gpu(Ledger& ledger, const std::shared_ptr<const Task>& task, const Hints& hints);
   /// For such tasks.
   Scratch allocate_on_gpu(Index bytes);
   /// For results that a task makes. It counts against the cap, and is null if there is no room.
@@ -178,7 +180,8 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   Index largest_gpu_capacity_ = 0;
   mutable std::mutex outlook_mutex_;
   mutable GpuOutlook outlook_;
-  mutable double outlook_expires_ = 0;
+  mutable double driver_look_expires_ = 0;
+  mutable double memory_look_expires_ = 0;
   mutable std::atomic<bool> driver_is_busy_ = false;
   std::mutex failures_mutex_;
   std::vector<std::shared_ptr<Ledger>> failures_;

@@ -56,7 +56,9 @@ struct BenchArguments {
   std::vector<std::string> peers;
   int repeat = 0;
   bool slow_gpu = false;
+  bool placements = false;
   bool sweep = false;
+  std::string plot;
   std::string mode = "automatic";
   std::string pivoting = "partial";
   bool modes = false;

@@ -151,8 +151,14 @@ Action describe_bench(CLI::App& command, SharedFlags& flags) {
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_option("--repeat", arguments->repeat, "Timed runs")->transform(at_least(1));
-  command.add_flag(
+  CLI::Option* const sweep = command.add_flag(
       "--sweep", arguments->sweep,
+      "Time every size and kind of memory against the peers (default: of all operations)");
+  command.add_option("--plot", arguments->plot, "Draw the sweep's factors as SVG")
+      ->type_name("FILE")
+      ->needs(sweep);
+  command.add_flag(
+      "--placements", arguments->placements,
       "Time automatic placement against CPU-only and GPU-only, from size 64 up to --n");
   command.add_flag("--slow-gpu", arguments->slow_gpu,
                    "Time the same three placements with the GPU held to the cores' rate");

@@ -48,7 +48,7 @@ std::vector<Tile<CholeskyInfo>> cholesky(Graph& graph, const Hermitian<T>& a, Re
     const int priority = narrow(a.order() - j);
     const Hints diagonal{.priority = priority + 1, .lane = Lane::urgent, .locality_group = j};
     for (Index k = 0; k < j; ++k) update_diagonal(graph, diagonal, a, j, k);
-    infos.push_back(graph.scratch<CholeskyInfo>());
+    infos.push_back(runtime::make_scratch<CholeskyInfo>());
     codelets::factor_diagonal(graph, diagonal, a.stored, a(j, j), infos.back());
     deliver(graph, std::array{a(j, j)}, result);
 

@@ -1,7 +1,7 @@
 // Conjugate gradients. An iteration moves A once and ten vectors, or twelve with Jacobi, and
 // one more if A's rows differ in size.
 #include "algorithms/krylov/preconditioner.hpp"
-#include "codelets/krylov/cg_steps.hpp"
+#include "codelets/krylov/cg_iteration.hpp"
 
 namespace starling::algorithms {
 
@@ -29,6 +29,12 @@ KrylovResult cg(Graph& graph, const KrylovJob<T>& job) {
     frame.template step<CgTurn>({Gate::starting, Stage::start}, {in(r), in(z), d, out(p)});
   };
   const auto iteration = [&] {
+    if (frame.repeats_on_gpu() && m->is_diagonal() && !job.product.any()) {
+      if (const SparseBlock<T> a = job.a.blocks[0].rows_for_solvers(); suits_one_kernel(a)) {
+        return frame.template whole_iteration<CgIteration<T>>(
+            a, {in_out(r), in_out(p), out(q), in_out(job.x), d, in(frame.u)});
+      }
+    }
     // q = A·p, α = ρ / pᴴq
     frame.template product<CgProjection>({Gate::iterating, Stage::curvature}, *frame.a, p,
                                          {in(p), out(q)});

@@ -85,6 +85,20 @@ class KrylovFrame {
         });
   }
 
+  /// Whether the system is one block, whose iterations repeat in one task on a GPU.
+  [[nodiscard]] bool repeats_on_gpu() const {
+    return job_.fused_iterations > 0 && job_.a.cuts.count() == 1 &&
+           on(0).placement == Placement::gpu;
+  }
+
+  /// For such a system: a codelet that makes a whole iteration.
+  template <class Codelet>
+  void whole_iteration(const codelets::SparseBlock<T>& matrix, Operands operands) {
+    for_each_block({}, operands, [&](Index i, const codelets::StepCall<T>& call) {
+      graph_.submit<Codelet>(on(i), read(matrix), call.vectors, update(state_), write(call.sums));
+    });
+  }
+
   /// Compares rᴴAp with pᴴAr, and ends the solve if A is not Hermitian.
   void probe_symmetry(const Blocks<T>& p);
 

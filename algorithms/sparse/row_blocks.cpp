@@ -122,7 +122,7 @@ RowBlocks<T>::RowBlocks(Graph& graph, const CsrSource<T>& source, const RowLayou
         graph.scratch<std::int32_t>(rows.size + 1),
         make_tile(view(a.column_index.data + entries.first, entries.size, 1), source.columns),
         make_tile(view(a.values.data + entries.first, entries.size, 1), source.values), base};
-    findings.push_back(graph.scratch<Findings>());
+    findings.push_back(runtime::make_scratch<Findings>());
     const auto inspect = [&](const auto& starts) {
       const auto given = make_tile(view(starts.data + rows.first, rows.size + 1, 1), source.starts);
       given_starts.push_back(given.data);
@@ -156,7 +156,7 @@ RowBlocks<T>::RowBlocks(Graph& graph, const DenseSource<T>& source, const RowLay
     block.dense =
         make_tile(source.view.block(rows.first, 0, rows.size, block.columns.size), source.values);
     if (!for_solvers) continue;
-    findings.push_back(graph.scratch<Findings>());
+    findings.push_back(runtime::make_scratch<Findings>());
     codelets::inspect_dense(graph, hints_for(b), block.dense, inverse_diagonal[b], inverse_sizes[b],
                             findings.back(), rows.first);
   }
@@ -211,7 +211,7 @@ void RowBlocks<T>::shift_into_range(Graph& graph, const RowSurvey& whole) {
     codelets::scale(graph, hints_for(b), block.shifted, factor);
 
     // The inverses of the entries as they were may have overflowed.
-    const Tile<Findings> known = graph.scratch<Findings>();
+    const Tile<Findings> known = runtime::make_scratch<Findings>();
     const Index first_row = first_row_ + cuts[b].first;
     codelets::SparseBlock<T> rows = block.rows_for_solvers();
     if (block.dense.data) {

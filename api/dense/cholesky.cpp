@@ -28,7 +28,10 @@ CholeskyFactor<T> cholesky(Triangle stored, View<T> a, const CholeskyOptions& op
   api::Call call("cholesky", settings);
   const runtime::Location location = call.locate("a", a);
   const api::TiledPlan plan =
-      api::plan_cholesky<T>(call.planner(), {a.rows, location.kind, settings.tile});
+      api::plan_cholesky<T>(call.planner(), {.order = a.rows,
+                                             .memory = location.kind,
+                                             .tile = settings.tile,
+                                             .may_copy_inline = !settings.keep_on_gpu});
   const auto tiles = std::make_shared<const runtime::TiledMatrix<T>>(
       a, location, runtime::TileShape{plan.tile, plan.tile});
   const algorithms::Hermitian<T> triangle{*tiles, stored};

@@ -32,10 +32,11 @@ LuFactors<T> lu(View<T> a, const LuOptions& options) {
   // Tiles that are kept would outlast the pinning.
   const bool may_pin = location.kind == MemoryKind::pageable && !settings.keep_on_gpu;
   const Index tile = api::TiledMatrix<T>::widest_tile(a.ld, {}) == 1 ? 1 : settings.tile;
-  api::LuPlan plan =
-      api::plan_lu<T>(call.planner(), {a.rows, a.columns, location.kind, true, tile,
-                                       settings.pivoting, settings.mode == Mode::hybrid,
-                                       may_pin ? real_of(runtime::as_bytes(a).span()) : 0});
+  api::LuPlan plan = api::plan_lu<T>(
+      call.planner(),
+      {a.rows, a.columns, location.kind, true, tile, settings.pivoting,
+       settings.mode == Mode::hybrid, may_pin ? real_of(runtime::as_bytes(a).span()) : 0,
+       !settings.keep_on_gpu || location.kind == MemoryKind::device});
   plan.schedule.result = api::Result::goes_home;
   if (plan.route == api::Route::pinning) call.pin(location, runtime::as_bytes(a));
   const auto columns = std::make_shared<const api::TiledMatrix<T>>(

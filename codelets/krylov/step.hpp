@@ -20,7 +20,7 @@ namespace starling::codelets {
 /// The scalars as a step reads them. A kernel loads only those that it uses.
 template <class Scalars, class D>
 struct Coefficients {
-  STARLING_ANYWHERE Coefficients(KrylovState& state, const StepControl& control)
+  STARLING_ANYWHERE Coefficients(KrylovScalars& state, const StepControl& control)
       : own(state.own<Scalars>()),
         constants(control.constants),
         first_row(control.first_row),

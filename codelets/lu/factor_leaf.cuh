@@ -6,10 +6,10 @@
 // afterwards. Bound by latency: for each column, the blocks elect a pivot through a mailbox.
 #pragma once
 
-#include "codelets/lu/mailbox.cuh"
 #include "codelets/lu/pivot.hpp"
 #include "codelets/lu/pivot_claim.cuh"
 #include "codelets/support/kernel_support.cuh"
+#include "codelets/support/mailbox.cuh"
 
 namespace starling::codelets::leaf {
 

@@ -1,11 +1,12 @@
-// Runs CUDA bodies on the calling thread. A call whose data lies on the GPU has nothing to move or
-// to share, and waking the workers and then the caller again can take most of a millisecond.
+// Runs CUDA bodies on the calling thread. A call whose data is small, or lies on the GPU, has
+// nothing to share, and waking the workers and then the caller again can take most of a
+// millisecond.
 #pragma once
 
 #include <mutex>
 
 #include "runtime/cuda/cuda_worker.hpp"
-#include "runtime/tasks/task.hpp"
+#include "runtime/cuda/mirrors.hpp"
 
 namespace starling::runtime {
 
@@ -14,8 +15,19 @@ class CallerStream : Immovable {
   /// Made and destroyed on a worker's thread, whose context it takes for its own.
   CallerStream(GpuTraffic& traffic, GpuMemory& memory);
 
-  /// Waits for the result. Callers take turns, and each gets its own context back.
-  Cuda::Timing run(const Task& task);
+  struct Copies {
+    Index bytes = 0;
+    double seconds = 0;
+  };
+  struct Run {
+    Copies up;
+    Cuda::Timing body;
+    Copies down;
+  };
+
+  /// Waits for the result. Callers take turns, and each gets its own context back. The body's time
+  /// includes most of the copies', unless they are to be `timed_apart`.
+  Run run(const Task& task, bool timed_apart);
   /// Between the host and the GPU. Waits for the result.
   void copy(const void* source, void* target, Index bytes);
 
@@ -25,6 +37,7 @@ class CallerStream : Immovable {
   std::mutex mutex_;
   Stream stream_ = make_stream();
   Cuda cuda_;
+  Mirrors mirrors_;
 };
 
 }  // namespace starling::runtime

@@ -47,4 +47,8 @@ Stream make_stream(bool high_priority = false);
 Event make_event(unsigned flags = cudaEventDefault);
 double seconds_between(const Event& start, const Event& end);
 
+struct Bytes;
+/// Between two matrices of one shape.
+cudaError_t copy_async(const Bytes& source, const Bytes& target, cudaStream_t stream);
+
 }  // namespace starling::runtime

@@ -64,6 +64,13 @@ void wait_for_device(int device, bool driver_is_busy) {
   check(status);
 }
 
+cudaError_t copy_async(const Bytes& source, const Bytes& target, cudaStream_t stream) {
+  if (source.pitch == source.height && target.pitch == target.height)
+    return cudaMemcpyAsync(target.data, source.data, source.size(), cudaMemcpyDefault, stream);
+  return cudaMemcpy2DAsync(target.data, target.pitch, source.data, source.pitch, source.height,
+                           source.columns, cudaMemcpyDefault, stream);
+}
+
 void copy_from_device(const void* source, void* target, Index bytes) {
   // Work on the default stream would ruin a capture of any stream that is tied to it.
   const Stream spare = is_being_captured(cudaStreamPerThread) ? make_stream() : nullptr;

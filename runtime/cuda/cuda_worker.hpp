@@ -69,6 +69,7 @@ class Cuda : Immovable {
     return watcher_.repeat(stream(), most, pass);
   }
   [[nodiscard]] Pulse pulse() const { return watcher_.current(); }
+  Index take_remaining_passes() { return watcher_.take_remaining(); }
   Cpu& host() { return host_; }
 
   /// Of the task that is being queued, in pinned memory.

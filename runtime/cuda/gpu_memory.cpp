@@ -105,14 +105,16 @@ Index GpuMemory::usable() const {
 }
 
 GpuOutlook GpuMemory::look() {
-  const InContext ours(context_);
   const Index bytes = usable();
   // The rest is for the libraries. Tiles that the least room does not hold after all are spilt.
   room_ = std::max({bytes / 10 * 9 - 400 * mebibyte, bytes / 3, 64 * mebibyte});
   return {.capacity = capacity_of(std::max(room_under_cap() - kept_, mebibyte)),
-          .is_full = bytes < 512 * mebibyte,
-          .delay = driver_.measure(),
-          .fault = fault()};
+          .is_full = bytes < 512 * mebibyte};
+}
+
+double GpuMemory::driver_delay() {
+  const InContext ours(context_);
+  return driver_.measure();
 }
 
 const char* GpuMemory::fault() const noexcept {

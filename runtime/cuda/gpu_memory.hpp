@@ -31,8 +31,9 @@ class GpuMemory : Immovable {
 
   /// What we hold, and this rank's share of what is free.
   [[nodiscard]] Index usable() const;
-  /// Also sets the room for tiles, from what is free now.
+  /// The outlook's capacity and fullness. Also sets the room for tiles, from what is free now.
   GpuOutlook look();
+  double driver_delay();
   [[nodiscard]] const char* fault() const noexcept;
   DriverWatch& driver() { return driver_; }
 

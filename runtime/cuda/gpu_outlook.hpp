@@ -5,6 +5,10 @@
 
 namespace starling::runtime {
 
+/// Asking what memory is free takes tens of microseconds. Without that, only `delay` and `fault`
+/// are up to date.
+enum class Look { at_driver, at_memory_too };
+
 /// Of several GPUs, the worst.
 struct GpuOutlook {
   /// The bytes of tiles that a plan may count on.

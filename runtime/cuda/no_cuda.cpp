@@ -20,7 +20,10 @@ void wait_for_device(int /*device*/, bool /*driver_is_busy*/) {}
 void copy_from_device(const void* /*source*/, void* /*target*/, Index /*bytes*/) { refuse_gpu(); }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
-Outcome Engine::run_on_gpu(const Task& /*task*/) { refuse_gpu(); }
+void Engine::run_on_gpu(Ledger& /*ledger*/, const std::shared_ptr<const Task>& /*task*/,
+                        const Hints& /*hints*/) {
+  refuse_gpu();
+}
 
 Scratch Engine::allocate_on_gpu(Index /*bytes*/) { refuse_gpu(); }
 
@@ -30,7 +33,7 @@ void Engine::copy_with_gpu(const void* /*source*/, void* /*target*/, Index /*byt
   refuse_gpu();
 }
 
-GpuOutlook Engine::gpu_outlook() const { return {}; }
+GpuOutlook Engine::gpu_outlook(Look /*look*/) const { return {}; }
 
 bool Engine::gpu_has_faulted() const { return false; }
 

@@ -35,8 +35,13 @@ Index PulseWatcher::repeat(cudaStream_t stream, Index most, const std::function<
   };
   try {
     while (queued_ - before < most && may_go_on()) {
+      remaining_ = most - (queued_ - before);
       current_ = {word, ++queued_};
       pass();
+      if (remaining_ > 0) continue;
+      check(cudaStreamSynchronize(stream));
+      queued_ = std::max(queued_, *word / 2);
+      break;
     }
   } catch (...) {
     current_ = {};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 #include "runtime/basics.hpp"
 #include "runtime/cuda/cuda_check.hpp"
@@ -29,10 +30,14 @@ class PulseWatcher : Immovable {
   /// Returns how many it queued.
   Index repeat(cudaStream_t stream, Index most, const std::function<void()>& pass);
   [[nodiscard]] Pulse current() const { return current_; }
+  /// For a pass whose kernel makes the later ones too. Returns how many it may make, this one
+  /// included. The kernel must send the pulse of its last.
+  Index take_remaining() { return current_.word != nullptr ? std::exchange(remaining_, 0) : 1; }
 
  private:
   Owned<void*, cudaFreeHost> word_;
   Index queued_ = 0;  // Never reset, so that a pulse from an earlier task is known as such.
+  Index remaining_ = 0;
   Pulse current_;
 };
 

@@ -34,14 +34,7 @@ bool Transfer::start_directly(cudaStream_t stream) {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
   check(cudaEventRecord(start_.get(), stream));
-  const bool contiguous = source.pitch == source.height && target.pitch == target.height;
-  if (!succeeded(
-          contiguous
-              ? cudaMemcpyAsync(target.data, source.data, source.size(), cudaMemcpyDefault, stream)
-              : cudaMemcpy2DAsync(target.data, target.pitch, source.data, source.pitch,
-                                  source.height, source.columns, cudaMemcpyDefault, stream))) {
-    return false;
-  }
+  if (!succeeded(copy_async(source, target, stream))) return false;
   check(cudaEventRecord(end.get(), stream));
   end_ = std::move(end);
   return true;

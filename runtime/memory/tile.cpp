@@ -26,7 +26,7 @@ Bytes TileData::on(Node node) const {
     throw Error(
         "a Matrix or PreparedMatrix that was used before a fork cannot be used in the child");
   }
-  return home_;
+  return mirror_.data != nullptr ? mirror_ : home_;
 }
 
 starpu_data_handle_t TileData::handle(Engine& engine, const std::shared_ptr<Ledger>& ledger) {

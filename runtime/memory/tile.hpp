@@ -53,10 +53,14 @@ class TileData : Immovable {
   [[nodiscard]] std::exception_ptr failure() const;
   void set_failure(const std::exception_ptr& failure);
 
+  /// While the calling thread runs a CUDA body on a host tile, this copy stands for its home.
+  void set_mirror(const Bytes& copy) { mirror_ = copy; }
+
   Owner owner;  ///< For the submitting thread.
 
  private:
   Bytes home_;
+  Bytes mirror_;
   Location location_;
   std::shared_ptr<void> keeper_;
   std::shared_ptr<Engine> engine_;

@@ -113,9 +113,7 @@ void Graph::add_fastest(Variants variants, const Hints& hints) {
 
 void Graph::run_directly(const std::shared_ptr<const Task>& task, const Hints& hints) {
   const InTask in_task;
-  if (drives_gpu()) {
-    return engine_->book(*ledger_, task, hints, engine_->run_on_gpu(*task));
-  }
+  if (drives_gpu()) return engine_->run_on_gpu(*ledger_, task, hints);
   const double start = now();
   task->run(cpu_, home_node);
   engine_->book(*ledger_, task, hints, {Engine::caller, now() - start, true});
@@ -210,7 +208,8 @@ void Graph::access_value(TileData& given, Mode mode, void* value) {
   void* source = tile.home().data;
   void* target = value;
   if (mode == Mode::write) std::swap(source, target);
-  if (drives_gpu()) return engine_->copy_with_gpu(source, target, tile.home().size());
+  if (drives_gpu() && tile.location().kind == MemoryKind::device)
+    return engine_->copy_with_gpu(source, target, tile.home().size());
   starpu_data_handle_t handle = policy_.direct ? nullptr : tile.handle(*engine_, ledger_);
   if (handle != nullptr) {
     starpu_data_acquire_on_node(handle, STARPU_MAIN_RAM, mode == Mode::read ? STARPU_R : STARPU_W);

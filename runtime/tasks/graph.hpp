@@ -21,7 +21,7 @@ class TileExchange;
 /// How a call runs, as the models advise.
 struct Policy {
   /// Tasks run on the calling thread as they are submitted. With `Placement::gpu` it runs their
-  /// CUDA bodies, for which all tiles must have their home on the first GPU.
+  /// CUDA bodies on the first GPU, and copies any host tile there and back for each task.
   bool direct = false;
   Placement placement = Placement::automatic;
   /// A task is kept from a kind of worker that would need longer than this, if the other is faster.

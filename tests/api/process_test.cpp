@@ -72,6 +72,23 @@ TEST(Process, RuntimeObjectStartsStopsAndStartsAgain) {
   });
 }
 
+TEST(Process, TheModelsLearnNothingFromWarmingUpAndGoOnLearningAfterIt) {
+  in_new_process([] {
+    setenv("STARPU_CALIBRATE", "2", 1);
+    const auto samples = [] {
+      Index count = 0;
+      for (const ModelInfo& model : models_info().models) count += model.samples;
+      return count;
+    };
+    const Runtime runtime;
+    const Index before = samples();
+    runtime.warm_up();
+    EXPECT_EQ(samples(), before);
+    EXPECT_TRUE(multiplies());
+    EXPECT_GT(samples(), before);
+  });
+}
+
 TEST(Process, BadVariablesAreRefusedAndALaterStartWorks) {
   in_new_process([] {
     for (const char* variable :

@@ -1,6 +1,6 @@
 #include "tests/sparse.hpp"
 
-#include "codelets/krylov/cg_steps.hpp"
+#include "codelets/krylov/cg_iteration.hpp"
 #include "codelets/krylov/product_step.hpp"
 #include "codelets/krylov/scalar_tasks.hpp"
 #include "codelets/krylov/vector_step.hpp"
@@ -110,6 +110,85 @@ TEST_P(SparseCodelet, AStepFollowsItsFormulaOnlyWhileItsGateIsOpen) {
       if (open) {
         EXPECT_NEAR(total(sums[0]).size, expected, 1e-10);
       }
+    }
+  });
+}
+
+/// The x of so many iterations of textbook CG from zero, with M⁻¹ = diag(d).
+template <class T>
+Dense<T> after_cg(const Sparse<T>& a, const Dense<T>& b, const Dense<T>& d, Index iterations) {
+  std::vector<Wide> r(a.rows);
+  std::vector<Wide> p(a.rows);
+  std::vector<Wide> q(a.rows);
+  Dense<T> x(a.rows, 1);
+  for (Index i = 0; i < a.rows; ++i) r[i] = widened(b(i, 0));
+  for (Wide rho = 1; iterations > 0; --iterations) {
+    Wide next = 0;
+    for (Index i = 0; i < a.rows; ++i) next += norm(r[i]) * widened(d(i, 0));
+    for (Index i = 0; i < a.rows; ++i) p[i] = widened(d(i, 0)) * r[i] + next / rho * p[i];
+    rho = next;
+    Wide curvature = 0;
+    for (Index i = 0; i < a.rows; ++i) {
+      q[i] = 0;
+      for (Index at = a.starts[i]; at < a.starts[i + 1]; ++at)
+        q[i] += widened(a.values[at]) * p[a.columns[at]];
+      curvature += conj(p[i]) * q[i];
+    }
+    const long double alpha = rho.real() / curvature.real();
+    for (Index i = 0; i < a.rows; ++i) {
+      const Wide step = alpha * p[i];
+      if constexpr (is_complex<T>) {
+        x(i, 0) += static_cast<T>(step);
+      } else {
+        x(i, 0) += static_cast<T>(step.real());
+      }
+      r[i] -= alpha * q[i];
+    }
+  }
+  return x;
+}
+
+// The sizes take one thread block, several, several lanes to a row, and several rows to a thread.
+TEST_P(SparseCodelet, RepeatedIterationsAreThoseOfCgAndEndAtTheLimit) {
+  for_each_scalar([&]<class T>(T) {
+    for (const std::array<int, 2> size : {std::array{40, 1}, {1500, 2}, {700, 14}, {40'000, 1}}) {
+      const int n = size[0];
+      const int band = size[1];
+      Sparse<T> a(n, [&](int row, auto add) {
+        for (int j = std::max(row - band, 0); j < std::min(row + band + 1, n); ++j)
+          add(j, static_cast<Real<T>>(j == row ? 2 * band + 1 + row % 3 : -1));
+      });
+      const Dense<T> b(n, 1, random_);
+      Dense<T> d(n, 1);
+      Dense<T> r = b;
+      Dense<T> p(n, 1);
+      Dense<T> q(n, 1);
+      Dense<T> x(n, 1);
+      std::vector<KrylovState> state(1);
+      for (Index i = 0; i < n; ++i) {
+        d(i, 0) = static_cast<Real<T>>(1 + i % 2);
+        p(i, 0) = d(i, 0) * b(i, 0);
+        state[0].own<CgScalars>().rho += std::real(d(i, 0)) * std::norm(b(i, 0));
+      }
+      state[0].phase = codelets::Phase::iterating;
+      state[0].settings.iteration_limit = 4;
+      state[0].test.ceiling = {HUGE_VAL, HUGE_VAL};
+      std::vector<PartialSums> sums(1);
+      run([&](Graph& graph) {
+        const auto rows = block_of(a);
+        const std::array vectors{tile_of(r), tile_of(p), tile_of(q),
+                                 tile_of(x), tile_of(d), runtime::Tile<T>{}};
+        const auto scalars = tile_of(state);
+        const auto terms = tile_of(sums);
+        for (const Index most : {3, 9, 2}) {
+          graph.fuse({}, {.most = most, .may_stop = true}, [&] {
+            graph.submit<codelets::CgIteration<T>>({}, read(rows), runtime::update<T>(vectors),
+                                                   update(scalars), write(terms));
+          });
+        }
+      });
+      EXPECT_EQ(state[0].iterations, 4) << n;
+      EXPECT_TRUE(is_near(x, after_cg(a, b, d, 4), 1000)) << n;
     }
   });
 }

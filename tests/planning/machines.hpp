@@ -36,20 +36,25 @@ class TestMachine {
   }
 
   [[nodiscard]] planning::Planner planner(Placement placement = Placement::automatic) {
-    const auto look = [this] {
+    const auto look = [this](runtime::Look depth) {
       ++looks;
+      if (depth == runtime::Look::at_memory_too) ++looks_at_memory;
       return runtime::GpuOutlook{.capacity = capacity, .is_full = is_full, .delay = delay};
     };
-    return {{&models_, cores_, gpus_, look}, placement, {.arithmetic = arithmetic}};
+    return {{&models_, cores_, gpus_, look},
+            placement,
+            {.takes_full_gpu = has_device_arrays, .arithmetic = arithmetic}};
   }
   perfmodels::Models& models() { return models_; }
 
   Index capacity;
+  bool has_device_arrays = false;
   Arithmetic arithmetic = Arithmetic::automatic;
   bool is_full = false;
   double delay = 0;
   bool has_curves = false;
   int looks = 0;
+  int looks_at_memory = 0;
 
  private:
   Index cores_;

@@ -23,7 +23,8 @@ GemmPlan gemm_on(const Planner& planner, Index n, MemoryKind kind) {
 
 template <class T = double>
 LuPlan lu_on(const Planner& planner, Index n, MemoryKind kind) {
-  return plan_lu<T>(planner, {n, n, kind, true});
+  return plan_lu<T>(
+      planner, {.rows = n, .columns = n, .memory = kind, .is_view = true, .may_be_resident = true});
 }
 
 SparsePlan cg_on(const Planner& planner, Index rows, MemoryKind kind) {
@@ -35,7 +36,7 @@ SparsePlan cg_on(const Planner& planner, Index rows, MemoryKind kind) {
 template <class T = double>
 std::array<Route, 3> dense_routes(const Planner& planner, Index n, MemoryKind kind) {
   return {gemm_on<T>(planner, n, kind).route, lu_on<T>(planner, n, kind).route,
-          plan_cholesky<T>(planner, {n, kind}).route};
+          plan_cholesky<T>(planner, {.order = n, .memory = kind, .may_copy_inline = true}).route};
 }
 
 class OnHopper : public testing::TestWithParam<Card> {
@@ -66,10 +67,26 @@ TEST_P(OnHopper, TheGpuGetsAllOfALargeCall) {
 
 TEST_P(OnHopper, DataOnTheGpuStaysThere) {
   for (const Index n : {16, 256, 1024}) {
-    EXPECT_THAT(dense_routes(machine_.planner(), n, device),
-                ElementsAre(Route::resident, Route::gpu, Route::resident));
+    EXPECT_THAT(dense_routes(machine_.planner(), n, device), Each(Route::resident));
     EXPECT_EQ(cg_on(machine_.planner(), n * n, device).route, Route::resident);
   }
+  EXPECT_EQ(lu_on(machine_.planner(), 8192, device).route, Route::gpu);
+}
+
+TEST_P(OnHopper, AShortCallOnTheGpusDataNeverAsksWhatMemoryIsFree) {
+  machine_.has_device_arrays = true;
+  EXPECT_THAT(dense_routes(machine_.planner(), 32, device), Each(Route::resident));
+  EXPECT_EQ(machine_.looks_at_memory, 0);
+}
+
+TEST_P(OnHopper, TheCallingThreadCopiesOnlySmallHostArrays) {
+  for (const MemoryKind kind : {pageable, pinned}) {
+    EXPECT_THAT(dense_routes(machine_.planner(Placement::gpu), 256, kind), Each(Route::resident));
+    EXPECT_THAT(dense_routes(machine_.planner(), 4096, kind), Each(testing::Ne(Route::resident)));
+  }
+  EXPECT_THAT(dense_routes(machine_.planner(Placement::gpu), 256, managed), Each(Route::gpu));
+  machine_.capacity = 1 << 20;
+  EXPECT_THAT(dense_routes(machine_.planner(Placement::gpu), 256, pinned), Each(Route::gpu));
 }
 
 TEST_P(OnHopper, FactorsTravelOnlyForManyRightHandSides) {

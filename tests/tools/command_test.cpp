@@ -43,7 +43,9 @@ TEST_F(Command, NamesTheCauseOfBadUsageOrInput) {
       {"solve spd --mode cpu --method bicgstab", "does not go with --method bicgstab"},
       {"solve spd --preconditioner ilu", "none,jacobi,chebyshev"},
       {"bench gemm --pivoting none", "is for bench lu"},
-      {"bench lu --modes --sweep", "do not go with --sweep"},
+      {"bench lu --modes --placements", "do not go with --placements"},
+      {"bench lu --modes --sweep", "takes no --placements, --slow-gpu or --modes"},
+      {"bench lu --plot p.svg", "--plot requires --sweep"},
       {"bench lu --modes --mode cpu", "takes no --mode"},
       {"solve spd --precision half", "single,double"},
       {"solve spd --tolerance 0", "positive, finite"},
@@ -85,6 +87,23 @@ TEST_F(Command, BenchRunsOnlyTheNamedPeers) {
   EXPECT_EQ(contenders("--peers none gemm --n 50"), 1U);
   EXPECT_EQ(contenders("lu --n 50 --peers cusolver"), 1U);
   EXPECT_EQ(contenders("projection --n 50 --peers cublas,OPENblas"), 2U);
+}
+
+TEST_F(Command, BenchSweepsSizesAndPlotsTheirFactors) {
+  const json results =
+      succeed("bench lu --sweep --n 200 --plot p.svg", "STARPU_NCUDA=0").at("results");
+  ASSERT_EQ(results.size(), 3U);
+  const std::string plot = contents(scratch / "p.svg");
+  for (const json& result : results) {
+    const json& timings = result.at("timings");
+    const double factor =
+        timings.at(1).at("seconds").get<double>() / timings.at(0).at("seconds").get<double>();
+    EXPECT_DOUBLE_EQ(result.at("factor").get<double>(), factor);
+    EXPECT_THAT(plot, HasSubstr("pageable, n = " + result.at("n").dump() + ": "));
+  }
+  EXPECT_EQ(results.at(2).at("n"), 200);
+  fail(2, "bench lu --sweep --plot missing/p.svg", "cannot write missing/p.svg");
+  fail(2, "bench dgemm --sweep", "--sweep is for bench gemm");
 }
 
 TEST_F(Command, BenchTimesLusModes) {
@@ -181,6 +200,7 @@ void expect_every_codelet_in(const json& models) {
     for (const char* name : {"factor_leaves", "factor_on_team", "sample_locality"})
       missing.erase(name);
     std::erase_if(missing, [](const std::string& name) { return name.ends_with("_emulated"); });
+    missing.erase("cg_iteration");
   }
   for (const json& model : models) missing.erase(model.at("name").get<std::string>().substr(2));
   EXPECT_THAT(missing, testing::IsEmpty()) << "add a workload to calibration/workloads.cpp";

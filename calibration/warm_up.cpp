@@ -1,0 +1,39 @@
+// `Runtime::warm_up`: the calibration's workloads, once each at a few sizes.
+#include <cmath>
+
+#include "api/call.hpp"
+#include "calibration/workloads.hpp"
+
+namespace starling {
+namespace calibration {
+namespace {
+
+// The vendor's libraries have other kernels for other sizes.
+template <Scalar T>
+void run_each_workload(Index bytes, Placement placement) {
+  const Arrays<T> arrays(bytes, placement, false);
+  for (const Workload<T>& each : workloads<T>()) {
+    for (auto size = static_cast<Index>(each.first_size); std::isfinite(each.run(arrays, size));)
+      size *= 4;
+  }
+}
+
+}  // namespace
+}  // namespace calibration
+
+void Runtime::warm_up() const {
+  if (!engine_ || !engine_->has_workers()) return;
+  const bool has_gpu = engine_->allows(perfmodels::Processor::cuda, Placement::gpu) &&
+                       engine_->gpu_outlook().is_worth_trying(false);
+  if (!has_gpu && !engine_->allows(perfmodels::Processor::cpu, Placement::cpu)) return;
+  const Index bytes = has_gpu ? std::min({Index{64} << 20, engine_->gpu_capacity() / 8,
+                                          engine_->info().memory_bytes / 16})
+                              : Index{256} << 10;
+  const auto restore = [was_frozen = engine_->models().set_frozen(true)](
+                           perfmodels::Models* models) { models->set_frozen(was_frozen); };
+  const std::unique_ptr<perfmodels::Models, decltype(restore)> frozen(&engine_->models(), restore);
+#define RUN(T) calibration::run_each_workload<T>(bytes, has_gpu ? Placement::gpu : Placement::cpu);
+  STARLING_FOR_EACH_SCALAR(RUN)
+}
+
+}  // namespace starling
