@@ -1,6 +1,8 @@
 // `Runtime::warm_up`: the calibration's workloads, once each at a few sizes.
 #include <cmath>
 
+#include <starling/qr.hpp>
+
 #include "api/call.hpp"
 #include "calibration/workloads.hpp"
 
@@ -15,6 +17,11 @@ void run_each_workload(Index bytes, Placement placement) {
   for (const Workload<T>& each : workloads<T>()) {
     for (auto size = static_cast<Index>(each.first_size); std::isfinite(each.run(arrays, size));)
       size *= 4;
+  }
+  // Only a matrix that is not of full rank reaches QR's other kind of panel.
+  for (Index n = 16; n <= 1024 && n * n <= arrays.size; n *= 4) {
+    std::fill_n(arrays.first, n * n, T{1});
+    static_cast<void>(qr(view(arrays.first, n, n), {.placement = placement}));
   }
 }
 

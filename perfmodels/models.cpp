@@ -9,7 +9,8 @@ namespace {
 
 // Sharing a GPU slows a task, but not by this much.
 constexpr double most_contention = 16;
-// An estimate further off than this has a wrong task model under it, which mends by itself.
+// An estimate further off than this mostly has a wrong task model under it, which mends by itself.
+// A call that is so slow still counts, or a route that is wrong for good would be taken for good.
 constexpr double most_route_error = 10;
 // Few healthy kernels are this much slower than their prior, and few calls than their estimate.
 constexpr double suspicious_task = 12;
@@ -96,10 +97,9 @@ double Models::predict(const Estimate& route) {
 }
 
 void Models::learn(const Estimate& route, double seconds) {
-  const double ratio = seconds / route.seconds;
-  if (ratio < most_route_error && ratio > 1 / most_route_error) {
+  const double ratio = std::min(seconds / route.seconds, most_route_error);
+  if (ratio > 1 / most_route_error)
     learn(curve("call/" + route.name + hardware_.workers), route.work, {ratio, seconds}, true);
-  }
 }
 
 Calibration Models::snapshot() const {

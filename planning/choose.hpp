@@ -62,7 +62,13 @@ class Routes {
       // No route that wakes workers could be this quick.
       if (gpu && gpu->estimate.seconds < 2 * Planner::wake_up && Experiment::current == nullptr)
         return *best;
-      if (!gpu || !in_place || call.tasks_may_win) gpu = consider(on_gpu());
+      if (!gpu || !in_place || call.tasks_may_win) {
+        // A route that has never run would otherwise be tried just for that.
+        const Candidate tasks = on_gpu();
+        if (!gpu || Experiment::current != nullptr ||
+            (tasks && tasks->estimate.seconds < gpu->estimate.seconds))
+          gpu = consider(tasks);
+      }
       if (planner_.gpus() > 1) consider(on_all_gpus());
     }
     const double gpu_seconds = gpu ? gpu->estimate.seconds : HUGE_VAL;

@@ -94,8 +94,12 @@ class TiledRoutes final : public Routes<TiledPlan> {
 
   [[nodiscard]] Candidate shared(const TiledPlan& cores, const TiledPlan& gpu) const override {
     if (algorithm_.name.empty()) return {};
+    const double together = 1 / (1 / cores.estimate.seconds + 1 / gpu.estimate.seconds);
+    // The GPU gets its share as the cores' small tiles.
+    const double gpu_tasks = blocks(cores.width) * count(cores.tile, cores.width).tasks * together /
+                             gpu.estimate.seconds;
     return plan(Route::shared, cores.tile, cores.width,
-                1.3 / (1 / cores.estimate.seconds + 1 / gpu.estimate.seconds), {});
+                1.3 * together + gpu_tasks * planner_.overhead(Processor::cuda), {});
   }
 
   using Model = double (Planner::*)(const Kernel&, Processor, const Cost&) const;

@@ -44,6 +44,36 @@ void call_gemv(Operation operation, T alpha, View<const T> a, const T* x, T beta
       cblas_scalar(alpha), a.data, narrow(a.ld), x, 1, cblas_scalar(beta), y, 1);
 }
 
+/// Leaves most of the work to GEMM, which OpenBLAS runs faster than its own triangular solve.
+template <Scalar T>
+void trsm_by_halves(TriangularForm form, T alpha, View<const T> a, View<T> b) {
+  struct Half {
+    View<const T> diagonal;
+    View<T> b;
+  };
+  const bool is_left = form.side == Side::left;
+  const bool is_lower = form.triangle == Triangle::lower;
+  const auto half = [&](Index first, Index size) {
+    return Half{a.block(first, first, size, size),
+                is_left ? b.block(first, 0, size, b.columns) : b.block(0, first, b.rows, size)};
+  };
+  const Index top = round_up(a.rows / 2, 16);
+  const Index rest = a.rows - top;
+  const View<const T> coupling = is_lower ? a.block(top, 0, rest, top) : a.block(0, top, top, rest);
+  Half early = half(0, top);
+  Half late = half(top, rest);
+  if ((is_lower == (form.operation == Operation::none)) != is_left) std::swap(early, late);
+
+  const Operation operation = simplest<T>(form.operation);
+  Blas<T>::trsm(form, alpha, early.diagonal, early.b);
+  if (is_left) {
+    Blas<T>::gemm(operation, Operation::none, -1, coupling, early.b, alpha, late.b);
+  } else {
+    Blas<T>::gemm(Operation::none, operation, -1, early.b, coupling, alpha, late.b);
+  }
+  Blas<T>::trsm(form, 1, late.diagonal, late.b);
+}
+
 }  // namespace
 
 template <Scalar T>
@@ -90,6 +120,9 @@ void Blas<T>::trsm(TriangularForm form, T alpha, View<const T> a, View<T> b) {
         CblasColMajor, cblas_part(form.triangle), operation, diagonal, narrow(b.rows), a.data,
         narrow(a.ld), b.data, 1);
   }
+  constexpr Index leaf_order = 64;
+  if (std::min(b.rows, b.columns) > leaf_order && alpha != T{0})
+    return trsm_by_halves(form, alpha, a, b);
   by_precision<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
       CblasColMajor, cblas_side(form.side), cblas_part(form.triangle), operation, diagonal,
       narrow(b.rows), narrow(b.columns), cblas_scalar(alpha), a.data, narrow(a.ld), b.data,

@@ -104,6 +104,27 @@ TEST_P(Blas3, TrmmMultipliesAndTrsmUndoesIt) {
   });
 }
 
+TEST_P(Blas3, TrsmTakesEachFormInALargeTile) {
+  using T = std::complex<double>;
+  const T alpha{0.5, -2};
+  for (int form = 0; form < 12; ++form) {
+    const Side side = form % 2 == 0 ? Side::left : Side::right;
+    const Triangle stored = form / 2 % 2 == 0 ? Triangle::lower : Triangle::upper;
+    const auto operation = static_cast<Operation>(form / 4);
+    const Index n = between(random_, 65, form == 0 ? 200 : 90);
+    Dense<T> whole = completed(Dense<T>(n, n, random_), stored, [](Index, Index) { return T{0}; });
+    for (Index i = 0; i < n; ++i) whole(i, i) += static_cast<double>(n);
+    Dense<T> a = spoilt(whole, stored);
+    const Dense<T> x = side == Side::left ? Dense<T>(n, 66, random_) : Dense<T>(66, n, random_);
+    Dense<T> b = side == Side::left
+                     ? product(1.0 / alpha, whole, x, T{0}, x, operation)
+                     : product(1.0 / alpha, x, whole, T{0}, x, Operation::none, operation);
+    trsm(side, stored, Diagonal::non_unit, alpha, Operand<T>(a.view(), operation), b.view(),
+         {.tile = 256, .placement = placement()});
+    EXPECT_TRUE(is_near(b, x, 50)) << form;
+  }
+}
+
 TEST_P(Blas3, HerkAndSyrkChangeOnlyTheirTriangle) {
   for_each_scalar([&]<class T>(T) {
     for (int trial = 0; trial < 36; ++trial) {

@@ -179,11 +179,27 @@ TEST_P(OnHopper, KeysAreThoseOfUsersStores) {
 }
 
 TEST_P(OnHopper, ARouteThatProvesSlowIsGivenUp) {
-  const auto plan = [&] { return plan_cholesky<double>(machine_.planner(), {700, pageable}); };
-  const TiledPlan first = plan();
-  for (int call = 0; call < 5; ++call)
-    machine_.models().learn(first.estimate, 3.9 * first.estimate.seconds);
-  EXPECT_NE(plan().route, first.route);
+  for (const double slowness : {3.9, 12.0, 100.0}) {
+    TestMachine machine(14, GetParam());
+    const auto plan = [&] { return plan_cholesky<double>(machine.planner(), {700, pageable}); };
+    const TiledPlan first = plan();
+    for (int call = 0; call < 5; ++call)
+      machine.models().learn(first.estimate, slowness * first.estimate.seconds);
+    EXPECT_NE(plan().route, first.route) << slowness;
+  }
+}
+
+TEST_P(OnHopper, ASlowishCallDoesNotLeadToRoutesThatCanOnlyBeSlower) {
+  for (const Index n : {512, 1024, 2048, 3000}) {
+    const auto plan = [&] {
+      return plan_cholesky<double>(machine_.planner(),
+                                   {.order = n, .memory = pinned, .may_copy_inline = true});
+    };
+    const TiledPlan first = plan();
+    machine_.models().learn(first.estimate, 1.5 * first.estimate.seconds);
+    EXPECT_NE(plan().route, Route::shared) << n;
+    EXPECT_TRUE(n > 1024 || plan().route == Route::resident) << n;
+  }
 }
 
 TEST_P(OnHopper, OnlyLargeProductsAreExpectedToGainFromEmulation) {
