@@ -47,7 +47,7 @@ class Call {
   [[nodiscard]] Planner planner(Placement placement, WorkerLimits limits) const {
     limits.takes_full_gpu = limits.takes_full_gpu || has_device_arrays_;
     limits.arithmetic = arithmetic_;
-    return {machine_of(*engine_), placement, limits};
+    return {machine_of(*engine_), placement_ == Placement::cpu ? placement_ : placement, limits};
   }
   [[nodiscard]] runtime::Graph graph(runtime::Policy policy = {}) const;
   /// For a call that is made of other calls.

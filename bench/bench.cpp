@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 #include <cstdlib>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "bench/lu_modes.hpp"
@@ -304,7 +305,9 @@ int run_modes(const Request& request, Setting setting) {
 class Sweep {
  public:
   Sweep(const Request& request, Setting setting) : request_(request), setting_(std::move(setting)) {
-    save_plot();  // So that a bad name does not cost the work.
+    // So that a bad name does not cost the work.
+    if (!request.plot.empty() && !std::ofstream(request.plot, std::ios::app))
+      throw ArgumentError("--plot: cannot write " + request.plot);
   }
 
   /// Up to `--n`, or without that until a size has taken long.
@@ -319,7 +322,7 @@ class Sweep {
       if (n == last || (request_.n == 0 && std::chrono::steady_clock::now() - start > long_enough))
         break;
     }
-    save_plot();
+    if (!request_.plot.empty()) plot_.save(request_.plot);
   }
 
   [[nodiscard]] int finish() const {
@@ -340,11 +343,9 @@ class Sweep {
     if (const std::optional<double> factor = factor_over_best_peer(race, setting_.where)) {
       result["factor"] = *factor;
       plot_.add(benchmark.name, setting_.where, n, *factor);
+    } else if (!request_.plot.empty() && n <= benchmark.smallest) {
+      fmt::print(stderr, "starling: {} has no peer here, and is not plotted\n", benchmark.name);
     }
-  }
-
-  void save_plot() const {
-    if (!request_.plot.empty()) plot_.save(request_.plot);
   }
 
   const Request& request_;

@@ -154,7 +154,8 @@ Race race_solver(Method method, std::string operation, const SparseMatrix<T>& a,
   };
   enter_resident("cuSPARSE + cuBLAS, resident", loop);
   if (is_cg) enter_resident("cuSPARSE + cuBLAS graph, resident", vendor_graph_cg<T>);
-  if (method == Method::gmres) enter_resident("cuSPARSE + cuBLAS, one pass", vendor_gmres<T, 1>);
+  if (method == Method::gmres)
+    enter_resident("cuSPARSE + cuBLAS 1 pass, resident", vendor_gmres<T, 1>);
 #endif
   return race;
 }

@@ -110,6 +110,7 @@ bool calibrate(const CalibrationOptions& options) {
   api::check_enum({"calibrate", "options.effort"}, settings.effort, Effort::quick);
   const auto engine = api::current_engine();
   if (!engine->has_workers()) throw Error("calibrate: " + engine->info().no_gpu_why);
+  const std::lock_guard turn(calibration::workloads_mutex);
   engine->wait_for_tasks();
 
   perfmodels::Models& models = engine->models();

@@ -36,6 +36,7 @@ void Runtime::warm_up() const {
   const Index bytes = has_gpu ? std::min({Index{64} << 20, engine_->gpu_capacity() / 8,
                                           engine_->info().memory_bytes / 16})
                               : Index{256} << 10;
+  const std::lock_guard turn(calibration::workloads_mutex);
   const auto restore = [was_frozen = engine_->models().set_frozen(true)](
                            perfmodels::Models* models) { models->set_frozen(was_frozen); };
   const std::unique_ptr<perfmodels::Models, decltype(restore)> frozen(&engine_->models(), restore);

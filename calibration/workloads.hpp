@@ -1,6 +1,7 @@
 // The calls that calibration times, on made-up data. Between them they run every codelet.
 #pragma once
 
+#include <mutex>
 #include <span>
 
 #include <starling/memory.hpp>
@@ -39,5 +40,8 @@ struct Workload {
 
 template <Scalar T>
 std::span<const Workload<T>> workloads();
+
+/// Held by whoever runs them, since each freezes or thaws the models and then puts that back.
+inline std::recursive_mutex workloads_mutex;
 
 }  // namespace starling::calibration

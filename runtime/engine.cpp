@@ -183,7 +183,9 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
     worker.cuda = std::make_shared<Cuda>(starpu_cuda_get_local_stream(),
                                          worker.lane == Lane::urgent, *gpu.traffic, *gpu.memory);
     if (warms_up) backend.warm_up(*worker.cuda);
-    if (id == stand_in_) caller_stream_ = std::make_shared<CallerStream>(*gpu.traffic, *gpu.memory);
+    if (id != stand_in_) return;
+    caller_stream_ = std::make_shared<CallerStream>(*gpu.traffic, *gpu.memory);
+    if (warms_up && gpu_count() == 1) caller_stream_->reserve();
   });
 #endif
 }

@@ -31,8 +31,8 @@ class STARLING_API Runtime {
  public:
   explicit Runtime(const RuntimeOptions& options = {});
 
-  /// Runs each kind of call on made-up data, so that your first ones need not wait for CUDA to load
-  /// their kernels. It takes seconds on a GPU. The models learn nothing meanwhile.
+  /// Runs most kinds of call on made-up data, so that your first ones need not wait for CUDA to
+  /// load their kernels. It takes seconds on a GPU. The models learn nothing meanwhile.
   void warm_up() const;
 
  private:

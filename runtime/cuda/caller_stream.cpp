@@ -10,6 +10,12 @@ CallerStream::CallerStream(GpuTraffic& traffic, GpuMemory& memory)
       cuda_(stream_.get(), false, traffic, memory),
       mirrors_(memory, stream_.get()) {}
 
+void CallerStream::reserve() {
+  static_cast<void>(cuda_.blas());
+  static_cast<void>(cuda_.solver());
+  cuda_.workspace<std::byte>(1);
+}
+
 CallerStream::Run CallerStream::run(const Task& task, bool timed_apart) {
   const std::lock_guard lock(mutex_);
   const InContext ours(context_);

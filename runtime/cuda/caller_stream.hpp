@@ -15,6 +15,9 @@ class CallerStream : Immovable {
   /// Made and destroyed on a worker's thread, whose context it takes for its own.
   CallerStream(GpuTraffic& traffic, GpuMemory& memory);
 
+  /// Makes the handles and the workspace now, since the program may later fill the GPU.
+  void reserve();
+
   struct Copies {
     Index bytes = 0;
     double seconds = 0;

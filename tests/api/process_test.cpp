@@ -82,7 +82,10 @@ TEST(Process, TheModelsLearnNothingFromWarmingUpAndGoOnLearningAfterIt) {
     };
     const Runtime runtime;
     const Index before = samples();
-    runtime.warm_up();
+    {
+      const std::jthread other([&] { runtime.warm_up(); });
+      runtime.warm_up();
+    }
     EXPECT_EQ(samples(), before);
     EXPECT_TRUE(multiplies());
     EXPECT_GT(samples(), before);
