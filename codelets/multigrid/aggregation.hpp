@@ -19,7 +19,7 @@ STARLING_ANYWHERE inline bool is_strong(float size, float largest) { return size
 
 template <class Executor>
 Couplings couplings_from(Executor& on, const Csr<float>& sizes) {
-  const Couplings couplings{sizes, on.template array<float>(sizes.rows)};
+  Couplings couplings{sizes, on.template array<float>(sizes.rows)};
   const CsrEntries<float> graph = sizes.entries();
   float* const largest = couplings.largest.data;
   on.for_each(sizes.rows, [=] STARLING_ANYWHERE(Index i) {

@@ -63,7 +63,7 @@ STARLING_ANYWHERE bool is_nought(D value) {
 
 template <class Executor, class U>
 Array<U> filled_array(Executor& on, Index size, U value) {
-  const Array<U> array = on.template array<U>(size);
+  Array<U> array = on.template array<U>(size);
   U* const entries = array.data;
   on.for_each(size, [=] STARLING_ANYWHERE(Index i) { entries[i] = value; });
   return array;
@@ -71,7 +71,7 @@ Array<U> filled_array(Executor& on, Index size, U value) {
 
 template <class Executor, class U>
 Array<U> array_from_host(Executor& on, const std::vector<U>& entries) {
-  const Array<U> array = on.template array<U>(std::ssize(entries));
+  Array<U> array = on.template array<U>(std::ssize(entries));
   on.copy(entries.data(), array.data, array.size * Index{sizeof(U)});
   return array;
 }
@@ -101,7 +101,7 @@ Csr<double> selection_matrix(Executor& on, const Array<std::int32_t>& targets, I
   const std::int32_t* const target = targets.data;
   std::int32_t* const starts = lengths.data;
   on.for_each(targets.size, [=] STARLING_ANYWHERE(Index i) { starts[i] = target[i] >= 0 ? 1 : 0; });
-  const Csr<double> selection = csr_with_lengths<double>(on, lengths, columns);
+  Csr<double> selection = csr_with_lengths<double>(on, lengths, columns);
   std::int32_t* const indices = selection.indices.data;
   double* const values = selection.values.data;
   on.for_each(targets.size, [=] STARLING_ANYWHERE(Index i) {

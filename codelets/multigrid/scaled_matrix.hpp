@@ -36,8 +36,8 @@ STARLING_ANYWHERE double scaled_modulus(double row_scale, D value, double column
 /// of the mesh that floats freely, and its row is left alone. `noise` may be empty.
 template <class Executor, class D>
 ScaledMatrix<D> scaled_matrix(Executor& on, const Csr<D>& a, const Array<double>& noise) {
-  const ScaledMatrix<D> scaled{a, on.template array<D>(a.rows), on.template array<double>(a.rows),
-                               on.template array<double>(a.rows)};
+  ScaledMatrix<D> scaled{a, on.template array<D>(a.rows), on.template array<double>(a.rows),
+                         on.template array<double>(a.rows)};
   const CsrEntries<D> rows = a.entries();
   const double* const floor = noise.data;
   D* const inverse = scaled.inverse_diagonal.data;
@@ -60,7 +60,7 @@ ScaledMatrix<D> scaled_matrix(Executor& on, const Csr<D>& a, const Array<double>
 /// ℓ1-Jacobi's diagonal, for which Gershgorin's theorem bounds the eigenvalues by 1.
 template <class Executor, class D>
 Array<D> smoother_of(Executor& on, const ScaledMatrix<D>& scaled) {
-  const Array<D> smoother = on.template array<D>(scaled.a.rows);
+  Array<D> smoother = on.template array<D>(scaled.a.rows);
   const CsrEntries<D> rows = scaled.a.entries();
   const D* const inverse = scaled.inverse_diagonal.data;
   const double* const scales = scaled.scales.data;
@@ -122,7 +122,7 @@ STARLING_ANYWHERE void add_to_diagonal(CsrEntries<D> a, Index i, D value) {
 template <class Executor, class D>
 Csr<D> jacobi_matrix(Executor& on, const ScaledMatrix<D>& scaled, const NearNullSpace<D>& space,
                      const Couplings& couplings) {
-  const Csr<D> jacobi = scaled.a.with(on.template array<D>(scaled.a.values.size));
+  Csr<D> jacobi = scaled.a.with(on.template array<D>(scaled.a.values.size));
   const CsrEntries<D> rows = scaled.a.entries();
   const D* const inverse = scaled.inverse_diagonal.data;
   const D* const vector = space.count == 1 ? space.entries.data : nullptr;

@@ -44,7 +44,7 @@ Csr<D> galerkin_product(Executor& on, const Csr<D>& a, const Csr<D>& p, Multigri
 template <class Executor, class D>
 Array<double> noise_after(Executor& on, const Csr<D>& restriction, const Array<double>& noise,
                           double factor) {
-  const auto next = on.template array<double>(restriction.rows);
+  auto next = on.template array<double>(restriction.rows);
   const CsrEntries<D> rows = restriction.entries();
   const double* const fine = noise.data;
   double* const coarse = next.data;
@@ -77,7 +77,7 @@ Array<To> converted(Executor& on, const Array<From>& array, double factor = 1) {
   if constexpr (std::is_same_v<To, From>) {
     if (factor == 1) return array;
   }
-  const Array<To> result = on.template array<To>(array.size);
+  Array<To> result = on.template array<To>(array.size);
   const From* const from = array.data;
   To* const to = result.data;
   on.for_each(array.size, [=] STARLING_ANYWHERE(Index i) {
@@ -103,7 +103,7 @@ Csr<D> without_repeats(Executor& on, const Csr<D>& a) {
   on.for_each(numbers.size,
               [=] STARLING_ANYWHERE(Index i) { number[i] = static_cast<std::int32_t>(i); });
   const Csr<D> identity{a.rows, a.rows, numbers, numbers, filled_array(on, a.rows, D{1})};
-  const Csr<D> summed = on.product(a, identity, a.values.size);
+  Csr<D> summed = on.product(a, identity, a.values.size);
   if (summed.values.size < a.values.size) return summed;
   return a;
 }

@@ -12,6 +12,7 @@ from ._arrays import is_sparse
 from ._gpu_arrays import GpuArray, gpu_array, is_tensor
 
 Arguments = ParamSpec("Arguments")
+_ONLY_NUMPY = frozenset([np.ndarray])
 
 
 def like_arguments(function: Callable[Arguments, Any]) -> Callable[Arguments, Any]:
@@ -19,7 +20,8 @@ def like_arguments(function: Callable[Arguments, Any]) -> Callable[Arguments, An
 
     @functools.wraps(function)
     def call(*arguments: Arguments.args, **options: Arguments.kwargs) -> Any:
-        if "torch" not in sys.modules and "cupy" not in sys.modules:
+        has_no_library = "torch" not in sys.modules and "cupy" not in sys.modules
+        if has_no_library or (not options and _ONLY_NUMPY.issuperset(map(type, arguments))):
             return function(*arguments, **options)
         given = list(_arrays_in((*arguments, *options.values())))
         on_gpu = [array for array in map(gpu_array, given) if array is not None]
