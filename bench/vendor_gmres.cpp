@@ -57,7 +57,7 @@ Contender vendor_gmres(const SparseSystem<T>& system, Index& iterations) {
   const Contender times_x = loop->product(loop->x(), v(0));
   std::vector<Contender> next_from;
   next_from.reserve(m);
-  for (int j = 0; j < m; ++j) next_from.push_back(loop->product(v(j), v(j + 1)));
+  for (int j = 0; j < m; ++j) next_from.push_back(loop->product(v(j), v(j + 1), times_x.name));
 
   const auto arnoldi = [=](int j) {
     const Buffer<T> w = v(j + 1);

@@ -53,8 +53,10 @@ class VendorLoop {
   [[nodiscard]] Buffer<T> new_vector() const { return {Where::device, n_}; }
 
   /// Its run queues `to` = A·`from`.
-  [[nodiscard]] Contender product(const Buffer<T>& from, const Buffer<T>& to) const {
-    return queued_cusparse<T>({.alpha = 1, .a = gpu_.a, .x = from, .beta = 0, .y = to}, stream_);
+  [[nodiscard]] Contender product(const Buffer<T>& from, const Buffer<T>& to,
+                                  const std::string& algorithm = {}) const {
+    return queued_cusparse<T>({.alpha = 1, .a = gpu_.a, .x = from, .beta = 0, .y = to}, stream_,
+                              algorithm);
   }
 
   /// Where the scalars lie that the routines below point to. At first, on the host.

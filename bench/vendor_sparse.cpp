@@ -106,12 +106,16 @@ Stream make_stream() {
 void finish(const Stream& stream) { require(cudaStreamSynchronize(stream.get()), "queued work"); }
 
 template <class T>
-Contender queued_cusparse(const SparseProduct<T>& job, const Stream& stream) {
+Contender queued_cusparse(const SparseProduct<T>& job, const Stream& stream,
+                          const std::string& known) {
   const SparseHandle handle = make_handle<cusparseHandle_t>(cusparseCreate, cusparseDestroy);
   require(cusparseSetStream(handle.get(), stream.get()), "cusparseSetStream");
   std::vector<Contender> algorithms = algorithms_for(handle, job);
   std::erase_if(algorithms, [](const Contender& each) { return !each.run; });
   if (algorithms.empty()) throw Error("no algorithm of cuSPARSE takes this product");
+  if (const auto same = std::ranges::find(algorithms, known, &Contender::name);
+      same != algorithms.end())
+    return *same;
   return algorithms[quickest(algorithms.size(), [&](std::size_t each) {
     algorithms[each].run();
     finish(stream);

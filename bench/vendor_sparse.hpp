@@ -12,8 +12,10 @@ Stream make_stream();
 void finish(const Stream& stream);
 
 /// The quickest of cuSPARSE's algorithms for a job on the GPU, with its preprocessing done. Its run
-/// only queues the product on the stream. The trial overwrites Y.
+/// only queues the product on the stream. The trial overwrites Y. `known` names the winner of an
+/// earlier one.
 template <class T>
-Contender queued_cusparse(const SparseProduct<T>& job, const Stream& stream);
+Contender queued_cusparse(const SparseProduct<T>& job, const Stream& stream,
+                          const std::string& known = {});
 
 }  // namespace starling::bench

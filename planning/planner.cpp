@@ -39,9 +39,8 @@ Index Planner::gpus() const {
 }
 
 bool Planner::allows(const Kernel& kernel, Processor processor, const Cost& cost) const {
-  return !kernel.is_emulated() ||
-         (processor == Processor::cuda && limits_.arithmetic != Arithmetic::native &&
-          machine_.models->is_contender(kernel, cost));
+  return !kernel.is_emulated() || (processor == Processor::cuda && may_emulate() &&
+                                   machine_.models->is_contender(kernel, cost));
 }
 
 double Planner::prior(const Kernel& kernel, Processor processor, const Cost& cost) const {

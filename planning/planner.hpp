@@ -38,6 +38,8 @@ class Planner {
     return native;
   }
 
+  [[nodiscard]] bool may_emulate() const { return limits_.arithmetic != Arithmetic::native; }
+
   /// The workers that this call may use.
   [[nodiscard]] Index cores() const;
   [[nodiscard]] Index gpus() const;

@@ -28,6 +28,9 @@ class TiledRoutes final : public Routes<TiledPlan> {
     TiledPlan result = untiled(Route::resident, &Planner::body, Processor::cuda,
                                {.direct = true, .placement = Placement::gpu});
     result.estimate.seconds += copies;
+    // So long a call does not feel the workers' waking, and only in tiles is most of it emulated.
+    constexpr double long_seconds = 0.1;
+    if (result.estimate.seconds > long_seconds && planner_.may_emulate()) return {};
     return result;
   }
 

@@ -31,15 +31,17 @@ SolveOptions checked_solve_options(const SolveOptions& given, Index n, bool has_
     Name{"solve", "options.preconditioner"}.refuse("is amg, which runs on one rank only");
   check_tolerances("solve", options);
   if (options.restart < 0) Name{"solve", "options.restart"}.refuse("is negative");
-  const std::string named = fmt::format("is {}, which ", to_string(options.method));
+  const auto refuse_method = [&](std::string_view why) {
+    method.refuse(fmt::format("is {}, which {}", to_string(options.method), why));
+  };
   if (options.method == Method::mixed && !DoubleScalar<T>) {
-    method.refuse(named + "gives double precision, and the matrix is in single");
+    refuse_method("gives double precision, and the matrix is in single");
   }
   if (has_ranks && !method_facts(options.method).runs_on_ranks) {
-    method.refuse(named + "runs on one rank only; use LU");
+    refuse_method("runs on one rank only; use LU");
   }
   if (options.mode == Mode::automatic) return options;
-  if (options.method > Method::lu_without_pivoting) method.refuse(named + "takes no options.mode");
+  if (options.method > Method::lu_without_pivoting) refuse_method("takes no options.mode");
   options.placement =
       checked_lu_options({.placement = options.placement, .mode = options.mode}).placement;
   return options;

@@ -1,4 +1,5 @@
 // The plans of every operation, on machines that this one need not be.
+#include "codelets/blas/trsm.hpp"
 #include "planning/cholesky_plan.hpp"
 #include "planning/gemm_plan.hpp"
 #include "planning/krylov_problem.hpp"
@@ -211,6 +212,15 @@ TEST_P(OnHopper, OnlyLargeProductsAreExpectedToGainFromEmulation) {
   };
   EXPECT_EQ(gain(1024), 1);
   EXPECT_GT(gain(16384), 1.3);
+}
+
+TEST_P(OnHopper, SlowLeftSolvesDoNotKeepALargeCholeskyFromItsTiles) {
+  using Trsm = codelets::Trsm<double>;
+  const Cost cost = Trsm::cost({}, 1, shape<double>(8192, 8192), shape<double>(8192, 8192));
+  perfmodels::Models& models = machine_.models();
+  models.learn(Trsm::kernel, Processor::cuda, cost,
+               2 * models.prior(Trsm::kernel, Processor::cuda, cost), true);
+  EXPECT_EQ(plan_cholesky<double>(machine_.planner(), {32768, device}).route, Route::gpu);
 }
 
 TEST(OnASlowCard, EmulationTakesOverDoublePrecision) {

@@ -115,7 +115,7 @@ def column_major(a: Array, dtype: Scalar) -> Array:
 def empty(shape: tuple[int, ...], dtype: Scalar, *beside: object) -> Array:
     """Column-major, and on a GPU if one of those arrays is."""
     for array in beside:
-        if isinstance(array, GpuArray):
+        if type(array) is not np.ndarray and isinstance(array, GpuArray):  # The first test is far quicker.
             return array.empty(shape[::-1], dtype).T
     return np.empty(shape, dtype, "F")
 
@@ -144,6 +144,8 @@ def writable(a: Array, dtype: Scalar, overwrite: bool) -> Array:
 
 def stored(a: Array, dtype: Scalar) -> tuple[Array, bool]:
     """A column-major matrix, and whether that is the transpose of `a`. Neither order is copied."""
+    if type(a) is np.ndarray and a.dtype is dtype and (flags := a.flags).forc and flags.aligned:
+        return (a, False) if flags.f_contiguous else (a.T, True)
     if is_column_major(a, dtype):
         return a, False
     if is_column_major(a.T, dtype):

@@ -32,7 +32,7 @@ def dense_or_sparse(name: str, a: Any) -> Any:
 
 
 def is_dense(a: object) -> bool:
-    return isinstance(a, np.ndarray | GpuArray)
+    return type(a) is np.ndarray or isinstance(a, np.ndarray | GpuArray)
 
 
 def library_matrix(a: Any, dtype: Scalar) -> Matrix:
