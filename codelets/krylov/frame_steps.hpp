@@ -55,7 +55,7 @@ struct LargestEntry {
     const double size = magnitude(doubled(b[i]));
     const double exponent =
         w != nullptr ? std::logb(size) + std::logb(real_part(w[i])) + exponent_offset : 0;
-    sums.include({{}, size, exponent}, Reduction::maximum);
+    sums.include(Sums{Wide{0, 0}, size, exponent}, Reduction::maximum);
   }
 };
 
@@ -117,8 +117,9 @@ struct Change {
   const D* earlier;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& sums) const {
-    sums.include({{}, magnitude(doubled(x[i] - earlier[i])), magnitude(doubled(earlier[i]))},
-                 Reduction::maximum);
+    sums.include(
+        Sums{Wide{0, 0}, magnitude(doubled(x[i] - earlier[i])), magnitude(doubled(earlier[i]))},
+        Reduction::maximum);
   }
 };
 

@@ -98,7 +98,7 @@ struct GmresSurvey {
 
   STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& sums) const {
     const double ratio = d != nullptr ? magnitude(doubled(d[i])) / weight_of(inverse_sizes, i) : 0;
-    sums.include({{}, ratio, 0}, Reduction::maximum);
+    sums.include(Sums{Wide{0, 0}, ratio, 0}, Reduction::maximum);
   }
 };
 

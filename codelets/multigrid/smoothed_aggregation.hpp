@@ -62,9 +62,9 @@ Array<double> noise_after(Executor& on, const Csr<D>& restriction, const Array<d
 template <class Executor>
 bool have_changed_alike(Executor& on, const Array<double>& before, const Array<double>& after) {
   double spread = 1;
-  for (const auto& pair : {std::pair(before.data, after.data), {after.data, before.data}}) {
-    const double* const from = pair.first;
-    const double* const to = pair.second;
+  for (const bool is_growth : {true, false}) {
+    const double* const from = is_growth ? before.data : after.data;
+    const double* const to = is_growth ? after.data : before.data;
     spread *= on.largest(
         before.size, [=] STARLING_ANYWHERE(Index i) { return std::fmax(to[i] / from[i], 0.0); });
   }
