@@ -1,6 +1,6 @@
 set(sources bench.cpp buffer.cpp gemm.cpp krylov.cpp lu.cpp lu_modes.cpp race.cpp sparse_matrix.cpp
             spmm.cpp drop_in.cpp ranks.cpp scalapack.cpp cholesky.cpp mixed.cpp solve.cpp
-            threaded_blas.cpp qr.cpp blas3.cpp sweep.cpp)
+            threaded_blas.cpp qr.cpp blas3.cpp output.cpp sweep.cpp sweep_plot.cpp)
 set(libraries starling fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(STARLING_CUDA)
   list(APPEND sources vendor_bicgstab.cpp vendor_cg.cpp vendor_gemm.cpp vendor_gmres.cpp
@@ -10,7 +10,7 @@ if(STARLING_CUDA)
 endif()
 starling_batch(bench sources)
 add_library(starling_bench STATIC ${sources})
-starling_may_include(starling_bench bench examples)
+starling_may_include(starling_bench bench examples support)
 target_link_libraries(starling_bench PRIVATE ${libraries})
 
 # The benchmark finds it from libstarling's place, in the build tree as in an installed one.

@@ -1,60 +1,35 @@
-// Lengths are in pixels.
 #include "bench/sweep.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
+#include <chrono>
 #include <fstream>
+#include <optional>
+
+#include "bench/operations.hpp"
+#include "bench/output.hpp"
+#include "bench/sweep_plot.hpp"
 
 namespace starling::bench {
 namespace {
 
-constexpr int panels_across = 4;
-constexpr int panel_width = 220;
-constexpr int panel_height = 190;
-constexpr int heading_height = 50;
-constexpr double axes_left = 38;
-constexpr double axes_top = 22;
-constexpr double axes_width = 166;
-constexpr double axes_height = 140;
-// In powers of two. Factors beyond these lie on the edge.
-constexpr int lowest = -2;
-constexpr int highest = 4;
+/// The operations of a sweep, and the factor between their sizes. The others repeat one of these on
+/// special data, or have no peer but Starling.
+constexpr auto swept = std::to_array<std::pair<std::string_view, Index>>({{"gemm", 2},
+                                                                          {"complex-gemm", 2},
+                                                                          {"trsm", 2},
+                                                                          {"syrk", 2},
+                                                                          {"lu", 2},
+                                                                          {"cholesky", 2},
+                                                                          {"qr", 2},
+                                                                          {"least-squares", 4},
+                                                                          {"mixed", 2},
+                                                                          {"cg", 2},
+                                                                          {"bicgstab", 2},
+                                                                          {"gmres", 2},
+                                                                          {"spmv", 4},
+                                                                          {"spmm", 4}});
 
-// Okabe and Ito's.
-const char* colour_of(Where where) {
-  return where == Where::device ? "#0072b2" : where == Where::pinned ? "#009e73" : "#d55e00";
-}
-
-double height_of(double factor) {
-  const double power = std::clamp<double>(std::log2(factor), lowest, highest);
-  return axes_top + axes_height * (highest - power) / (highest - lowest);
-}
-
-std::string label(double x, double y, const char* anchor, std::string_view text) {
-  std::string svg = fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">)", x, y, anchor);
-  for (const char c : text) {
-    svg += c == '<' || c == '>' || c == '&' ? fmt::format("&#{};", int{c}) : std::string(1, c);
-  }
-  return svg + "</text>\n";
-}
-
-std::string factor_axis() {
-  std::string svg =
-      fmt::format(R"(<rect x="{}" y="{:.1f}" width="{}" height="{:.1f}" fill="#fbe9e7"/>)",
-                  axes_left, height_of(1), axes_width, height_of(0) - height_of(1));
-  for (int power = lowest; power <= highest; ++power) {
-    const double y = height_of(std::exp2(power));
-    svg += fmt::format(R"(<path d="M{} {:.1f}h{}" stroke="{}"/>)", axes_left, y, axes_width,
-                       power == 0 ? "#444" : "#ddd");
-    svg += label(axes_left - 4, y + 4, "end", fmt::format("{}×", std::exp2(power)));
-  }
-  return svg;
-}
-
-}  // namespace
-
+/// Of the peers that start from the same memory. Nothing if none ran.
 std::optional<double> factor_over_best_peer(const Race& race, Where where) {
   std::optional<double> best;
   for (const Timing& timing : race.timings) {
@@ -67,70 +42,79 @@ std::optional<double> factor_over_best_peer(const Race& race, Where where) {
   return best;
 }
 
-void SweepPlot::add(std::string_view operation, Where where, Index n, double factor) {
-  if (panels_.empty() || panels_.back().operation != operation) panels_.push_back({operation});
-  panels_.back().lines[where][n] = factor;
-}
-
-std::string SweepPlot::draw(const Panel& panel) {
-  double first = HUGE_VAL;
-  double last = 0;
-  for (const auto& line : panel.lines) {
-    first = std::min(first, static_cast<double>(line.second.begin()->first));
-    last = std::max(last, static_cast<double>(line.second.rbegin()->first));
+class Sweep {
+ public:
+  Sweep(const Request& request, Setting setting) : request_(request), setting_(std::move(setting)) {
+    // So that a bad name does not cost the work.
+    if (!request.plot.empty() && !std::ofstream(request.plot, std::ios::app))
+      throw ArgumentError("--plot: cannot write " + request.plot);
   }
-  const double octaves = std::max(std::log2(last / first), 1.0);
-  const auto place_of = [&](double n) {
-    return axes_left + axes_width * std::log2(n / first) / octaves;
-  };
 
-  std::string svg = R"(<g font-weight="bold">)" + label(axes_left, 14, "start", panel.operation) +
-                    "</g>" + factor_axis();
-  const int step = static_cast<int>(std::ceil(octaves / 4));
-  for (int octave = 0; octave <= octaves; octave += step) {
-    const double n = std::ldexp(first, octave);
-    svg += label(place_of(n), axes_top + axes_height + 14, "middle", fmt::format("{:.0f}", n));
-  }
-  for (const auto& [where, factors] : panel.lines) {
-    std::string points;
-    for (const auto& [n, factor] : factors) {
-      const double x = place_of(static_cast<double>(n));
-      points += fmt::format("{:.1f},{:.1f} ", x, height_of(factor));
-      svg += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="2.5" fill="{}">)", x,
-                         height_of(factor), colour_of(where));
-      svg +=
-          fmt::format("<title>{}, n = {}: {:.2f}×</title></circle>\n", name_of(where), n, factor);
+  /// Up to `--n`, or without that until a size has taken long.
+  void run(const Benchmark& benchmark, Index growth, Where where) {
+    constexpr std::chrono::seconds long_enough(1);
+    const Index usual = setting_.has_gpu ? benchmark.n_on_gpu : benchmark.n_on_cpu;
+    const Index last = request_.n > 0 ? request_.n : usual;
+    setting_.where = where;
+    for (Index n = std::min(benchmark.smallest, last);; n = std::min(growth * n, last)) {
+      const auto start = std::chrono::steady_clock::now();
+      run_at(benchmark, n);
+      if (n == last || (request_.n == 0 && std::chrono::steady_clock::now() - start > long_enough))
+        break;
     }
-    svg += fmt::format(R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="1.5"/>)",
-                       points, colour_of(where));
+    if (!request_.plot.empty()) plot_.save(request_.plot);
   }
-  return svg;
-}
 
-void SweepPlot::save(const std::string& path) const {
-  const int count = static_cast<int>(panels_.size());
-  std::ofstream file(path);
-  file << fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{}" height="{}" font-family="sans-serif" )"
-      R"(font-size="11"><rect width="100%" height="100%" fill="white"/>)",
-      panels_across * panel_width,
-      heading_height + (count + panels_across - 1) / panels_across * panel_height);
-  file << label(axes_left, 18, "start", machine_)
-       << label(axes_left, 36, "start",
-                "How many times as fast Starling is as its best peer, against n. Shaded: slower.");
-  double x = 560;
-  for (const Where where : {Where::device, Where::pinned, Where::pageable}) {
-    file << fmt::format(R"(<path d="M{} 32h18" stroke="{}" stroke-width="3"/>)", x,
-                        colour_of(where))
-         << label(x + 22, 36, "start", name_of(where));
-    x += 90;
+  [[nodiscard]] int finish() const {
+    if (request_.json) print_json(results_, 1);
+    return right_ ? 0 : 1;
   }
-  for (int i = 0; i < count; ++i) {
-    file << fmt::format(R"svg(<g transform="translate({} {})">{}</g>)svg",
-                        i % panels_across * panel_width,
-                        heading_height + i / panels_across * panel_height, draw(panels_[i]));
+
+ private:
+  void run_at(const Benchmark& benchmark, Index n) {
+    constexpr int runs_if_small = 15;
+    setting_.n = n;
+    setting_.fill_seconds = 0;
+    if (request_.repeat == 0) setting_.repeat = n <= 4 * benchmark.smallest ? runs_if_small : 3;
+    const Race race = benchmark.in_double(setting_);
+    for (const Timing& timing : race.timings) right_ = right_ && timing.right;
+    nlohmann::json& result = results_.emplace_back(to_json(race));
+    result.update({{"operation", benchmark.name}, {"memory", name_of(setting_.where)}, {"n", n}});
+    if (const std::optional<double> factor = factor_over_best_peer(race, setting_.where)) {
+      result["factor"] = *factor;
+      plot_.add(benchmark.name, setting_.where, n, *factor);
+    } else if (!request_.plot.empty() && n <= benchmark.smallest) {
+      fmt::print(stderr, "starling: {} has no peer here, and is not plotted\n", benchmark.name);
+    }
   }
-  if (!(file << "</svg>\n" << std::flush)) throw ArgumentError("--plot: cannot write " + path);
+
+  const Request& request_;
+  Setting setting_;
+  SweepPlot plot_{machine_name(system_info())};
+  nlohmann::json results_ = nlohmann::json::array();
+  bool right_ = true;
+};
+
+}  // namespace
+
+int run_sweep(const Request& request, const Setting& setting) {
+  const auto is_swept = [](const Benchmark& each) {
+    return std::ranges::count(swept, each.name, &decltype(swept)::value_type::first) > 0;
+  };
+  if (!request.operation.empty() &&
+      !is_swept(*std::ranges::find(benchmarks, request.operation, &Benchmark::name))) {
+    throw ArgumentError("--sweep is for bench " + names_where(is_swept));
+  }
+  Sweep sweep(request, setting);
+  for (const auto& [name, growth] : swept) {
+    if (!request.operation.empty() && name != request.operation) continue;
+    for (const Where where : {Where::device, Where::pinned, Where::pageable}) {
+      const bool takes_all = request.where.empty() && setting.has_gpu;
+      if (takes_all || where == setting.where)
+        sweep.run(*std::ranges::find(benchmarks, name, &Benchmark::name), growth, where);
+    }
+  }
+  return sweep.finish();
 }
 
 }  // namespace starling::bench

@@ -1,34 +1,12 @@
-// The results of `bench --sweep`: Starling's factor over its best peer, against the size.
+// `bench --sweep`: operations against their peers, at every size and in every kind of memory.
 #pragma once
 
-#include <map>
-#include <optional>
-
+#include "bench/bench.hpp"
 #include "bench/race.hpp"
 
 namespace starling::bench {
 
-/// Of the peers that start from the same memory. Nothing if none ran.
-std::optional<double> factor_over_best_peer(const Race& race, Where where);
-
-class SweepPlot {
- public:
-  explicit SweepPlot(std::string machine) : machine_(std::move(machine)) {}
-
-  void add(std::string_view operation, Where where, Index n, double factor);
-  /// As SVG, with a panel for each operation and a line for each kind of memory.
-  void save(const std::string& path) const;
-
- private:
-  struct Panel {
-    std::string_view operation;
-    std::map<Where, std::map<Index, double>> lines;
-  };
-
-  static std::string draw(const Panel& panel);
-
-  std::string machine_;
-  std::vector<Panel> panels_;
-};
+/// Returns the exit status, as `run` does.
+int run_sweep(const Request& request, const Setting& setting);
 
 }  // namespace starling::bench

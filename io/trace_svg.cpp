@@ -8,6 +8,7 @@
 #include <string>
 
 #include "io/trace_formats.hpp"
+#include "support/xml_text.hpp"
 
 namespace starling::io {
 namespace {
@@ -32,18 +33,6 @@ constexpr std::array task_colours = {"#0072b2", "#e69f00", "#009e73", "#d55e00",
                                      "#117733", "#ddcc77", "#aa4499", "#44aa99"};
 constexpr std::array transfer_colours = {"#444444", "#8c8c8c"};
 constexpr std::string_view idle_style = R"(fill="#f7f7f7" stroke="#d9d9d9" stroke-width="0.5")";
-
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    if (c == '<' || c == '>' || c == '&') {
-      result += fmt::format("&#{};", static_cast<int>(c));
-    } else {
-      result += c;
-    }
-  }
-  return result;
-}
 
 struct Unit {
   double seconds;
@@ -157,14 +146,14 @@ std::vector<Bar> bars_of(const std::vector<Interval>& intervals, const Axis& axi
 
 std::string label(double x, double y, std::string_view anchor, std::string_view text) {
   return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor,
-                     escaped(text));
+                     support::xml_text(text));
 }
 
 std::string box(double x, double y, double width, double height, std::string_view style,
                 std::string_view title) {
   return fmt::format(R"(<rect x="{:.2f}" y="{:.1f}" width="{:.2f}" height="{:.3g}" {}>)"
                      "<title>{}</title></rect>\n",
-                     x, y, width, height, style, escaped(title));
+                     x, y, width, height, style, support::xml_text(title));
 }
 
 std::string fill(const char* colour) { return fmt::format("fill=\"{}\"", colour); }
