@@ -210,8 +210,8 @@ class Fit {
     const double growth = std::max(length_of<double>(view(terms, n_, 1)), 1.0);
     const double least = result_.reciprocal_condition;
     // Wedin's bound, in which the residual meets rounding errors that point in random directions.
-    // Their sum is rarely over four times its usual size.
-    const double by_residual = 4 * result_.residual_norms[j] / lengths_of_b_[j] /
+    // Their sum is rarely over eight times its usual size.
+    const double by_residual = 8 * result_.residual_norms[j] / lengths_of_b_[j] /
                                (least * growth * std::sqrt(real_of(m_)));
     const double error =
         std::max(epsilon / least * (1 + by_residual), m_ >= n_ ? epsilon * growth : 0);

@@ -1,5 +1,7 @@
 """QR, least squares and the triangular solve, against their namesakes."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 import scipy.linalg
@@ -83,3 +85,34 @@ def test_solve_triangular(seed, n, dtype, layout, k, trans, lower, unit):
 def test_failures(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def exact_fit(a, b):
+    """By the normal equations, in fractions."""
+    n = a.shape[1]
+    rows = np.vectorize(Fraction, otypes=[object])(np.column_stack([a, b]))
+    system = rows[:, :n].T @ rows
+    for i in range(n):
+        system[i] /= system[i, i]
+        for k in set(range(n)) - {i}:
+            system[k] -= system[k, i] * system[i]
+    return system[:, n].astype(float)
+
+
+def test_a_borderline_fit_is_refused_or_within_five_percent():
+    generator = np.random.default_rng(0)
+    errors = []
+    for _ in range(600):
+        n = generator.integers(2, 6)
+        u = np.linalg.qr(generator.normal(size=(generator.integers(n + 2, 40), n + 1))).Q
+        v = np.linalg.qr(generator.normal(size=(n, n))).Q
+        a = u[:, :n] * np.geomspace(1, 10 ** -generator.uniform(8, 12), n) @ v
+        b = a @ generator.normal(size=n) + 10 ** generator.uniform(-8, -2) * u[:, n]
+        try:
+            x = starling.lstsq(a, b)[0]
+        except np.linalg.LinAlgError:
+            continue
+        sizes, exact = np.linalg.norm(a, axis=0), exact_fit(a, b)
+        errors.append(np.linalg.norm(sizes * (x - exact)) / np.linalg.norm(sizes * exact))
+    assert len(errors) > 100
+    assert max(errors) < 0.05
