@@ -5,4 +5,5 @@ starling_layer(algorithms
           krylov/gmres.cpp krylov/hierarchy.cpp krylov/minres.cpp
           krylov/operator.cpp krylov/preconditioner.cpp sparse/row_blocks.cpp sparse/spmm.cpp
           dense/blas3.cpp dense/qr.cpp
-  USES perfmodels runtime codelets)
+  USES perfmodels runtime codelets
+  LIBRARIES fmt::fmt)

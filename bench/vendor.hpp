@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cublasXt.h>
+#include <cublas_v2.h>
 #include <cuda_runtime.h>
 
 #include "bench/products.hpp"
@@ -24,6 +25,9 @@ std::shared_ptr<std::remove_pointer_t<Handle>> make_handle(Create create, Destro
   require(create(&handle), "making a handle");
   return {handle, destroy};
 }
+
+/// For checking results. Making one takes far longer than a short run.
+cublasHandle_t referees_handle();
 
 template <class T>
 inline constexpr cudaDataType cuda_type = by_precision<T>(CUDA_R_32F, CUDA_R_64F);

@@ -61,6 +61,12 @@ void gemv(cublasHandle_t handle, const Buffer<T>& a, Operation operation, const 
 
 }  // namespace
 
+cublasHandle_t referees_handle() {
+  // Never destroyed, since CUDA may be gone by then.
+  static const auto& handle = *new auto(make_handle<cublasHandle_t>(cublasCreate, cublasDestroy));
+  return handle.get();
+}
+
 std::vector<Contender> at_each_block(const std::string& name, Index longest,
                                      const std::function<void(cublasXtHandle_t)>& job) {
   const auto handle = make_handle<cublasXtHandle_t>(cublasXtCreate, cublasXtDestroy);
@@ -119,10 +125,9 @@ Run cublas(const Products<T>& job) {
 template <class T>
 std::vector<double> times_on_gpu(const Buffer<T>& a, Operation operation,
                                  const std::vector<double>& x) {
-  const auto handle = make_handle<cublasHandle_t>(cublasCreate, cublasDestroy);
   const Buffer<T> gpu_x = upload<T>(x);
   const Buffer<T> gpu_y(Where::device, a.size() / gpu_x.size());
-  gemv<T>(handle.get(), a, operation, gpu_x, 0, gpu_y);
+  gemv<T>(referees_handle(), a, operation, gpu_x, 0, gpu_y);
   const Buffer<T> y = gpu_y.on_host();
   return {y.data(), y.data() + y.size()};
 }

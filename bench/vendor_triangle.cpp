@@ -7,12 +7,11 @@ namespace starling::bench {
 template <class T>
 std::vector<double> triangle_times_on_gpu(const Buffer<T>& a, Part part,
                                           const std::vector<double>& x) {
-  const auto handle = make_handle<cublasHandle_t>(cublasCreate, cublasDestroy);
   const Buffer<T> gpu_x = upload<T>(x);
   const auto n = static_cast<int>(x.size());
   const bool upper = part == Part::upper;
   require(by_precision<T>(cublasStrmv, cublasDtrmv)(
-              handle.get(), upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
+              referees_handle(), upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
               part == Part::lower_transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
               part == Part::unit_lower ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, n, a.data(), n,
               gpu_x.data(), 1),

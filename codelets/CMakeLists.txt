@@ -9,7 +9,8 @@ set(sources blas/callers_gemm.cpp blas/gemm.cpp blas/herk.cpp blas/trsm.cpp
             sparse/adjoint_product.cpp sparse/inspect_rows.cpp sparse/sparse_lu.cpp sparse/spmm.cpp
             sparse/spmm_locality.cpp sparse/spmm_variant.cpp support/backend.cpp support/blas.cpp
             support/openblas_hooks.cpp blas/hemm.cpp blas/syrk.cpp blas/trmm.cpp
-            elementwise/identity.cpp elementwise/transpose.cpp qr/block_reflector.cpp)
+            elementwise/identity.cpp elementwise/transpose.cpp qr/block_reflector.cpp
+            sparse/checked_spmv.cpp)
 set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.cu
             elementwise/scale_add.cu elementwise/scaled_copy.cu krylov/product_step.cu
             krylov/scalar_tasks.cu krylov/vector_step.cu lu/eliminate.cu lu/factor_by_leaves.cu
@@ -18,7 +19,8 @@ set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.
             sparse/spmm.cu sparse/spmm_cusparse.cpp sparse/spmm_locality.cu
             emulation/multiply_by_warpgroups.cu emulation/multiply_by_warps.cu emulation/product.cu
             elementwise/identity.cu multigrid/set_up.cu krylov/gram_schmidt.cu
-            qr/block_reflector.cu elementwise/copy.cu krylov/cg_iteration.cu)
+            qr/block_reflector.cu elementwise/copy.cu krylov/cg_iteration.cu
+            sparse/checked_spmv.cu)
 
 set(libraries starling_mumps)  # With the BLAS, which must follow it on the link line.
 if(STARLING_CUDA)

@@ -66,13 +66,15 @@ void Curve::learn(double work, Sample sample, std::int64_t call) {
   const std::lock_guard lock(mutex_);
 
   double expected = interpolate(position, call);
-  if (const auto old = bins_.find(key); old != bins_.end() && doubted(old->second, call)) {
+  const auto old = bins_.find(key);
+  const bool is_new = old == bins_.end() || !old->second.measured_here;
+  if (old != bins_.end() && doubted(old->second, call)) {
     expected = old->second.median;
     const bool confirmed = sample.ratio > expected / shock && sample.ratio < expected * shock;
     if (confirmed) patience_ = std::min(patience_ * 8, std::int64_t{1} << 20);
   }
 
-  if (sample.ratio > expected * shock) {
+  if (sample.ratio > expected * (is_new && doubts_first_ ? 1 : shock)) {
     const auto [earlier, is_first] = unconfirmed_.try_emplace(key, sample);
     if (is_first) return;
     if (earlier->second.ratio < sample.ratio) sample = earlier->second;

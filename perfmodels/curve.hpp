@@ -17,7 +17,9 @@ namespace starling::perfmodels {
 /// `call` counts the library's calls.
 class Curve {
  public:
-  explicit Curve(double suspicious) : suspicious_(suspicious) {}
+  /// A curve that `doubts_first` waits for a second sample of a size if the first is slow at all.
+  explicit Curve(double suspicious, bool doubts_first = false)
+      : suspicious_(suspicious), doubts_first_(doubts_first) {}
 
   /// 1 where nothing is known.
   [[nodiscard]] double ratio(double work, std::int64_t call) const;
@@ -44,6 +46,7 @@ class Curve {
   [[nodiscard]] bool doubted(const Bin& bin, std::int64_t call) const;
 
   double suspicious_;
+  bool doubts_first_;
   mutable std::mutex mutex_;
   std::map<int, Bin> bins_;
   std::map<int, Sample> unconfirmed_;  // The last sample of a bin, if it was dropped as a spike.

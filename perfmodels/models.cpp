@@ -34,8 +34,10 @@ std::string name_of(const Kernel& kernel, Processor processor) {
 
 Curve& Models::curve(const std::string& name) {
   const std::lock_guard lock(mutex_);
-  const double suspicious = name.starts_with("call/") ? suspicious_route : suspicious_task;
-  return curves_.try_emplace(name, suspicious).first->second;
+  // A route's first call loads code and maps memory, and one that looks slow is not tried again.
+  const bool is_route = name.starts_with("call/");
+  return curves_.try_emplace(name, is_route ? suspicious_route : suspicious_task, is_route)
+      .first->second;
 }
 
 double Models::prior(const Kernel& kernel, Processor processor, const Cost& cost) const {

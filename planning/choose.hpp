@@ -47,21 +47,28 @@ class Routes {
       return plan;
     };
     if (!planner_.has_workers()) return direct();
+    // Looking for a better plan would only add to a call that is this short.
+    const auto is_within = [&](const Candidate& plan, double seconds) {
+      return plan && plan->estimate.seconds < seconds && Experiment::current == nullptr;
+    };
     if (planner_.cores() > 0 && call.may_run_inline && !call.residence.any_on_device) {
       best = direct();
-      // Looking for a better plan would only add to so short a call.
-      if (best->estimate.seconds < Planner::wake_up && Experiment::current == nullptr) return *best;
+      if (is_within(best, Planner::gpu_round_trip)) return *best;
     }
+    const bool in_place = call.residence.all_on_device;
     Candidate gpu;
-    if (planner_.gpus() > 0) {
-      const bool in_place = call.residence.all_on_device;
-      if (call.may_run_inline && (in_place || call.may_copy_inline) &&
-          planner_.may_drive_gpu_directly()) {
-        gpu = consider(resident());
-      }
-      // No route that wakes workers could be this quick.
-      if (gpu && gpu->estimate.seconds < 2 * Planner::wake_up && Experiment::current == nullptr)
-        return *best;
+    if (call.may_run_inline && (in_place || call.may_copy_inline) &&
+        planner_.may_drive_gpu_directly())
+      gpu = resident();
+    // No route that wakes workers could be this quick.
+    if (is_within(best, Planner::wake_up) || is_within(gpu, 2 * Planner::wake_up)) {
+      consider(gpu);
+      return *best;
+    }
+    if (planner_.gpus() == 0) {
+      gpu.reset();
+    } else {
+      consider(gpu);
       if (!gpu || !in_place || call.tasks_may_win) {
         // A route that has never run would otherwise be tried just for that.
         const Candidate tasks = on_gpu();

@@ -30,16 +30,24 @@ class GemmRoutes final : public Routes<GemmPlan> {
   }
 
  private:
-  /// One call of cuBLAS, from the calling thread.
+  /// cuBLAS from the calling thread. Block columns of a host's C come back while later ones go up.
   [[nodiscard]] Candidate resident() const override {
-    const double copies =
-        planner_.copy_inline(problem_.a, bytes(size_.i, size_.k)) +
-        planner_.copy_inline(problem_.b, bytes(size_.k, size_.j)) +
-        planner_.copy_inline(problem_.c, bytes(size_.i, size_.j)) * (problem_.reads_c ? 2 : 1);
-    if (std::isinf(copies)) return {};
+    const double one_way = planner_.copy_inline(problem_.c, bytes(size_.i, size_.j));
+    const double up = planner_.copy_inline(problem_.a, bytes(size_.i, size_.k)) +
+                      planner_.copy_inline(problem_.b, bytes(size_.k, size_.j)) +
+                      (problem_.reads_c ? one_way : 0);
+    if (std::isinf(up + one_way)) return {};
+    // Queueing a piece takes as long as it needs on the bus.
+    constexpr double least_piece_bytes = 512 << 10;
+    const double wanted = one_way > 0 ? bytes(size_.i, size_.j) / least_piece_bytes : 1;
+    const auto pieces = static_cast<Index>(std::clamp(wanted, 1.0, 8.0));
+    const Box tile{size_.i, even_piece(size_.j, divide_up(size_.j, pieces), 64), size_.k};
     const double product =
-        std::min(planner_.task(kernel_, Processor::cuda, cost(size_)), by_emulation(size_));
-    return plan(Route::resident, size_, copies + product,
+        std::min(planner_.body(kernel_, Processor::cuda, cost(size_)), by_emulation(size_));
+    const double longest = std::max({up, product, one_way});
+    return plan(Route::resident, tile,
+                planner_.overhead(Processor::cuda) + longest +
+                    (up + product + one_way - longest) / real_of(counts(tile).j),
                 {.direct = true, .placement = Placement::gpu});
   }
 
@@ -62,9 +70,30 @@ class GemmRoutes final : public Routes<GemmPlan> {
     return result;
   }
 
+  /// With a block of C for each member of the team, unless the call is too short to share, or so
+  /// long that it would not feel the workers' waking.
   [[nodiscard]] GemmPlan direct() const override {
-    return plan(Route::direct, size_, planner_.prior(kernel_, Processor::cpu, cost(size_)),
-                {.direct = true});
+    constexpr double least_piece = 4e-6;
+    constexpr double hand_over = 4e-6;
+    const double serial = planner_.prior(kernel_, Processor::cpu, cost(size_));
+    const double cores = real_of(planner_.cores());
+    const bool is_shared = problem_.may_use_team && serial < 20 * Planner::cores_wake_up * cores;
+    const auto members = static_cast<Index>(is_shared ? std::min(cores, serial / least_piece) : 0);
+    double seconds = serial;
+    std::optional<runtime::TileShape> block;
+    for (Index down = 1; down <= members; down += 1 + down / 4) {
+      const Index rows = even_piece(size_.i, divide_up(size_.i, down), 16);
+      const Index columns = even_piece(size_.j, divide_up(size_.j, members / down), 4);
+      // Each member packs its own parts of A and B, which costs about as much as 16 more of each.
+      const double needed = hand_over + serial * real_of(rows + 16) / real_of(size_.i + 16) *
+                                            real_of(columns + 16) / real_of(size_.j + 16);
+      if (needed >= seconds) continue;
+      seconds = needed;
+      block = {rows, columns};
+    }
+    GemmPlan result = plan(Route::direct, size_, seconds, {.direct = true});
+    result.schedule.team_block = block;
+    return result;
   }
 
   /// About a task for each core, which OpenBLAS blocks for the cache by itself.

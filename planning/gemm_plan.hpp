@@ -18,6 +18,7 @@ struct GemmProblem {
   /// The plan may depend on nothing that is measured, nor on the number of workers.
   bool reproducible;
   double bytes_to_pin = 0;  ///< For the pageable operands to count as pinned; 0 rules that out.
+  bool may_use_team = true;
 };
 
 struct GemmPlan : Plan {

@@ -26,6 +26,8 @@ class Planner {
  public:
   /// From a call to its first task on workers that sleep, and from its last task back.
   static constexpr double wake_up = 150e-6;
+  /// The least that the calling thread needs to copy data to a GPU, run a kernel, and copy back.
+  static constexpr double gpu_round_trip = 40e-6;
   /// The cores wake one after the other, and then fill their caches.
   static constexpr double cores_wake_up = 350e-6;
 
@@ -42,12 +44,14 @@ class Planner {
 
   /// The workers that this call may use.
   [[nodiscard]] Index cores() const;
-  [[nodiscard]] Index gpus() const;
+  [[nodiscard]] Index gpus() const { return gpus_by(runtime::Look::at_memory_too); }
   [[nodiscard]] Index numa_nodes() const { return machine_.numa_nodes; }
   /// For a call whose data is small, or lies in device memory.
-  [[nodiscard]] bool may_drive_gpu_directly() const { return gpus() == 1 && machine_.gpus == 1; }
-  /// The most working memory that such a call may ask for.
-  [[nodiscard]] double gpu_scratch_limit() const { return gpu_capacity() / 16; }
+  [[nodiscard]] bool may_drive_gpu_directly() const {
+    return machine_.gpus == 1 && gpus_by(runtime::Look::at_recent_memory) == 1;
+  }
+  /// Whether such a call may ask for so much working memory.
+  [[nodiscard]] bool has_gpu_scratch(double bytes) const;
   [[nodiscard]] bool has_workers() const { return machine_.has_workers; }
   [[nodiscard]] double gpu_capacity() const {
     return real_of(outlook(runtime::Look::at_memory_too).capacity);
@@ -97,13 +101,14 @@ class Planner {
   /// Taken once, so that a plan keeps to one answer.
   [[nodiscard]] const runtime::GpuOutlook& outlook(
       runtime::Look look = runtime::Look::at_driver) const;
+  [[nodiscard]] Index gpus_by(runtime::Look look) const;
   [[nodiscard]] double copy(perfmodels::Link link, double bytes) const;
 
   Machine machine_;
   Placement placement_;
   WorkerLimits limits_;
   mutable std::optional<runtime::GpuOutlook> outlook_;
-  mutable bool knows_memory_ = false;
+  mutable runtime::Look deepest_look_ = runtime::Look::at_driver;
 };
 
 /// For asking a codelet its cost.

@@ -8,7 +8,7 @@
 namespace starling::planning {
 
 enum class Route {
-  direct,    ///< On the calling thread.
+  direct,    ///< On the calling thread, which the team may help.
   resident,  ///< On the only GPU, from the calling thread, which also copies small host arrays.
   cpu,
   gpu,

@@ -41,13 +41,13 @@ class SparseRoutes final : public Routes<SparsePlan> {
   }
 
   [[nodiscard]] Candidate resident() const override {
-    return problem_.scratch_bytes <= planner_.gpu_scratch_limit() ? on_one_gpu(Route::resident)
-                                                                  : Candidate{};
+    return planner_.has_gpu_scratch(problem_.scratch_bytes) ? on_one_gpu(Route::resident)
+                                                            : Candidate{};
   }
   [[nodiscard]] Candidate on_gpu() const override { return on_one_gpu(Route::gpu); }
 
   [[nodiscard]] SparsePlan on_one_gpu(Route route) const {
-    const bool fits = room_needed() <= planner_.gpu_capacity();
+    const bool fits = route == Route::resident || room_needed() <= planner_.gpu_capacity();
     const Index block_rows =
         blocks_of(fits ? 1 : static_cast<Index>(8 * room_needed() / planner_.gpu_capacity()));
     const Index blocks = divide_up(rows_, block_rows);

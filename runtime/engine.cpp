@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <starpu.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -48,7 +47,7 @@ namespace {
 
 Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& backend,
                const NodePartition& share)
-    : process_(getpid()), is_under_ulimit_(std::isfinite(room_under_ulimit())) {
+    : process_(process_id()), is_under_ulimit_(std::isfinite(room_under_ulimit())) {
   perfmodels::Hardware hardware;
   info_.libraries = {StarpuSession::library(), Topology::library(), backend.blas_library()};
   if (options) {
@@ -184,7 +183,7 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
                                          worker.lane == Lane::urgent, *gpu.traffic, *gpu.memory);
     if (warms_up) backend.warm_up(*worker.cuda);
     if (id != stand_in_) return;
-    caller_stream_ = std::make_shared<CallerStream>(*gpu.traffic, *gpu.memory);
+    caller_stream_ = std::make_shared<CallerStream>(*gpu.traffic, *gpu.memory, team_.get());
     if (warms_up && gpu_count() == 1) caller_stream_->reserve();
   });
 #endif
@@ -246,7 +245,7 @@ void Engine::stop() noexcept {
   session_.reset();
 }
 
-bool Engine::was_inherited() const { return process_ != getpid(); }
+bool Engine::was_inherited() const { return process_ != process_id(); }
 
 bool Engine::allows(Processor processor, Placement placement) const {
   if (processor == Processor::cuda) return !gpus_.empty() && placement != Placement::cpu;
@@ -276,10 +275,11 @@ Node Engine::node_of(const Location& location) const {
 }
 
 #if STARLING_CUDA
-void Engine::run_on_gpu(Ledger& ledger, const std::shared_ptr<const Task>& task,
-                        const Hints& hints) {
-  if (task->kernel().is_emulated()) static_cast<void>(gpu_outlook());  // It takes what is free.
-  const auto [up, body, down] = caller_stream_->run(*task, recorder_.has_listeners());
+void Engine::run_on_gpu(Ledger& ledger, Tasks tasks, const Hints& hints) {
+  for (const auto& task : tasks) {
+    if (task->kernel().is_emulated()) static_cast<void>(gpu_outlook());  // It takes what is free.
+  }
+  auto [up, body, down] = caller_stream_->run(tasks, recorder_.has_listeners());
   const double end = now();
   const int device = gpus_.front().device;
   if (up.bytes > 0) {
@@ -289,17 +289,21 @@ void Engine::run_on_gpu(Ledger& ledger, const std::shared_ptr<const Task>& task,
   if (down.bytes > 0)
     book_transfer(ledger, device, false, MemoryKind::pinned, down.bytes, down.seconds, end, false);
   constexpr Index few_bytes = Index{32} << 10;  // Such as a panel's pivots.
-  book(ledger, task, hints,
-       {stand_in_, body.seconds, body.ran_alone, body.emulation, down.seconds,
-        up.bytes > 0 || down.bytes > few_bytes});
+  const double each = body.seconds / real_of(std::ssize(tasks));
+  for (Index i = 0; i < std::ssize(tasks); ++i) {
+    book(ledger, tasks[i], hints,
+         {stand_in_, each, body.ran_alone, std::exchange(body.emulation, {}),
+          down.seconds + real_of(std::ssize(tasks) - 1 - i) * each,
+          tasks.size() > 1 || up.bytes > 0 || down.bytes > few_bytes});
+  }
 }
 
 Scratch Engine::allocate_on_gpu(Index bytes) {
   bytes = std::max<Index>(bytes, 1);
   const auto release = [engine = shared_from_this(), bytes](std::byte* memory) {
-    if (!engine->was_inherited()) engine->gpus_.front().memory->release(memory, bytes);
+    if (!engine->was_inherited()) engine->gpus_.front().memory->return_scratch(memory, bytes);
   };
-  return {{gpus_.front().memory->require(bytes), release},
+  return {{gpus_.front().memory->scratch(bytes), release},
           {MemoryKind::device, gpus_.front().device}};
 }
 
@@ -327,7 +331,8 @@ GpuOutlook Engine::gpu_outlook(Look look) const {
     driver_is_busy_ = outlook_.delay > 0;
     driver_look_expires_ = expiry();
   }
-  if (look == Look::at_memory_too && start >= memory_look_expires_) {
+  const double grace = look == Look::at_recent_memory ? 20e-3 : 0;
+  if (look != Look::at_driver && start >= memory_look_expires_ + grace) {
     outlook_.capacity = largest_gpu_capacity_;
     outlook_.is_full = false;
     for (const GpuInUse& gpu : gpus_) {
@@ -389,6 +394,11 @@ void Engine::fail(const std::shared_ptr<Ledger>& ledger, const std::exception_pt
   std::erase_if(failures_,
                 [&](const auto& old) { return old == ledger || old->failure_was_thrown(); });
   failures_.push_back(ledger);
+}
+
+Activity::Activity(Engine& engine) : session_(*engine.session_) {
+  if (engine.team_) engine.team_->dismiss();
+  session_.wake();
 }
 
 void Engine::wait_for_tasks() {

@@ -118,8 +118,9 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] EventPool& events(int device) const { return *find_gpu(device)->events; }
   [[nodiscard]] Spill& spill(int device) const { return *find_gpu(device)->spill; }
 
-  /// On the first GPU, from the calling thread. Host tiles are copied there and back. Books it all.
-  void run_on_gpu(Ledger& ledger, const std::shared_ptr<const Task>& task, const Hints& hints);
+  /// On the first GPU, from the calling thread. Host tiles are copied there and back, while other
+  /// tasks run. Books it all.
+  void run_on_gpu(Ledger& ledger, Tasks tasks, const Hints& hints);
   /// For such tasks.
   Scratch allocate_on_gpu(Index bytes);
   /// For results that a task makes. It counts against the cap, and is null if there is no room.
@@ -190,7 +191,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
 /// Keeps the workers awake. Anything that waits on StarPU needs one.
 class Activity : Immovable {
  public:
-  explicit Activity(Engine& engine) : session_(*engine.session_) { session_.wake(); }
+  explicit Activity(Engine& engine);
   ~Activity() { session_.let_sleep(); }
 
  private:

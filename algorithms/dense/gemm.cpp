@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "codelets/blas/gemm_on_team.hpp"
 #include "codelets/elementwise/scale_add.hpp"
 
 namespace starling::algorithms {
@@ -106,6 +107,13 @@ class Multiplication {
 template <Scalar T>
 void gemm(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
           const TiledMatrix<T>& c, const GemmSchedule& schedule) {
+  const auto tiles = a.stored.tiles().size() * b.stored.tiles().size() * c.tiles().size();
+  if (schedule.team_block && tiles == 1) {
+    return graph.submit<codelets::GemmOnTeam<T>>(
+        {}, read(a.stored.tile(0)), read(b.stored.tile(0)), scaled(c.tile(0), beta),
+        typename codelets::Gemm<T>::Scalars{a.operation, b.operation, alpha, beta},
+        *schedule.team_block, graph.team());
+  }
   Multiplication<T>(graph, alpha, a, b, beta, c, schedule).run();
 }
 

@@ -44,6 +44,8 @@ struct GemmSchedule {
   /// The products go to the cores in turn. Left to itself, dmda may give one core two of them.
   bool deals_to_cores = false;
   std::optional<codelets::CallersRoutine> routine;
+  /// For matrices of one tile each: the team shares C in blocks of this shape.
+  std::optional<runtime::TileShape> team_block;
 };
 
 /// The three matrices may be cut differently. The inner dimension is not 0.

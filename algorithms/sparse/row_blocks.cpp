@@ -1,5 +1,7 @@
 #include "algorithms/sparse/row_blocks.hpp"
 
+#include <fmt/format.h>
+
 #include "codelets/elementwise/copy.hpp"
 #include "codelets/elementwise/scale_add.hpp"
 #include "codelets/krylov/product_step.hpp"
@@ -29,6 +31,7 @@ Range entries_of(const CsrSource<T>& source, Range rows, Index begin) {
   const Index last = rows.first + rows.size;
   const Index end = last == source.view.rows ? source.entries : source.start_of(last);
   if (end < begin || end > source.entries) {
+    source.count_entries();
     Index row = rows.first;
     while (source.start_of(row + 1) >= source.start_of(row) &&
            source.start_of(row + 1) <= source.entries) {
@@ -56,7 +59,10 @@ Index row_of_entry(const CsrSource<T>& source, Range rows, Index entry) {
 
 template <Scalar T>
 void refuse_if_bad(const CsrSource<T>& source, Range rows, const Findings& found) {
-  if (found.bad_start != Findings::none) refuse_starts(source, rows.first + found.bad_start);
+  if (found.bad_start != Findings::none) {
+    source.count_entries();
+    refuse_starts(source, rows.first + found.bad_start);
+  }
   if (found.bad_entry != Findings::none) {
     refuse(source.call + ": a.column_index:",
            source.first_row +
@@ -85,6 +91,23 @@ Index CsrSource<T>::start_of(Index row) const {
   const auto base = static_cast<Index>(view.base);
   return std::max(std::visit(fetch, view.row_start), std::numeric_limits<Index>::min() + base) -
          base;
+}
+
+template <Scalar T>
+Index CsrSource<T>::count_entries() const {
+  const auto base = static_cast<Index>(view.base);
+  if (start_of(0) != 0)
+    throw ArgumentError(fmt::format("{}: a.row_start must begin with {}", call, base));
+  const Index last = start_of(view.rows);
+  for (const Index length : {view.column_index.size, view.values.size}) {
+    if (last >= 0 && (length == VectorView<T>::unknown || length == last)) continue;
+    throw ArgumentError(fmt::format(
+        "{}: a.row_start ends row {} (counting from {}) after {} entries, but a.column_index and "
+        "a.values must have just as many{}",
+        call, view.rows - 1 + base, base, last,
+        length >= 0 ? fmt::format(", and one has {}", length) : ""));
+  }
+  return last;
 }
 
 template <Scalar T>

@@ -26,6 +26,9 @@ struct CsrSource {
 
   /// Counts from 0, whatever the matrix's base.
   [[nodiscard]] Index start_of(Index row) const;
+  /// Reads that last start. Throws an `ArgumentError` unless the first is the base, and the last
+  /// agrees with the lengths that are known.
+  Index count_entries() const;  // NOLINT(modernize-use-nodiscard)
 };
 
 /// A square matrix with at least one row.

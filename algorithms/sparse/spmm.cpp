@@ -1,6 +1,7 @@
 #include "algorithms/sparse/spmm.hpp"
 
 #include "codelets/elementwise/scale_add.hpp"
+#include "codelets/sparse/checked_spmv.hpp"
 #include "codelets/sparse/spmm.hpp"
 #include "codelets/sparse/spmm_locality.hpp"
 
@@ -38,6 +39,24 @@ void spmm(Graph& graph, T alpha, const RowBlocks<T>& a, const TiledMatrix<T>& x,
   }
 }
 
+template <Scalar T>
+bool checked_spmv(Graph& graph, T alpha, const CsrSource<T>& a, const Tile<T>& x, T beta,
+                  const Tile<T>& y) {
+  using runtime::make_tile;
+  const auto columns = make_tile(view(a.view.column_index.data, a.entries, 1), a.columns);
+  const auto values = make_tile(view(a.view.values.data, a.entries, 1), a.values);
+  const auto is_bad = runtime::make_scratch<std::int32_t>();
+  const auto multiply = [&]<class Start>(const VectorView<const Start>& given) {
+    const auto starts = make_tile(view(given.data, a.view.rows + 1, 1), a.starts);
+    graph.submit<codelets::CheckedSpmv<T, Start>>({}, read(starts), read(columns), read(values),
+                                                  read(x), update(y), write(is_bad), alpha, beta,
+                                                  static_cast<int>(a.view.base));
+    return graph.value_of(is_bad) == 0;
+  };
+  return std::visit(multiply, a.view.row_start);
+}
+
 STARLING_INSTANTIATE_FUNCTION(spmm)
+STARLING_INSTANTIATE_FUNCTION(checked_spmv)
 
 }  // namespace starling::algorithms

@@ -19,4 +19,10 @@ template <Scalar T>
 void spmm(Graph& graph, T alpha, const RowBlocks<T>& a, const TiledMatrix<T>& x, T beta,
           const TiledMatrix<T>& y, const SpmmSchedule& schedule);
 
+/// For one vector and a matrix that has entries, in one task that checks the indices as it goes. If
+/// one is bad, the result is false and y is as it was.
+template <Scalar T>
+bool checked_spmv(Graph& graph, T alpha, const CsrSource<T>& a, const Tile<T>& x, T beta,
+                  const Tile<T>& y);
+
 }  // namespace starling::algorithms

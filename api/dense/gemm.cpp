@@ -92,7 +92,7 @@ class Product {
     }
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (i > 0) graph.go_on_with(plans[i].policy);
-      submit(graph, all[i], plans[i]);
+      graph.pipeline([&] { submit(graph, all[i], plans[i]); });
     }
     note_places(plans.back());
     if (only_submits()) {
@@ -144,7 +144,8 @@ class Product {
                         .tile = given_tile(),
                         .all_views = views() == 3,
                         .may_run_directly = is_alone && views() == 3 && options_.tile == 0,
-                        .reproducible = options_.reproducible};
+                        .reproducible = options_.reproducible,
+                        .may_use_team = !portion.uses_routine};
     if (views() == 3)
       problem.bytes_to_pin = a_.bytes_to_pin() + b_.bytes_to_pin() + c_.bytes_to_pin();
 

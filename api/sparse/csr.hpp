@@ -21,9 +21,12 @@ void check_csr(std::string_view call, const CsrView<T>& a) {
   }
 }
 
-/// Checks the lengths of the arrays, and that the call's output is none of them.
+/// Checks the lengths of the arrays, and that the call's output is none of them. Fetching row
+/// starts from a GPU takes as long as a small product, so a call whose first task `will_inspect`
+/// them goes by the arrays' lengths.
 template <Scalar T>
-CsrSource<T> locate_csr(Call& call, const CsrView<T>& a, Name output, View<T> written) {
+CsrSource<T> locate_csr(Call& call, const CsrView<T>& a, Name output, View<T> written,
+                        bool will_inspect = false) {
   const auto locate = [&](std::string_view argument, auto array, Index length) {
     const auto column = column_of({output.call, argument}, array, length);
     check_apart(output, written, argument, column);
@@ -32,19 +35,9 @@ CsrSource<T> locate_csr(Call& call, const CsrView<T>& a, Name output, View<T> wr
   CsrSource<T> source{a, std::string(output.call)};
   source.starts = std::visit([&](auto starts) { return locate("a.row_start", starts, a.rows + 1); },
                              a.row_start);
-  const auto base = static_cast<Index>(a.base);
-  const Name starts{output.call, "a.row_start"};
-  if (source.start_of(0) != 0) starts.refuse(fmt::format("must begin with {}", base));
-  source.entries = source.start_of(a.rows);
-  for (const Index length : {a.column_index.size, a.values.size}) {
-    if (source.entries < 0 || (length != VectorView<T>::unknown && length != source.entries)) {
-      starts.refuse(
-          fmt::format("ends row {} (counting from {}) after {} entries, but a.column_index and "
-                      "a.values must have just as many{}",
-                      a.rows - 1 + base, base, source.entries,
-                      length >= 0 ? fmt::format(", and one has {}", length) : ""));
-    }
-  }
+  const bool trusts_lengths = will_inspect && source.starts.kind == MemoryKind::device &&
+                              a.values.size > 0 && a.values.size == a.column_index.size;
+  source.entries = trusts_lengths ? a.values.size : source.count_entries();
   source.columns = locate("a.column_index", a.column_index, source.entries);
   source.values = locate("a.values", a.values, source.entries);
   return source;

@@ -25,7 +25,7 @@ class KrylovCall {
   }
 
   KrylovResult solve(const CsrView<T>& a) {
-    return solve_by([&](Call& call) { return locate_csr(call, a, name("x"), x_); });
+    return solve_by([&](Call& call) { return locate_csr(call, a, name("x"), x_, true); });
   }
 
   KrylovResult solve(View<const T> a) {
@@ -56,7 +56,7 @@ class KrylovCall {
     // Only tasks can cope with a GPU that has no room for a basis, or for multigrid's vectors.
     if ((method_.keeps_basis || problem.sets_up_multigrid) && policy.direct &&
         policy.placement == Placement::gpu &&
-        problem.scratch_bytes > call.planner().gpu_scratch_limit())
+        !call.planner().has_gpu_scratch(problem.scratch_bytes))
       policy.direct = false;
     check_entries(method_, *a.blocks, options_);
     runtime::Graph graph = call.graph(policy);

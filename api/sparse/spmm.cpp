@@ -46,9 +46,15 @@ class SpmmCall {
   Report multiply(T alpha, const CsrView<T>& a, T beta) {
     if (shape_of(y_).empty()) return {};
     Call call(call_name_, options_);
-    const CsrSource<T> source = locate_csr(call, a, name("y"), y_);
+    const CsrSource<T> source = locate_csr(call, a, name("y"), y_, true);
     const SpmmPlan plan = plan_spmm(call.planner(), problem(call, facts_of(source)));
     runtime::Graph graph = call.graph(plan.policy);
+    const bool is_one_pass = plan.policy.direct && !row_major_ && x_.columns == 1 && x_.rows > 0 &&
+                             alpha != T{0} && source.entries > 0 &&
+                             plan.layout.block_rows >= a.rows;
+    if (is_one_pass && algorithms::checked_spmv(graph, alpha, source, runtime::make_tile(x_, x_at_),
+                                                beta, runtime::make_tile(y_, y_at_)))
+      return call.finish(graph, plan.estimate);
     const algorithms::RowBlocks<T> blocks(graph, source, plan.layout, false);
     return run(call, graph, plan, alpha, blocks, beta);
   }

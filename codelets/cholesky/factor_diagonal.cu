@@ -1,3 +1,4 @@
+#include "codelets/cholesky/factor_by_tiles.cuh"
 #include "codelets/cholesky/factor_diagonal.hpp"
 #include "codelets/support/cublas.hpp"
 #include "codelets/support/kernel_support.cuh"
@@ -38,10 +39,26 @@ __global__ void find_unsound_pivot(View<D> a, std::int32_t* info) {
   if (threadIdx.x == 0) *info = first < a.rows ? first + 1 : 0;
 }
 
+template <Scalar T>
+void factor_by_tiles(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Triangle stored) {
+  const Index count = divide_up(a.rows, by_tiles::side);
+  int* const counters = cuda.workspace<int>(1 + count);
+  check(cudaMemsetAsync(counters, 0, (1 + count) * sizeof(int), cuda.stream()));
+  by_tiles::factor<Device<T>>
+      <<<narrow(1 + count * (count - 1) / 2), block_threads, 0, cuda.stream()>>>(
+          {on_device(a), stored}, {counters, counters + 1}, info.data);
+  check(cudaGetLastError());
+}
+
 }  // namespace
 
 template <Scalar T>
 void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Triangle stored) {
+  // Beyond that, the products take longer than the chain, and cuSOLVER's are faster.
+  const Index largest_by_tiles = getenv("X_CHOL") ? atoi(getenv("X_CHOL"))
+                                 : is_complex<T>  ? 1024
+                                                  : 2048;  // XXX
+  if (a.rows <= largest_by_tiles) return factor_by_tiles(cuda, a, info, stored);
   check(cudaMemsetAsync(info.data, 0, sizeof(CholeskyInfo), cuda.stream()));
   prepare_triangle<<<narrow(a.columns), block_threads, 0, cuda.stream()>>>(on_device(a), stored,
                                                                            &info.data->not_finite);

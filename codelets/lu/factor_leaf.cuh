@@ -1,56 +1,28 @@
 // LU with partial pivoting of a leaf: a tall matrix of up to `leaf_columns` columns.
 //
-// One cooperative kernel does it all, so that a GEMM on another stream delays it once and not for
-// each column. A thread holds two rows of a strip of columns in registers. Rows never move: each
-// only learns the position that LAPACK's exchanges would have given it, and the caller moves them
-// afterwards. Bound by latency: for each column, the blocks elect a pivot through a mailbox.
+// One kernel does it all, so that a GEMM on another stream delays it once and not for each column.
+// A thread holds one or two rows of a strip of columns in registers. Rows never move: each only
+// learns the position that LAPACK's exchanges would have given it, and the caller moves them
+// afterwards. Bound by latency: for each column, the blocks elect a pivot.
 #pragma once
 
 #include "codelets/lu/pivot.hpp"
-#include "codelets/lu/pivot_claim.cuh"
-#include "codelets/support/kernel_support.cuh"
-#include "codelets/support/mailbox.cuh"
+#include "codelets/lu/pivot_election.cuh"
 
 namespace starling::codelets::leaf {
 
 /// Wider leaves would do too much of their GEMM here, at a fraction of cuBLAS's rate.
 inline constexpr int leaf_columns = 128;
-inline constexpr int thread_rows = 2;
-inline constexpr int block_rows = thread_rows * block_threads;
-/// The columns of a strip: half of a thread's registers.
-template <class D>
-inline constexpr int strip_width = sizeof(D) > 8 ? 16 : 32;
 inline constexpr int warps = block_threads / warp_threads;
-
-/// Two rounds of letters: no block can be more than one column ahead of another.
-struct Mailbox {
-  Letter* letters;
-
-  static constexpr int letters_per_block = 2 * (1 + warp_threads);
-
-  __device__ Letter& claim(unsigned tag, int block) const {
-    return letters[tag % 2 * gridDim.x + block];
-  }
-  __device__ Letter& row(unsigned tag, int block, int lane) const {
-    return letters[2 * gridDim.x + (tag % 2 * gridDim.x + block) * warp_threads + lane];
-  }
-};
 
 template <class D>
 struct Shared {
   static constexpr int width = strip_width<D>;
-  /// A row of a strip as the words that a warp carries.
-  static constexpr int words = width * sizeof(D) / sizeof(std::uint64_t);
-  union alignas(16) Row {
-    D entries[width];
-    std::uint64_t bits[words];
-  };
+  using Row = StripRow<D>;
 
-  Row offered[warps];  ///< Each warp's best row,
-  Claim claims[warps];
-  unsigned offered_row[warps];  ///< and where it lies.
-  Row elected;                  ///< The pivot's row, with zeros in place of its part of L.
-  Row diagonal[width];          ///< The pivots' rows, each as it was rotated when it won.
+  Offer<D> offered[2][warps];  ///< Each warp's best row, for even and for odd columns.
+  Row elected[warps];   ///< Each warp's copy of the pivot's row, with zeros for its part of L.
+  Row diagonal[width];  ///< The pivots' rows, each as it was rotated when it won.
   /// U to the right of the strip, column after column. The padding spreads the banks.
   alignas(16) D upper[leaf_columns - width][width + 16 / sizeof(D)];
   unsigned source[leaf_columns];     ///< Where the pivot of each column lies,
@@ -59,14 +31,15 @@ struct Shared {
   __device__ D factor(int i, int j) const { return diagonal[i].entries[(j - i + width) % width]; }
 };
 
-template <class D>
+template <class D, int ThreadRows, class Election>
 struct Leaf {
   static constexpr int width = strip_width<D>;
+  static constexpr int thread_rows = ThreadRows;
+  static constexpr int block_rows = thread_rows * block_threads;
 
   View<D> a;
   Shared<D>& shared;
-  Mailbox mailbox;
-  unsigned first_tag;
+  Election election;
 
   /// The strip, rotated so that entry 0 is in the current column. L enters at the far end.
   D entries[thread_rows][width];
@@ -86,13 +59,15 @@ struct Leaf {
       load_strip(first, steps);
 #pragma unroll 1
       for (int step = 0; step < steps; ++step) {
-        offer(first + step);
+        const unsigned column = first + step;
+        offer(shared.offered[column % 2][threadIdx.x / warp_threads]);
         __syncthreads();
-        if (threadIdx.x < warp_threads) elect(first + step, step);
-        __syncthreads();
-        eliminate(first + step);
+        const Offer<D>& own = best_of(shared.offered[column % 2], warps);
+        eliminate(gridDim.x == 1 ? own : election.elect(own, column), column, step);
       }
-      __threadfence();  // With the one below and the letters between, orders other blocks' updates.
+      __syncthreads();
+      __threadfence();  // With the one below and the elections between, orders other blocks'
+                        // updates.
       store_strip(first, steps);
       // Only now has every other block read the rows that the last strip's U replaces.
       if (first > 0) store_upper(first - width);
@@ -115,7 +90,7 @@ struct Leaf {
     }
   }
 
-  __device__ void offer(unsigned column) {
+  __device__ void offer(Offer<D>& made) {
     Claim best;
     int best_r = 0;
 #pragma unroll
@@ -127,55 +102,31 @@ struct Leaf {
       }
     }
     if (best_lane(best) != threadIdx.x % warp_threads) return;
-    const int warp = threadIdx.x / warp_threads;
-    shared.claims[warp] = best;
-    shared.offered_row[warp] = row(best_r);
+    made.size = best.size;
+    made.position = best.position;
+    made.source = row(best_r);
 #pragma unroll
     for (int r = 0; r < thread_rows; ++r) {
       if (r != best_r) continue;
 #pragma unroll
-      for (int j = 0; j < width; ++j) shared.offered[warp].entries[j] = entries[r][j];
+      for (int j = 0; j < width; ++j) made.row.entries[j] = entries[r][j];
     }
   }
 
-  /// One warp finds the block's best row, and then the grid's.
-  __device__ void elect(int column, int step) {
-    constexpr int words = Shared<D>::words;
-    const int lane = threadIdx.x;
-    const int warp = best_lane(lane < warps ? shared.claims[lane] : Claim{});
-    Claim best = shared.claims[warp];
-    Letter::Contents part{shared.offered[warp].bits[lane % words], shared.offered_row[warp]};
-    if (gridDim.x > 1) {
-      const unsigned tag = first_tag + column;
-      if (lane == 0) mailbox.claim(tag, blockIdx.x).send({best.size, best.position}, tag);
-      if (lane < words) mailbox.row(tag, blockIdx.x, lane).send(part, tag);
-      best = {};
-      for (int block = lane; block < gridDim.x; block += warp_threads) {
-        const Letter::Contents letter = mailbox.claim(tag, block).await(tag);
-        const Claim claim{letter.payload, letter.extra};
-        if (claim.beats(best)) {
-          best = claim;
-          part.extra = block;
-        }
-      }
-      const int winner = best_lane(best);
-      best.position = __shfl_sync(whole_warp, best.position, winner);
-      part = mailbox.row(tag, __shfl_sync(whole_warp, part.extra, winner), lane % words).await(tag);
+  __device__ void eliminate(const Offer<D>& winner, unsigned column, int step) {
+    const D pivot = winner.row.entries[0];
+    const unsigned exchanged = winner.position;
+    auto& elected = shared.elected[threadIdx.x / warp_threads].entries;
+    if (const int lane = threadIdx.x % warp_threads; lane < width) {
+      const D entry = winner.row.entries[lane];
+      elected[lane] = lane < width - step ? entry : D{};
+      if (threadIdx.x < width) shared.diagonal[step].entries[lane] = entry;
     }
-    if (lane < words) shared.diagonal[step].bits[lane] = part.payload;
-    if (lane == 0) {
-      shared.source[column] = part.extra;
-      shared.exchanged[column] = best.position;
+    if (threadIdx.x == block_threads - 1) {
+      shared.source[column] = winner.source;
+      shared.exchanged[column] = exchanged;
     }
     __syncwarp();
-    if (lane < width)
-      shared.elected.entries[lane] =
-          lane < width - step ? shared.diagonal[step].entries[lane] : D{};
-  }
-
-  __device__ void eliminate(unsigned column) {
-    const D pivot = shared.elected.entries[0];
-    const unsigned exchanged = shared.exchanged[column];
     D multiplier[thread_rows];
     // One reciprocal and a correction give the quotients, unless the pivot is extreme.
     const D reciprocal = quotient(D{1}, pivot);
@@ -195,7 +146,7 @@ struct Leaf {
     }
 #pragma unroll
     for (int j = 1; j < width; ++j) {
-      const D upper = shared.elected.entries[j];
+      const D upper = elected[j];
 #pragma unroll
       for (int r = 0; r < thread_rows; ++r)
         entries[r][j - 1] = entries[r][j] - multiplier[r] * upper;
@@ -297,13 +248,15 @@ struct Leaf {
 
 /// `a` has no more columns than rows, and starts at row and column `offset` of its panel. Leaves
 /// the moves that put its rows in order, and LAPACK's pivots as they count in the panel.
-template <class D>
+template <class D, int ThreadRows, class Election>
 __global__ void __launch_bounds__(block_threads, 1)
-    factor_leaf(View<D> a, int offset, Mailbox mailbox, Pivot* moves, std::int64_t* one_based) {
+    factor_leaf(View<D> a, int offset, Election election, Pivot* moves, std::int64_t* one_based) {
   __shared__ __align__(16) unsigned char memory[sizeof(Shared<D>)];
-  Leaf<D> leaf{a, *reinterpret_cast<Shared<D>*>(memory), mailbox, offset + 1U};
+  Leaf<D, ThreadRows, Election> leaf{a, *reinterpret_cast<Shared<D>*>(memory), election};
+  election.open();
   leaf.factor();
   if (blockIdx.x == 0) leaf.record(moves, one_based, offset);
+  election.close();
 }
 
 }  // namespace starling::codelets::leaf

@@ -114,7 +114,10 @@ struct Inspection {
   STARLING_ANYWHERE Entries check_row(Index row, Findings& found) const {
     const Index begin = given.data[row];
     const Index end = given.data[row + 1];
-    if (begin < place.first_entry || end < begin || end - place.first_entry > columns.rows) {
+    const Index last = place.first_entry + columns.rows;
+    const bool leaves_gap =
+        (row == 0 && begin != place.first_entry) || (row + 2 == given.rows && end != last);
+    if (begin < place.first_entry || end < begin || end > last || leaves_gap) {
       Findings::note(found.bad_start, row);
       return {};
     }

@@ -14,12 +14,35 @@ struct PathPoint {
   int entry;
 };
 
+/// For a matrix whose indices have been checked.
+struct Trusted {
+  __device__ bool has_failed() const { return false; }
+  __device__ int checked(int column) const { return column; }
+};
+
+/// For one whose row starts the kernel before has checked, and whose columns nobody has.
+struct Suspect {
+  int* is_bad;
+  unsigned columns;
+
+  __device__ bool has_failed() const {
+    wait_for_earlier_kernel();
+    return __any_sync(whole_warp, __ldcg(is_bad) != 0);
+  }
+  /// Negative for one that is out of range.
+  __device__ int checked(int column) const {
+    if (static_cast<unsigned>(column) < columns) return column;
+    *is_bad = 1;
+    return -1;
+  }
+};
+
 /// y = α·A·x + β·y for the rows that end between two places, from the entries between them. Returns
 /// the sum of the entries that follow the last such end. The warp's lanes multiply a run of entries
 /// into shared memory, whatever their rows, and then each lane adds up a row.
-template <class D>
+template <class D, class Indices = Trusted>
 __device__ D multiply_stretch(const ProductRows<D>& a, const D* x, D* y, Weights<D> weights,
-                              PathPoint from, PathPoint to) {
+                              PathPoint from, PathPoint to, Indices indices = {}) {
   constexpr int batch = sizeof(D) <= 8 ? 8 : 4;
   constexpr int run = batch * warp_threads;
   // A gap after each round of the banks, or rows of one even length would all meet in few of them.
@@ -48,6 +71,7 @@ __device__ D multiply_stretch(const ProductRows<D>& a, const D* x, D* y, Weights
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
+      if (first + b * warp_threads + lane < end) columns[b] = indices.checked(columns[b]);
       values[b] = values[b] * (columns[b] >= 0 ? load_constant(x + columns[b]) : D{});
     }
 #pragma unroll
@@ -145,13 +169,17 @@ __device__ int rows_before(const ProductRows<D>& a, Index position) {
 
 // y = α·A·x + β·y, but for the sum of the row that each share leaves unfinished. A warp has one
 // share of the path. Bound as above.
-template <class D>
+template <class D, class Indices>
 __global__ void __launch_bounds__(product_threads)
     multiply_along_path(ProductRows<D> a, const D* x, D* y, Weights<D> weights, PathShares shares,
-                        Carry* carries, D* left_over) {
+                        Carry* carries, D* left_over, Indices indices) {
   admit_next_kernel();
   const Index share = thread_in_grid() / warp_threads;
   if (share >= shares.count()) return;
+  if (indices.has_failed()) {
+    if (lane_in_warp() == 0) carries[share] = {};
+    return;
+  }
   const Index from = shares.start(share);
   const Index to = min(shares.start(share + 1), Index{a.rows} + a.entries);
   const int found = rows_before(a, lane_in_warp() < warp_threads / 2 ? from : to);
@@ -165,22 +193,49 @@ __global__ void __launch_bounds__(product_threads)
   }
   const D unfinished =
       multiply_stretch(a, x, y, weights, {first_row, static_cast<int>(from - first_row)},
-                       {row, static_cast<int>(to - row)});
+                       {row, static_cast<int>(to - row)}, indices);
   if (lane_in_warp() == 0) left_over[share] = unfinished;
 }
 
 /// For rows of any lengths.
+template <class D, class Indices>
+class PathProduct {
+ public:
+  PathProduct(Cuda& cuda, Index rows, Index entries)
+      : cuda_(cuda), shares_(rows + entries, resident_warps<kernel>(cuda)) {}
+
+  /// The entries of workspace that `run` needs.
+  [[nodiscard]] Index room() const {
+    return shares_.count() + room_for_carries<D>(shares_.count());
+  }
+
+  void run(ProductRows<D> a, const D* x, D* y, Weights<D> weights, D* left_over,
+           Indices indices) const {
+    const Index count = shares_.count();
+    auto* const carries = reinterpret_cast<Carry*>(left_over + count);
+    if constexpr (std::same_as<Indices, Trusted>) {
+      launch_layers<kernel>(cuda_, count * warp_threads, 1, a, x, y, weights, shares_, carries,
+                            left_over, indices);
+    } else {
+      launch_early<kernel>(cuda_, count * warp_threads, a, x, y, weights, shares_, carries,
+                           left_over, indices);
+    }
+    if (count == 1) return;
+    launch_early<add_carries<D>>(cuda_, count, carries, view<const D>(left_over, count, 1),
+                                 weights.alpha, y, Index{1});
+  }
+
+ private:
+  static constexpr auto kernel = multiply_along_path<D, Indices>;
+
+  Cuda& cuda_;
+  PathShares shares_;
+};
+
 template <class D>
 void spmv_along_path(Cuda& cuda, ProductRows<D> a, const D* x, D* y, Weights<D> weights) {
-  const PathShares shares(Index{a.rows} + a.entries, resident_warps<multiply_along_path<D>>(cuda));
-  const Index count = shares.count();
-  D* const left_over = cuda.workspace<D>(count + room_for_carries<D>(count));
-  auto* const carries = reinterpret_cast<Carry*>(left_over + count);
-  launch_layers<multiply_along_path<D>>(cuda, count * warp_threads, 1, a, x, y, weights, shares,
-                                        carries, left_over);
-  if (count == 1) return;
-  launch_early<add_carries<D>>(cuda, count, carries, view<const D>(left_over, count, 1),
-                               weights.alpha, y, Index{1});
+  const PathProduct<D, Trusted> product(cuda, a.rows, a.entries);
+  product.run(a, x, y, weights, cuda.workspace<D>(product.room()), {});
 }
 
 }  // namespace starling::codelets

@@ -4,11 +4,11 @@
 
 namespace starling::runtime {
 
-CallerStream::CallerStream(GpuTraffic& traffic, GpuMemory& memory)
+CallerStream::CallerStream(GpuTraffic& traffic, GpuMemory& memory, Team* team)
     : context_(current_context()),
       traffic_(traffic),
       cuda_(stream_.get(), false, traffic, memory),
-      mirrors_(memory, stream_.get()) {}
+      mirrors_(memory, team) {}
 
 void CallerStream::reserve() {
   static_cast<void>(cuda_.blas());
@@ -16,7 +16,7 @@ void CallerStream::reserve() {
   cuda_.workspace<std::byte>(1);
 }
 
-CallerStream::Run CallerStream::run(const Task& task, bool timed_apart) {
+CallerStream::Run CallerStream::run(Tasks tasks, bool timed_apart) {
   const std::lock_guard lock(mutex_);
   const InContext ours(context_);
   // Bodies learn of a failed launch from the thread's last error, which may be the caller's.
@@ -30,18 +30,27 @@ CallerStream::Run CallerStream::run(const Task& task, bool timed_apart) {
     const double before = std::exchange(last, now());
     return last - before;
   };
+  const bool overlaps = tasks.size() > 1 && !timed_apart;
   try {
-    run.up.bytes = mirrors_.upload(task);
-    if (timed_apart) check(cudaStreamSynchronize(stream_.get()));
-    run.up.seconds = lap();
-    task.run(cuda_, home_node);
-    if (timed_apart) check(cudaStreamSynchronize(stream_.get()));
-    run.body.seconds = lap();
-    run.down.bytes = mirrors_.download();
+    mirrors_.place(tasks);
+    if (overlaps) {
+      queue_overlapping(tasks, run);
+    } else {
+      for (const auto& task : tasks) run.up.bytes += mirrors_.upload(*task, stream_.get());
+      if (timed_apart) check(cudaStreamSynchronize(stream_.get()));
+      run.up.seconds = lap();
+      for (const auto& task : tasks) task->run(cuda_, home_node);
+      if (timed_apart) check(cudaStreamSynchronize(stream_.get()));
+      run.body.seconds = lap();
+      for (const auto& task : tasks) run.down.bytes += mirrors_.download(*task, stream_.get());
+    }
   } catch (...) {
     failure = std::current_exception();
   }
-  const cudaError_t status = cudaStreamSynchronize(stream_.get());
+  cudaError_t status = cudaStreamSynchronize(stream_.get());
+  for (cudaStream_t other : {upload_stream_.get(), cuda_.download_stream()}) {
+    if (overlaps && status == cudaSuccess) status = cudaStreamSynchronize(other);
+  }
   if (!timed_apart) run.body.seconds += lap();
   mirrors_.finish(!failure && status == cudaSuccess);
   run.down.seconds = lap();
@@ -52,6 +61,20 @@ CallerStream::Run CallerStream::run(const Task& task, bool timed_apart) {
   if (failure) std::rethrow_exception(failure);
   check(status);
   return run;
+}
+
+void CallerStream::queue_overlapping(Tasks tasks, Run& run) {
+  const auto hand_over = [&](cudaStream_t from, cudaStream_t to) {
+    check(cudaEventRecord(handover_.get(), from));
+    check(cudaStreamWaitEvent(to, handover_.get()));
+  };
+  for (const auto& task : tasks) {
+    run.up.bytes += mirrors_.upload(*task, upload_stream_.get());
+    hand_over(upload_stream_.get(), stream_.get());
+    task->run(cuda_, home_node);
+    hand_over(stream_.get(), cuda_.download_stream());
+    run.down.bytes += mirrors_.download(*task, cuda_.download_stream());
+  }
 }
 
 void CallerStream::copy(const void* source, void* target, Index bytes) {

@@ -13,7 +13,7 @@ namespace starling::runtime {
 class CallerStream : Immovable {
  public:
   /// Made and destroyed on a worker's thread, whose context it takes for its own.
-  CallerStream(GpuTraffic& traffic, GpuMemory& memory);
+  CallerStream(GpuTraffic& traffic, GpuMemory& memory, Team* team);
 
   /// Makes the handles and the workspace now, since the program may later fill the GPU.
   void reserve();
@@ -29,16 +29,21 @@ class CallerStream : Immovable {
   };
 
   /// Waits for the result. Callers take turns, and each gets its own context back. The body's time
-  /// includes most of the copies', unless they are to be `timed_apart`.
-  Run run(const Task& task, bool timed_apart);
+  /// includes most of the copies', unless they are to be `timed_apart`. Otherwise the copies of
+  /// several tasks have streams of their own.
+  Run run(Tasks tasks, bool timed_apart);
   /// Between the host and the GPU. Waits for the result.
   void copy(const void* source, void* target, Index bytes);
 
  private:
+  void queue_overlapping(Tasks tasks, Run& run);
+
   void* context_;
   GpuTraffic& traffic_;
   std::mutex mutex_;
   Stream stream_ = make_stream();
+  Stream upload_stream_ = make_stream();
+  Event handover_ = make_event(cudaEventDisableTiming);
   Cuda cuda_;
   Mirrors mirrors_;
 };

@@ -51,6 +51,9 @@ GpuMemory::GpuMemory(int node, Index ranks)
 }
 
 GpuMemory::~GpuMemory() {
+  for (const Spare& spare : spares_) {
+    if (spare.memory != nullptr) release(spare.memory, spare.bytes);
+  }
   if (!trimmer_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
@@ -124,11 +127,15 @@ const char* GpuMemory::fault() const noexcept {
 }
 
 std::byte* GpuMemory::allocate(Index bytes) noexcept {
+  return allocate_from(bytes < mebibyte ? small_ : large_, bytes);
+}
+
+std::byte* GpuMemory::allocate_from(const Pool& pool, Index bytes) noexcept {
   const InContext ours(context_);
   void* memory = nullptr;
-  if (large_) {
-    cudaMemPool_t pool = (bytes < mebibyte ? small_ : large_).get();
-    if (!succeeded(cudaMallocFromPoolAsync(&memory, bytes, pool, stream_.get()))) return nullptr;
+  if (pool) {
+    if (!succeeded(cudaMallocFromPoolAsync(&memory, bytes, pool.get(), stream_.get())))
+      return nullptr;
     succeeded(cudaStreamSynchronize(stream_.get()));
   } else if (!succeeded(cudaMalloc(&memory, bytes))) {
     return nullptr;
@@ -141,6 +148,26 @@ std::byte* GpuMemory::require(Index bytes) {
   if (std::byte* const memory = allocate(bytes)) return memory;
   throw Error(
       fmt::format("the GPU has no room for {} MiB of workspace", divide_up(bytes, mebibyte)));
+}
+
+std::byte* GpuMemory::scratch(Index bytes) {
+  {
+    const std::lock_guard lock(spares_mutex_);
+    const auto spare = std::ranges::find(spares_, bytes, &Spare::bytes);
+    if (spare != spares_.end()) return std::exchange(*spare, {}).memory;
+  }
+  std::byte* const memory = bytes <= 4 * mebibyte ? allocate_from(small_, bytes) : nullptr;
+  return memory != nullptr ? memory : require(bytes);
+}
+
+void GpuMemory::return_scratch(std::byte* memory, Index bytes) noexcept {
+  Spare leaving{memory, bytes};
+  if (bytes < mebibyte) {
+    const std::lock_guard lock(spares_mutex_);
+    const auto empty = std::ranges::find(spares_, 0, &Spare::bytes);
+    std::swap(leaving, empty != spares_.end() ? *empty : spares_[next_spare_++ % spares_.size()]);
+  }
+  if (leaving.memory != nullptr) release(leaving.memory, leaving.bytes);
 }
 
 Index GpuMemory::room_under_cap() const {

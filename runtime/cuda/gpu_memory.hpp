@@ -5,6 +5,7 @@
 // when any other allocation in the process needs it.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <memory>
@@ -45,6 +46,11 @@ class GpuMemory : Immovable {
   void release(std::byte* memory, Index bytes) noexcept;
   [[nodiscard]] bool has_room_for_tile(Index bytes) const;
 
+  /// As `require` and `release`. Small blocks are kept for the next call, which would feel the
+  /// microseconds that a pool takes for each. A few mebibytes can be had even on a full GPU.
+  std::byte* scratch(Index bytes);
+  void return_scratch(std::byte* memory, Index bytes) noexcept;
+
   /// For results that stay, and that StarPU cannot evict. They take from the room for tiles, and
   /// not from StarPU's account, for which a task would wait for ever. Null if there is no room.
   std::byte* keep(Index bytes);
@@ -63,6 +69,7 @@ class GpuMemory : Immovable {
   using Pool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 
   [[nodiscard]] Index room_under_cap() const;
+  std::byte* allocate_from(const Pool& pool, Index bytes) noexcept;
   void make_pools();
   void trim_when_idle();
 
@@ -81,6 +88,14 @@ class GpuMemory : Immovable {
   std::atomic<Index> in_use_ = 0;
   std::atomic<Index> kept_ = 0;  // A part of that.
   std::atomic<Index> room_ = 0;
+
+  struct Spare {
+    std::byte* memory;
+    Index bytes;
+  };
+  std::mutex spares_mutex_;
+  std::array<Spare, 16> spares_{};  // Of scratch. New ones take their places in turn.
+  std::size_t next_spare_ = 0;
 
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -6,8 +6,8 @@
 namespace starling::runtime {
 
 /// Asking what memory is free takes tens of microseconds. Without that, only `delay` and `fault`
-/// are up to date.
-enum class Look { at_driver, at_memory_too };
+/// are up to date. A call that needs little memory can do with an answer of the last 20 ms.
+enum class Look { at_driver, at_recent_memory, at_memory_too };
 
 /// Of several GPUs, the worst.
 struct GpuOutlook {

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "runtime/cuda/gpu_memory.hpp"
+#include "runtime/tasks/team.hpp"
 
 namespace starling::runtime {
 namespace {
@@ -13,6 +14,10 @@ constexpr Index kept_mirror_bytes = Index{1} << 20;
 
 Index span_of_mirror(const Bytes& packed) { return round_up(packed.pitch * packed.columns, 256); }
 
+Bytes columns_of(const Bytes& all, Index first, Index most) {
+  return {all.data + first * all.pitch, all.height, std::min(most, all.columns - first), all.pitch};
+}
+
 void* allocate_pinned(Index bytes) {
   void* memory = nullptr;
   check(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped));
@@ -21,44 +26,57 @@ void* allocate_pinned(Index bytes) {
 
 }  // namespace
 
-Index Mirrors::upload(const Task& task) {
+void Mirrors::place(Tasks tasks) {
   Index gpu_bytes = 0;
   Index bounce_bytes = 0;
-  for (const Access& access : task.accesses()) {
-    const Bytes& home = access.tile->home();
-    if (access.tile->location().kind == MemoryKind::device) continue;
-    const Bytes packed{nullptr, home.height, home.columns, packed_pitch(home)};
-    mirrors_.push_back({access, packed, packed});
-    gpu_bytes += span_of_mirror(packed);
-    if (access.tile->location().kind != MemoryKind::pinned) bounce_bytes += span_of_mirror(packed);
+  for (const auto& task : tasks) {
+    for (const Access& access : task->accesses()) {
+      const MemoryKind kind = access.tile->location().kind;
+      if (kind == MemoryKind::device) continue;
+      auto mirror = std::ranges::find(mirrors_, access.tile, &Mirror::tile);
+      if (mirror == mirrors_.end()) {
+        const Bytes& home = access.tile->home();
+        const Bytes packed{nullptr, home.height, home.columns, packed_pitch(home)};
+        const Task* reader = access.mode != Mode::write ? task.get() : nullptr;
+        mirror = mirrors_.insert(mirror, {access.tile, reader, nullptr, packed, packed});
+        gpu_bytes += span_of_mirror(packed);
+        if (kind != MemoryKind::pinned) bounce_bytes += span_of_mirror(packed);
+      }
+      if (access.mode != Mode::read) mirror->last_writer = task.get();
+    }
   }
-  if (mirrors_.empty()) return 0;
+  if (mirrors_.empty()) return;
 
   std::byte* next_on_gpu = room_on_gpu(gpu_bytes);
   std::byte* next_bounce = room_for_bouncing(bounce_bytes);
-  Index sent = 0;
   for (Mirror& mirror : mirrors_) {
-    TileData& tile = *mirror.access.tile;
     const Index span = span_of_mirror(mirror.on_gpu);
     mirror.on_gpu.data = std::exchange(next_on_gpu, next_on_gpu + span);
-    if (tile.location().kind != MemoryKind::pinned)
+    if (mirror.tile->location().kind != MemoryKind::pinned)
       mirror.bounce.data = std::exchange(next_bounce, next_bounce + span);
-    tile.set_mirror(mirror.on_gpu);
-    if (mirror.access.mode == Mode::write) continue;
-    if (!copy_directly(mirror, tile.home(), mirror.on_gpu)) upload_in_pieces(mirror);
-    sent += tile.home().size();
+    mirror.tile->set_mirror(mirror.on_gpu);
+  }
+}
+
+Index Mirrors::upload(const Task& task, cudaStream_t stream) {
+  Index sent = 0;
+  for (Mirror& mirror : mirrors_) {
+    if (mirror.first_reader != &task) continue;
+    const Bytes& home = mirror.tile->home();
+    if (!copy_directly(mirror, home, mirror.on_gpu, stream)) upload_in_pieces(mirror, stream);
+    sent += home.size();
   }
   return sent;
 }
 
-Index Mirrors::download() {
+Index Mirrors::download(const Task& task, cudaStream_t stream) {
   Index sent = 0;
   for (Mirror& mirror : mirrors_) {
-    if (mirror.access.mode == Mode::read) continue;
-    const Bytes& home = mirror.access.tile->home();
-    if (!copy_directly(mirror, mirror.on_gpu, home)) {
+    if (mirror.last_writer != &task) continue;
+    const Bytes& home = mirror.tile->home();
+    if (!copy_directly(mirror, mirror.on_gpu, home, stream)) {
       check(cudaMemcpyAsync(mirror.bounce.data, mirror.on_gpu.data, mirror.on_gpu.span(),
-                            cudaMemcpyDefault, stream_));
+                            cudaMemcpyDefault, stream));
     }
     sent += home.size();
   }
@@ -67,9 +85,9 @@ Index Mirrors::download() {
 
 void Mirrors::finish(bool succeeded) noexcept {
   for (const Mirror& mirror : mirrors_) {
-    if (succeeded && mirror.access.mode != Mode::read && mirror.bounce.data != nullptr)
-      copy_on_host(mirror.bounce, mirror.access.tile->home());
-    mirror.access.tile->set_mirror({});
+    if (succeeded && mirror.last_writer != nullptr && mirror.bounce.data != nullptr)
+      copy_together(mirror.bounce, mirror.tile->home());
+    mirror.tile->set_mirror({});
   }
   mirrors_.clear();
   borrowed_.reset();
@@ -102,27 +120,36 @@ std::byte* Mirrors::room_on_gpu(Index bytes) {
 }
 
 // CUDA refuses a pitch beyond 32 bits, and memory that is only partly pinned.
-bool Mirrors::copy_directly(Mirror& mirror, const Bytes& source, const Bytes& target) {
+bool Mirrors::copy_directly(Mirror& mirror, const Bytes& source, const Bytes& target,
+                            cudaStream_t stream) {
   if (mirror.bounce.data != nullptr) return false;
-  if (succeeded(copy_async(source, target, stream_))) return true;
+  if (succeeded(copy_async(source, target, stream))) return true;
   mirror.own_bounce = allocate_zeros(mirror.bounce.span());
   mirror.bounce.data = mirror.own_bounce.get();
   return false;
 }
 
 // Each piece crosses the bus while the next is being packed.
-void Mirrors::upload_in_pieces(const Mirror& mirror) {
-  constexpr Index piece_bytes = Index{256} << 10;
-  const Bytes& home = mirror.access.tile->home();
-  const Index pitch = mirror.bounce.pitch;
-  const Index width = divide_up(piece_bytes, pitch);
+void Mirrors::upload_in_pieces(const Mirror& mirror, cudaStream_t stream) {
+  constexpr Index piece_bytes = Index{1} << 20;
+  const Bytes& home = mirror.tile->home();
+  const Index width = divide_up(piece_bytes, mirror.bounce.pitch);
   for (Index j = 0; j < home.columns; j += width) {
-    const Bytes piece{mirror.bounce.data + j * pitch, home.height,
-                      std::min(width, home.columns - j), pitch};
-    copy_on_host({home.data + j * home.pitch, home.height, piece.columns, home.pitch}, piece);
-    check(cudaMemcpyAsync(mirror.on_gpu.data + j * pitch, piece.data, piece.span(),
-                          cudaMemcpyDefault, stream_));
+    const Bytes piece = columns_of(mirror.bounce, j, width);
+    copy_together(columns_of(home, j, width), piece);
+    check(cudaMemcpyAsync(mirror.on_gpu.data + j * piece.pitch, piece.data, piece.span(),
+                          cudaMemcpyDefault, stream));
   }
+}
+
+void Mirrors::copy_together(const Bytes& source, const Bytes& target) const {
+  constexpr Index slice_bytes = Index{32} << 10;
+  if (team_ == nullptr || source.size() <= 2 * slice_bytes) return copy_on_host(source, target);
+  const Index width = divide_up(slice_bytes, source.height);
+  team_->share(divide_up(source.columns, width), [&](Index slice) {
+    copy_on_host(columns_of(source, slice * width, width),
+                 columns_of(target, slice * width, width));
+  });
 }
 
 }  // namespace starling::runtime

@@ -1,11 +1,11 @@
-// Copies on the GPU of a task's host tiles, which last for that task. The calling thread makes
-// them, in the task's own stream: for small tiles that is quicker than waking any other thread.
+// Copies on the GPU of some tasks' host tiles, which last for those tasks. The calling thread makes
+// them: for small tiles that is quicker than waking the staging threads.
 #pragma once
 
 #include <vector>
 
 #include "runtime/cuda/cuda_check.hpp"
-#include "runtime/tasks/task.hpp"
+#include "runtime/tasks/graph.hpp"
 
 namespace starling::runtime {
 
@@ -13,17 +13,23 @@ class GpuMemory;
 
 class Mirrors : Immovable {
  public:
-  Mirrors(GpuMemory& memory, cudaStream_t stream) : memory_(memory), stream_(stream) {}
+  /// The team, if there is one, helps to copy pageable memory.
+  Mirrors(GpuMemory& memory, Team* team) : memory_(memory), team_(team) {}
 
-  /// These two queue the copies that the task's accesses need, and return their bytes.
-  Index upload(const Task& task);
-  Index download();
-  /// Once the stream is idle: ends the downloads if the task `succeeded`, and drops the copies.
+  /// Finds room for them.
+  void place(Tasks tasks);
+  /// These two queue the copies of the tiles that the task is the first to use, or the last to
+  /// write, and return their bytes.
+  Index upload(const Task& task, cudaStream_t stream);
+  Index download(const Task& task, cudaStream_t stream);
+  /// Once the streams are idle: ends the downloads if the tasks `succeeded`, and drops the copies.
   void finish(bool succeeded) noexcept;
 
  private:
   struct Mirror {
-    Access access;
+    TileData* tile;
+    const Task* first_reader;  ///< Null if its contents are not needed.
+    const Task* last_writer;
     Bytes on_gpu;
     Bytes bounce;  ///< Pageable memory passes through this. Its data is null for pinned memory.
     std::shared_ptr<std::byte> own_bounce;
@@ -32,11 +38,13 @@ class Mirrors : Immovable {
   std::byte* room_on_gpu(Index bytes);
   std::byte* room_for_bouncing(Index bytes);
   /// If CUDA refuses, the mirror gets a bounce buffer.
-  bool copy_directly(Mirror& mirror, const Bytes& source, const Bytes& target);
-  void upload_in_pieces(const Mirror& mirror);
+  static bool copy_directly(Mirror& mirror, const Bytes& source, const Bytes& target,
+                            cudaStream_t stream);
+  void upload_in_pieces(const Mirror& mirror, cudaStream_t stream);
+  void copy_together(const Bytes& source, const Bytes& target) const;
 
   GpuMemory& memory_;
-  cudaStream_t stream_;
+  Team* team_;
   std::vector<Mirror> mirrors_;
   Owned<void*, cudaFree> kept_;
   std::shared_ptr<std::byte> borrowed_;  // In its place, for a task that needs more.

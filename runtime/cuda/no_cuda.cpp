@@ -20,8 +20,7 @@ void wait_for_device(int /*device*/, bool /*driver_is_busy*/) {}
 void copy_from_device(const void* /*source*/, void* /*target*/, Index /*bytes*/) { refuse_gpu(); }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
-void Engine::run_on_gpu(Ledger& /*ledger*/, const std::shared_ptr<const Task>& /*task*/,
-                        const Hints& /*hints*/) {
+void Engine::run_on_gpu(Ledger& /*ledger*/, Tasks /*tasks*/, const Hints& /*hints*/) {
   refuse_gpu();
 }
 

@@ -113,7 +113,7 @@ void Graph::add_fastest(Variants variants, const Hints& hints) {
 
 void Graph::run_directly(const std::shared_ptr<const Task>& task, const Hints& hints) {
   const InTask in_task;
-  if (drives_gpu()) return engine_->run_on_gpu(*ledger_, task, hints);
+  if (drives_gpu()) return engine_->run_on_gpu(*ledger_, {&task, 1}, hints);
   const double start = now();
   task->run(cpu_, home_node);
   engine_->book(*ledger_, task, hints, {Engine::caller, now() - start, true});
@@ -126,8 +126,7 @@ void Graph::settle_timings(bool all_worked) {
   }
 }
 
-void Graph::fuse(const Hints& hints, Repeats repeats, const std::function<void()>& steps) {
-  if (observer_) return steps();
+std::vector<std::unique_ptr<Task>> Graph::collect(const std::function<void()>& steps) {
   std::vector<std::unique_ptr<Task>> tasks;
   auto* const outer = std::exchange(fusing_, &tasks);
   try {
@@ -137,7 +136,19 @@ void Graph::fuse(const Hints& hints, Repeats repeats, const std::function<void()
     throw;
   }
   fusing_ = outer;
-  add(runtime::fuse(std::move(tasks), repeats), hints);
+  return tasks;
+}
+
+void Graph::fuse(const Hints& hints, Repeats repeats, const std::function<void()>& steps) {
+  observer_ ? steps() : add(runtime::fuse(collect(steps), repeats), hints);
+}
+
+void Graph::pipeline(const std::function<void()>& steps) {
+  if (!drives_gpu()) return steps();
+  std::vector<std::shared_ptr<const Task>> tasks;
+  for (auto& task : collect(steps)) tasks.push_back(std::move(task));
+  const InTask in_task;
+  engine_->run_on_gpu(*ledger_, tasks, {});
 }
 
 void Graph::send_home(TileData& tile) {

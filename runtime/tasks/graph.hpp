@@ -37,6 +37,8 @@ struct Policy {
   Arithmetic arithmetic = Arithmetic::automatic;
 };
 
+using Tasks = std::span<const std::shared_ptr<const Task>>;
+
 struct Scratch {
   std::shared_ptr<std::byte> memory;
   Location location;
@@ -60,6 +62,10 @@ class Graph final : public Submitter {
   /// Makes one task of all that `steps` submits, repeated. A dependent GPU task costs tens of
   /// microseconds, and a step within one a few.
   void fuse(const Hints& hints, Repeats repeats, const std::function<void()>& steps);
+
+  /// Where the calling thread drives the GPU, all that `steps` submits runs in one go: a host tile
+  /// crosses the bus once, while other tasks run. Elsewhere it only calls `steps`.
+  void pipeline(const std::function<void()>& steps);
 
   /// Working memory of unknown contents. It lies on the GPU if the calling thread drives that.
   [[nodiscard]] Scratch allocate(Index bytes) const;
@@ -161,6 +167,7 @@ class Graph final : public Submitter {
   void add(std::unique_ptr<Task> task, const Hints& hints) override;
   void add_to_starpu(const std::shared_ptr<Task>& task, Hints hints);
   void add_fastest(Variants variants, const Hints& hints) override;
+  std::vector<std::unique_ptr<Task>> collect(const std::function<void()>& steps);
   void run_directly(const std::shared_ptr<const Task>& task, const Hints& hints);
   void send_home(TileData& tile);
   void prefetch(TileData& tile, Index group = -1);

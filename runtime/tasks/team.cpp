@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <system_error>
 
 #include "runtime/guest.hpp"
 
@@ -12,6 +13,7 @@ namespace {
 constexpr int spins_before_yielding = 256;
 // About what it costs to wake the team.
 constexpr double seconds_between_close_jobs = 200e-6;
+constexpr double seconds_between_close_calls = 5e-3;
 
 std::atomic<int> jobs_running = 0;
 
@@ -54,6 +56,7 @@ void Member::barrier() {
 Team::Team(int size, const Affinity& cpus) : cpus_(cpus), seats_(std::max(size, 1)) {}
 
 Team::~Team() {
+  dismiss();
   {
     const std::lock_guard lock(mutex_);
     stopping_ = true;
@@ -66,6 +69,13 @@ void Team::make_way() {
   for (int jobs = jobs_running; jobs > 0; jobs = jobs_running) jobs_running.wait(jobs);
 }
 
+void Team::start_members(int members) {
+  for (int rank = narrow(std::ssize(threads_)) + 1; rank < members; ++rank) {
+    const NoSignals no_signals;
+    threads_.emplace_back([this, rank] { serve(rank); });
+  }
+}
+
 void Team::run(int members, const Body& body) {
   if (members < 1 || members > size()) {
     throw Error("a team of " + std::to_string(size()) + " cannot run a job for " +
@@ -73,10 +83,7 @@ void Team::run(int members, const Body& body) {
   }
   const std::lock_guard turn(turn_);
   const RunningJob running;
-  for (int rank = narrow(std::ssize(threads_)) + 1; rank < members; ++rank) {
-    const NoSignals no_signals;
-    threads_.emplace_back([this, rank] { serve(rank); });
-  }
+  start_members(members);
   body_ = &body;
   members_ = members;
   failed_.clear();
@@ -103,21 +110,78 @@ void Team::take_part(int rank) noexcept {
   seats_[rank].barriers_reached = std::numeric_limits<Index>::max();
 }
 
-bool Team::wait_for_work(const Seat& seat) {
-  for (const double until = now() + seconds_between_close_jobs; now() < until;) {
-    if (seat.has_work) return true;
+void Team::share(Index pieces, const std::function<void(Index)>& body) {
+  const std::unique_lock turn(turn_, std::try_to_lock);
+  if (!turn || pieces < 2 || size() == 1) {
+    for (Index piece = 0; piece < pieces; ++piece) body(piece);
+    return;
+  }
+  awake_until_ = now() + seconds_between_close_calls;
+  try {
+    start_members(narrow(std::min<Index>(pieces, size())));
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer members will do
+  }
+  failed_.clear();
+  pieces_.body = &body;
+  pieces_.count = pieces;
+  pieces_.next = 0;
+  pieces_.is_open = true;
+  ++shared_jobs_;
+  wake_one();
+
+  take_pieces();
+  // A helper counts itself before it looks, so it is either waited for or finds the job closed.
+  pieces_.is_open = false;
+  spin_until([&] { return pieces_.helpers == 0; });
+  awake_until_ = now() + seconds_between_close_calls;
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void Team::take_pieces() noexcept {
+  try {
+    for (Index piece = pieces_.next++; piece < pieces_.count; piece = pieces_.next++)
+      (*pieces_.body)(piece);
+  } catch (...) {
+    if (!failed_.test_and_set()) failure_ = std::current_exception();
+  }
+}
+
+void Team::wake_one() {
+  if (sleepers_ == 0) return;
+  { const std::lock_guard lock(mutex_); }
+  work_came_.notify_one();
+}
+
+bool Team::wait_for_work(const Seat& seat, Index jobs_seen) {
+  const auto has_work = [&] { return seat.has_work || shared_jobs_ != jobs_seen; };
+  for (const double until = now() + seconds_between_close_jobs;
+       now() < std::max(until, awake_until_.load());) {
+    if (has_work()) return true;
     std::this_thread::yield();
   }
   std::unique_lock lock(mutex_);
-  work_came_.wait(lock, [&] { return stopping_ || seat.has_work; });
-  return !stopping_;
+  ++sleepers_;
+  work_came_.wait(lock, [&] { return stopping_ || has_work(); });
+  --sleepers_;
+  if (stopping_) return false;
+  lock.unlock();
+  // Each wakes two more, so the thread that shares a job pays for only one.
+  for (int other = 0; other < 2 && !seat.has_work; ++other) wake_one();
+  return true;
 }
 
 void Team::serve(int rank) {
   cpus_.apply_to_this_thread();
-  while (wait_for_work(seats_[rank])) {
-    take_part(rank);
-    seats_[rank].has_work = false;
+  for (Index jobs_seen = 0; wait_for_work(seats_[rank], jobs_seen);) {
+    if (seats_[rank].has_work) {
+      take_part(rank);
+      seats_[rank].has_work = false;
+      continue;
+    }
+    jobs_seen = shared_jobs_;
+    ++pieces_.helpers;
+    if (pieces_.is_open) take_pieces();
+    --pieces_.helpers;
   }
 }
 

@@ -1,4 +1,4 @@
-// Threads that work on one task in lockstep, for steps too short to be tasks of their own.
+// Threads that work on one task together, for steps too short to be tasks of their own.
 #pragma once
 
 #include <atomic>
@@ -38,7 +38,7 @@ class Member {
   Team* team_ = nullptr;
 };
 
-/// Its threads start when a job first needs them, and sleep between jobs.
+/// Its threads start when a job first needs them, and sleep soon after the last.
 class Team : Immovable {
  public:
   using Body = std::function<void(Member&)>;
@@ -54,6 +54,13 @@ class Team : Immovable {
   /// first failure once all have left it. Calls take turns, so a body must not make one.
   void run(int members, const Body& body);
 
+  /// Calls `body` once for each piece, on the calling thread and on the members that come in time.
+  /// It waits for no member to wake, and works alone while the team has another job. The members
+  /// then stay awake for 5 ms, since waking them takes as long as many a call.
+  void share(Index pieces, const std::function<void(Index)>& body);
+  /// Ends that wait, for when others need the cores.
+  void dismiss() { awake_until_ = 0; }
+
   /// Sleeps while any team has a job. An idle thread that kept waking on a member's core would hold
   /// up every barrier.
   static void make_way();
@@ -67,8 +74,20 @@ class Team : Immovable {
     std::atomic<bool> has_work = false;
   };
 
+  /// The job of `share`.
+  struct alignas(unshared_alignment) Pieces {
+    const std::function<void(Index)>* body = nullptr;
+    Index count = 0;
+    std::atomic<bool> is_open = false;
+    std::atomic<Index> next = 0;
+    std::atomic<int> helpers = 0;
+  };
+
+  void start_members(int members);
   void serve(int rank);
-  bool wait_for_work(const Seat& seat);
+  bool wait_for_work(const Seat& seat, Index jobs_seen);
+  void wake_one();
+  void take_pieces() noexcept;
   void take_part(int rank) noexcept;
 
   const Affinity cpus_;
@@ -80,6 +99,11 @@ class Team : Immovable {
   int members_ = 0;
   std::atomic_flag failed_;
   std::exception_ptr failure_;
+
+  Pieces pieces_;
+  alignas(unshared_alignment) std::atomic<Index> shared_jobs_ = 0;
+  std::atomic<double> awake_until_ = 0;
+  std::atomic<int> sleepers_ = 0;
 
   std::mutex mutex_;
   std::condition_variable work_came_;

@@ -37,6 +37,27 @@ TEST_P(Gemm, MatchesPlainLoopsOverShapesStridesAndTiles) {
   });
 }
 
+// Such products are shared with the team, or cross the bus in a few block columns.
+TEST_P(Gemm, MiddlingProductsMatchPlainLoops) {
+  for_each_scalar([&]<class T>(T zero) {
+    for (int trial = 0; trial < 4; ++trial) {
+      const bool is_wide = trial % 2 == 0;
+      const Index m = is_wide ? between(random_, 380, 420) : between(random_, 60, 130);
+      const Index n = is_wide ? between(random_, 380, 420) : between(random_, 60, 130);
+      const Index k = is_wide ? between(random_, 2, 4) : between(random_, 40, 70);
+      const auto op_a = static_cast<Operation>(random_() % 3);
+      const auto op_b = static_cast<Operation>(random_() % 3);
+      auto a = op_a == Operation::none ? Dense<T>(m, k, random_) : Dense<T>(k, m, random_);
+      auto b = op_b == Operation::none ? Dense<T>(k, n, random_) : Dense<T>(n, k, random_);
+      Dense<T> c(m, n, random_);
+      const T beta = trial < 2 ? zero : random_scalar<T>(random_);
+      const Dense<T> expected = product(T{2}, a, b, beta, c, op_a, op_b);
+      run(T{2}, a, b, beta, c, 0, op_a, op_b);
+      EXPECT_TRUE(is_near(c, expected, 100)) << m << " x " << n << " x " << k;
+    }
+  });
+}
+
 TEST_P(Gemm, LargeProductWithTheModelsTilesIsExactOnIntegers) {
   constexpr Index m = 1501;
   constexpr Index n = 1203;

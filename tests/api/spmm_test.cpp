@@ -161,6 +161,28 @@ TEST_P(Spmm, RefusesBadRowsBeforeItWrites) {
   expect("a.column_index: row 0 ", [](Sparse<double>& a) { a.columns[0] = -1; });
   expect("a.row_start: row 1 ", [](Sparse<double>& a) { a.starts[2] = 1; });
   expect("after 7 entries", [](Sparse<double>& a) { a.starts[4] = 7; });
+  expect("must begin with 0", [](Sparse<double>& a) { a.starts[0] = 1; });
+}
+
+TEST_P(Spmm, AnyWildIndexInALargeMatrixIsRefusedAndLeavesTheVectorAlone) {
+  const auto good =
+      rows_of_lengths<double, std::int64_t>(lengths_between(3000, 0, 9, random_), 700, random_, 1);
+  using Limits = std::numeric_limits<std::int32_t>;
+  for (int trial = 0; trial < 12; ++trial) {
+    auto a = good;
+    const std::int32_t wild = std::array{Limits::min(), 0, Limits::max()}.at(trial % 3);
+    if (trial < 6) {
+      a.columns[between(random_, 0, std::ssize(a.columns) - 1)] = wild;
+    } else {
+      a.starts[trial == 6 ? 0 : trial == 7 ? a.rows : between(random_, 1, a.rows - 1)] = wild;
+    }
+    SpmmCase<double> job = make_case(0.0, good, 1.0, Operands::vectors, 1);
+    expect_refusal(trial < 6 ? "a.column_index" : "a.row_start", [&] {
+      multiply_case(1.0, PlacedSparse(a, memory(), 1).view, job, 2.0, Operands::vectors, memory(),
+                    {.placement = placement()});
+    });
+    EXPECT_TRUE(job.is_right()) << trial;
+  }
 }
 
 TEST(SpmmOnCores, SharesManyColumnsOfASmallPreparedMatrix) {

@@ -58,11 +58,18 @@ class LuCodelet : public OnWorker {
 };
 INSTANTIATE_TEST_SUITE_P(, LuCodelet, workers, worker_name);
 
-// The tallest has more rows than our kernel can hold on any card so far.
+// The heights reach one block, small and large clusters, and a cooperative grid. The tallest has
+// more rows than our kernel can hold on any card so far.
 TEST_P(LuCodelet, BothPanelsFactorTallRaggedAndWideShapes) {
   for_each_scalar([&]<class T>(T) {
-    for (const std::pair<Index, Index> size :
-         {std::pair(1100, 161), {513, 33}, {130, 200}, {70'000, 2}}) {
+    for (const std::pair<Index, Index> size : {std::pair(1100, 161),
+                                               {513, 33},
+                                               {130, 200},
+                                               {400, 70},
+                                               {2700, 35},
+                                               {4100, 40},
+                                               {8200, 34},
+                                               {70'000, 2}}) {
       const Dense<T> original(size.first, size.second, random_);
       Dense<T> panel = original;
       const auto pivots = factor<codelets::FactorByLeaves>(panel);
@@ -75,21 +82,22 @@ TEST_P(LuCodelet, BothPanelsFactorTallRaggedAndWideShapes) {
   });
 }
 
-// Column j has its only entries in rows of its own, so no rounding breaks a tie. The rows lie in
+// Column j has its only entries in rows of its own, so no rounding breaks a tie. The tallest has
 // more thread blocks than a warp has lanes.
 TEST_P(LuCodelet, TiesGoToTheFirstRowAsItStandsAfterTheExchanges) {
-  constexpr Index m = 17'000;
   constexpr Index n = 40;
-  Dense<double> panel(m, n);
-  for (Index i = 0; i < m; ++i) {
-    if (i < n || random_() % 60 == 0) panel(i, between(random_, 0, n - 1)) = i % 2 == 0 ? 1 : -1;
+  for (const Index m : {500, 3000, 7000, 17'000}) {
+    Dense<double> panel(m, n);
+    for (Index i = 0; i < m; ++i) {
+      if (i < n || random_() % m < 280) panel(i, between(random_, 0, n - 1)) = i % 2 == 0 ? 1 : -1;
+    }
+    Dense<double> expected = panel;
+    std::vector<int> lapacks(n);
+    getrf<double>(expected.view(), lapacks.data());
+    const auto pivots = factor<codelets::FactorByLeaves>(panel);
+    for (Index i = 0; i < n; ++i) EXPECT_EQ(pivots[i].row + 1, lapacks[i]) << m << ", " << i;
+    EXPECT_TRUE(is_near(panel, expected, 0)) << m;
   }
-  Dense<double> expected = panel;
-  std::vector<int> lapacks(n);
-  getrf<double>(expected.view(), lapacks.data());
-  const auto pivots = factor<codelets::FactorByLeaves>(panel);
-  for (Index i = 0; i < n; ++i) EXPECT_EQ(pivots[i].row + 1, lapacks[i]) << i;
-  EXPECT_TRUE(is_near(panel, expected, 0));
 }
 
 TEST_P(LuCodelet, PivotsNearTheEndsOfTheRangeGiveTheRightQuotients) {

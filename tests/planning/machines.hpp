@@ -38,7 +38,7 @@ class TestMachine {
   [[nodiscard]] planning::Planner planner(Placement placement = Placement::automatic) {
     const auto look = [this](runtime::Look depth) {
       ++looks;
-      if (depth == runtime::Look::at_memory_too) ++looks_at_memory;
+      if (depth != runtime::Look::at_driver) ++looks_at_memory;
       return runtime::GpuOutlook{.capacity = capacity, .is_full = is_full, .delay = delay};
     };
     return {{&models_, cores_, gpus_, look},

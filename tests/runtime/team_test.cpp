@@ -78,6 +78,35 @@ TEST(Team, LetsCallersTakeTurns) {
   EXPECT_EQ(jobs, 9);
 }
 
+TEST(Team, SharesEachPieceOnceAmongCallersThatAlsoRunInLockstep) {
+  Team team(4, {});
+  std::vector<std::jthread> callers;
+  callers.reserve(3);
+  for (int caller = 0; caller < 3; ++caller) {
+    callers.emplace_back([&team] {
+      for (int job = 0; job < 200; ++job) {
+        std::vector<int> visits(job % 9);
+        team.share(std::ssize(visits), [&](Index piece) { ++visits[piece]; });
+        EXPECT_EQ(visits, std::vector<int>(job % 9, 1));
+        if (job % 50 == 0) expect_lockstep(team, 3);
+      }
+    });
+  }
+}
+
+TEST(Team, WakesToHelpAndPassesOnAHelpersFailure) {
+  Team team(3, {});
+  for (int job = 0; job < 2; ++job) {
+    std::atomic<int> begun = 0;
+    const auto body = [&, caller = std::this_thread::get_id()](Index /*piece*/) {
+      for (++begun; begun < 3;) std::this_thread::yield();
+      if (std::this_thread::get_id() != caller) throw std::range_error("a helper");
+    };
+    EXPECT_THROW(team.share(3, body), std::range_error);
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
 TEST(Team, WorksOnOneCore) {
   const int cpu = sched_getcpu();
   Team team(4, runtime::Affinity({cpu}));
