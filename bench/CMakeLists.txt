@@ -1,5 +1,5 @@
 set(sources bench.cpp buffer.cpp gemm.cpp krylov.cpp lu.cpp lu_modes.cpp race.cpp sparse_matrix.cpp
-            spmm.cpp drop_in.cpp ranks.cpp scalapack.cpp cholesky.cpp mixed.cpp solve.cpp
+            spmm.cpp drop_in.cpp ranks.cpp scalapack.cpp cholesky.cpp complex_lu.cpp mixed.cpp solve.cpp
             threaded_blas.cpp qr.cpp blas3.cpp output.cpp sweep.cpp sweep_plot.cpp)
 set(libraries starling fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 if(STARLING_CUDA)

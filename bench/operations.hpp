@@ -47,6 +47,7 @@ inline constexpr std::array benchmarks{
               Where::device},
     Benchmark{"graded-gemm", race_graded_gemm<float>, race_graded_gemm<double>, 64, 4096, 16384,
               Where::device},
+    Benchmark{"complex-lu", nullptr, race_complex_lu, 64, 2048, 8192, Where::device},
     Benchmark{"cholesky", race_cholesky<float>, race_cholesky<double>, 64, 4096, 32768},
     Benchmark{"qr", race_qr<float>, race_qr<double>, 64, 4096, 16384},
     Benchmark{"least-squares",

@@ -185,6 +185,7 @@ template <class T>
 Race race_trsm(const Setting& setting);
 template <class T>
 Race race_syrk(const Setting& setting);
+Race race_complex_lu(const Setting& setting);
 Race race_mixed(const Setting& setting);
 Race race_solve(const Setting& setting);
 Race race_dgemm(const Setting& setting);

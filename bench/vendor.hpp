@@ -86,6 +86,7 @@ template <class T>
 std::vector<double> triangle_times_on_gpu(const Buffer<T>& a, Part part,
                                           const std::vector<double>& x);
 
+/// LU. A buffer of 2 n² reals holds a complex matrix.
 template <class T>
 Run cusolver(Index n, const Buffer<T>& a, Pivoting pivoting, std::vector<int>& pivots);
 

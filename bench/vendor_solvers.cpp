@@ -44,14 +44,15 @@ Run queued_geqrf(const SolverHandles& solver, const Buffer<T>& a, const Buffer<T
 
 template <class T>
 Run cusolver(Index n, const Buffer<T>& a, Pivoting pivoting, std::vector<int>& pivots) {
+  const cudaDataType type =
+      a.size() == n * n ? cuda_type<T> : by_precision<T>(CUDA_C_32F, CUDA_C_64F);
   const SolverHandles solver;
   const Buffer<T> gpu_a = room_for(a);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
-  require(
-      cusolverDnXgetrf_bufferSize(solver.handle.get(), solver.parameters.get(), n, n, cuda_type<T>,
-                                  gpu_a.data(), n, cuda_type<T>, &device_bytes, &host_bytes),
-      "cusolverDnXgetrf_bufferSize");
+  require(cusolverDnXgetrf_bufferSize(solver.handle.get(), solver.parameters.get(), n, n, type,
+                                      gpu_a.data(), n, type, &device_bytes, &host_bytes),
+          "cusolverDnXgetrf_bufferSize");
   const Buffer<char> on_device = workspace(Where::device, device_bytes);
   const Buffer<char> on_host = workspace(Where::pageable, host_bytes);
   const Buffer<std::int64_t> gpu_pivots(Where::device, n);
@@ -62,10 +63,9 @@ Run cusolver(Index n, const Buffer<T>& a, Pivoting pivoting, std::vector<int>& p
 
   return [=, &pivots] {
     gpu_a.assign(a);
-    require(cusolverDnXgetrf(solver.handle.get(), solver.parameters.get(), n, n, cuda_type<T>,
-                             gpu_a.data(), n, exchanges ? gpu_pivots.data() : nullptr, cuda_type<T>,
-                             on_device.data(), device_bytes, on_host.data(), host_bytes,
-                             solver.info.data()),
+    require(cusolverDnXgetrf(solver.handle.get(), solver.parameters.get(), n, n, type, gpu_a.data(),
+                             n, exchanges ? gpu_pivots.data() : nullptr, type, on_device.data(),
+                             device_bytes, on_host.data(), host_bytes, solver.info.data()),
             "cusolverDnXgetrf");
     a.assign(gpu_a);
     require(cudaDeviceSynchronize(), "cusolverDnXgetrf");

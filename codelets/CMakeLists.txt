@@ -20,11 +20,11 @@ set(kernels cholesky/factor_diagonal.cu elementwise/measure.cu elementwise/norm.
             emulation/multiply_by_warpgroups.cu emulation/multiply_by_warps.cu emulation/product.cu
             elementwise/identity.cu multigrid/set_up.cu krylov/gram_schmidt.cu
             qr/block_reflector.cu elementwise/copy.cu krylov/cg_iteration.cu
-            sparse/checked_spmv.cu)
+            sparse/checked_spmv.cu lu/substitute.cu blas/short_gemm.cpp)
 
 set(libraries starling_mumps)  # With the BLAS, which must follow it on the link line.
 if(STARLING_CUDA)
   list(APPEND sources ${kernels})
-  list(APPEND libraries CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse)
+  list(APPEND libraries CUDA::cudart CUDA::cublas CUDA::cublasLt CUDA::cusolver CUDA::cusparse)
 endif()
 starling_layer(codelets SOURCES ${sources} USES perfmodels runtime LIBRARIES ${libraries})

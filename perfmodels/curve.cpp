@@ -1,6 +1,7 @@
 #include "perfmodels/curve.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
 
@@ -27,11 +28,11 @@ void keep_latest(std::vector<T>& values, const T& value, std::size_t most) {
 
 void Curve::Bin::add(const Sample& sample) {
   keep_latest(recent, sample, CurveData::most_samples);
-  std::vector<double> ratios(recent.size());
-  std::transform(recent.begin(), recent.end(), ratios.begin(),
-                 [](const Sample& each) { return each.ratio; });
-  std::sort(ratios.begin(), ratios.end());
-  median = ratios[(ratios.size() - 1) / 2];  // The lower one: disturbances only ever add time.
+  std::array<double, CurveData::most_samples> ratios{};
+  auto* const end = std::ranges::transform(recent, ratios.data(), &Sample::ratio).out;
+  auto* const middle = &ratios[(recent.size() - 1) / 2];  // The lower: disturbances only add time.
+  std::nth_element(ratios.data(), middle, end);
+  median = *middle;
 }
 
 bool Curve::doubted(const Bin& bin, std::int64_t call) const {

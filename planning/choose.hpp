@@ -51,9 +51,12 @@ class Routes {
     const auto is_within = [&](const Candidate& plan, double seconds) {
       return plan && plan->estimate.seconds < seconds && Experiment::current == nullptr;
     };
+    double direct_seconds = HUGE_VAL;
     if (planner_.cores() > 0 && call.may_run_inline && !call.residence.any_on_device) {
       best = direct();
-      if (is_within(best, Planner::gpu_round_trip)) return *best;
+      if (is_within(best, Planner::gpu_round_trip / 4)) return *best;
+      direct_seconds = Experiment::current == nullptr ? planner_.expected(*best) : HUGE_VAL;
+      if (direct_seconds < Planner::gpu_round_trip) return *best;
     }
     const bool in_place = call.residence.all_on_device;
     Candidate gpu;
@@ -61,7 +64,7 @@ class Routes {
         planner_.may_drive_gpu_directly())
       gpu = resident();
     // No route that wakes workers could be this quick.
-    if (is_within(best, Planner::wake_up) || is_within(gpu, 2 * Planner::wake_up)) {
+    if (direct_seconds < Planner::wake_up || is_within(gpu, 2 * Planner::wake_up)) {
       consider(gpu);
       return *best;
     }

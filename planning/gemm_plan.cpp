@@ -37,10 +37,9 @@ class GemmRoutes final : public Routes<GemmPlan> {
                       planner_.copy_inline(problem_.b, bytes(size_.k, size_.j)) +
                       (problem_.reads_c ? one_way : 0);
     if (std::isinf(up + one_way)) return {};
-    // Queueing a piece takes as long as it needs on the bus.
-    constexpr double least_piece_bytes = 512 << 10;
-    const double wanted = one_way > 0 ? bytes(size_.i, size_.j) / least_piece_bytes : 1;
-    const auto pieces = static_cast<Index>(std::clamp(wanted, 1.0, 8.0));
+    // The last piece's way back is not hidden, and each piece costs the bus as much as 512 KiB do.
+    const double wanted = one_way > 0 ? std::sqrt(bytes(size_.i, size_.j) / (512 << 10)) : 1;
+    const Index pieces = std::max<Index>(std::lround(wanted), 1);
     const Box tile{size_.i, even_piece(size_.j, divide_up(size_.j, pieces), 64), size_.k};
     const double product =
         std::min(planner_.body(kernel_, Processor::cuda, cost(size_)), by_emulation(size_));

@@ -118,7 +118,7 @@ bool Planner::is_better(const Plan& one, const Plan& other) const {
     if ((one.route == experiment->route) != (other.route == experiment->route))
       return one.route == experiment->route;
   }
-  return machine_.models->predict(one.estimate) < machine_.models->predict(other.estimate);
+  return expected(one) < expected(other);
 }
 
 runtime::TileShape Planner::matrix_tiles(Index rows, Index columns, const Kernel& gemm,

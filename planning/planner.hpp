@@ -86,7 +86,10 @@ class Planner {
   /// To pin pageable memory, and to unpin it. Infinite where the user forbids that.
   [[nodiscard]] double pinning(double bytes) const;
 
-  /// By the estimates, as the models correct them.
+  /// The estimate, as the models correct it.
+  [[nodiscard]] double expected(const Plan& plan) const {
+    return machine_.models->predict(plan.estimate);
+  }
   [[nodiscard]] bool is_better(const Plan& one, const Plan& other) const;
 
   /// Whether the GPU is so much faster at this GEMM that the cores are no help.

@@ -107,13 +107,16 @@ class Multiplication {
 template <Scalar T>
 void gemm(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
           const TiledMatrix<T>& c, const GemmSchedule& schedule) {
+  const typename codelets::Gemm<T>::Scalars scalars{a.operation, b.operation, alpha, beta};
   const auto tiles = a.stored.tiles().size() * b.stored.tiles().size() * c.tiles().size();
-  if (schedule.team_block && tiles == 1) {
-    return graph.submit<codelets::GemmOnTeam<T>>(
-        {}, read(a.stored.tile(0)), read(b.stored.tile(0)), scaled(c.tile(0), beta),
-        typename codelets::Gemm<T>::Scalars{a.operation, b.operation, alpha, beta},
-        *schedule.team_block, graph.team());
+  if (tiles == 1 && schedule.team_block) {
+    return graph.submit<codelets::GemmOnTeam<T>>({}, read(a.stored.tile(0)), read(b.stored.tile(0)),
+                                                 scaled(c.tile(0), beta), scalars,
+                                                 *schedule.team_block, graph.team());
   }
+  // The shortest calls would feel the loop's set-up.
+  if (tiles == 1 && graph.is_direct() && !schedule.routine)
+    return codelets::gemm(graph, {}, a.stored.tile(0), b.stored.tile(0), c.tile(0), scalars);
   Multiplication<T>(graph, alpha, a, b, beta, c, schedule).run();
 }
 

@@ -271,6 +271,8 @@ class DirectSolve {
     // error small in each entry, where the scaling may have left it small only in norm.
     constexpr Index few = 16;
     if (y.columns > few && !in_single) aim = accepted;
+    // The point of single precision is speed, and LU in double would do no better than this.
+    if (in_single) aim = std::max(aim, accepted / 8);
     if (is_badly_scaled_) aim = 0;
     const std::optional<double> known = scaled.scaling().infinity_norm;
     return {scaled.b(),

@@ -1,6 +1,7 @@
 #include "codelets/blas/gemm.hpp"
 
 #include "codelets/blas/callers_gemm.hpp"
+#include "codelets/blas/short_gemm.hpp"
 #include "codelets/support/blas.hpp"
 
 #include "codelets/support/cublas.hpp"
@@ -26,6 +27,7 @@ void Gemm<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<const T> b, View<T> c, Sca
 #if STARLING_CUDA
 template <Scalar T>
 void Gemm<T>::cuda(Cuda& cuda, View<const T> a, View<const T> b, View<T> c, Scalars scalars) {
+  if (queue_short_gemm(cuda, a, b, c, scalars)) return;
   Cublas<T>::gemm(cuda, scalars.op_a, scalars.op_b, scalars.alpha, a, b, scalars.beta, c);
 }
 

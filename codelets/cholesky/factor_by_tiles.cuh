@@ -7,6 +7,8 @@
 // not all be on the GPU together. Bound by the chain of steps along the diagonal.
 #pragma once
 
+#include <cuda/atomic>
+
 #include "codelets/cholesky/factor_diagonal.hpp"
 #include "codelets/support/kernel_support.cuh"
 
@@ -54,13 +56,14 @@ struct Accumulator {
     for (int turn = 0; turn < warps; ++turn) {
       const int first = turn * warp_columns;
       if (warp == turn) {
+        R own_pivot = real_part(x[0]);  // In the lane of the diagonal, without a shuffle.
 #pragma unroll
         for (int c = 0; c < warp_columns; ++c) {
           const int k = first + c;
           R root;
           R inverse;
           if constexpr (IsDiagonal) {
-            const R pivot = of_lane(real_part(x[c]), k);
+            const R pivot = of_lane(own_pivot, k);
             inverse = rsqrt(pivot);
             root = pivot * inverse;
             root += (pivot - root * root) * (inverse / 2);
@@ -70,6 +73,7 @@ struct Accumulator {
           }
           const D guess = inverse * x[c];
           x[c] = guess + inverse * (x[c] - root * guess);
+          if (c + 1 < warp_columns) own_pivot = real_part(x[c + 1] - x[c] * conjugate(x[c]));
           result[k][lane] = IsDiagonal && lane == k ? D{root} : x[c];
 #pragma unroll
           for (int later = c + 1; later < warp_columns; ++later) {
@@ -127,16 +131,17 @@ struct Tiles {
 
 /// All zeros at first.
 struct Progress {
+  using Counter = cuda::atomic_ref<int, cuda::thread_scope_device>;
+
   int* tickets;
   int* tiles_of_row;  ///< That are finished.
 
   /// Until both rows have so many.
   __device__ void await(int row, int other, int tiles) const {
     if (threadIdx.x < 2) {
-      const volatile int* finished = tiles_of_row + (threadIdx.x == 0 ? row : other);
-      while (*finished < tiles) {
+      const Counter finished(tiles_of_row[threadIdx.x == 0 ? row : other]);
+      while (finished.load(cuda::memory_order_acquire) < tiles) {
       }
-      __threadfence();
     }
     __syncthreads();
   }
@@ -144,9 +149,8 @@ struct Progress {
   /// By the warp whose turn in a solve comes last.
   __device__ void announce(int row, int tiles) const {
     __syncthreads();
-    if (threadIdx.x < block_threads - 1) return;
-    __threadfence();
-    atomicMax(tiles_of_row + row, tiles);
+    if (threadIdx.x == block_threads - 1)
+      Counter(tiles_of_row[row]).store(tiles, cuda::memory_order_release);
   }
 };
 

@@ -55,9 +55,7 @@ void factor_by_tiles(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Triangle st
 template <Scalar T>
 void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Triangle stored) {
   // Beyond that, the products take longer than the chain, and cuSOLVER's are faster.
-  const Index largest_by_tiles = getenv("X_CHOL") ? atoi(getenv("X_CHOL"))
-                                 : is_complex<T>  ? 1024
-                                                  : 2048;  // XXX
+  constexpr Index largest_by_tiles = is_complex<T> ? 1024 : 2048;
   if (a.rows <= largest_by_tiles) return factor_by_tiles(cuda, a, info, stored);
   check(cudaMemsetAsync(info.data, 0, sizeof(CholeskyInfo), cuda.stream()));
   prepare_triangle<<<narrow(a.columns), block_threads, 0, cuda.stream()>>>(on_device(a), stored,

@@ -1,6 +1,7 @@
-// Many iterations of CG in one cooperative kernel. Each thread block keeps a range of rows, and its
-// own copy of the scalars. All blocks add up the same terms in the same order, so the copies agree.
-// Bound by latency: the blocks meet three times in an iteration.
+// Many iterations of CG in one cooperative kernel. Each thread block keeps a range of rows in
+// shared memory, and its own copy of the scalars. All blocks add up the same terms in the same
+// order, so the copies agree. Only p goes through device memory. Bound by latency: the blocks meet
+// three times in an iteration.
 #include "codelets/krylov/cg_iteration.hpp"
 #include "codelets/krylov/step_frame.cuh"
 #include "codelets/support/mailbox.cuh"
@@ -81,14 +82,15 @@ struct Meetings {
   }
 };
 
+constexpr int cg_vectors = 6;
+
 template <class D>
 struct CgJob {
   SparseView<D> a;
   int rows;
-  int log_lanes;  ///< Of the threads that share a row.
-  CgProjection<D> projection;
-  CgResidual<D> residual;
-  CgDirection<D> direction;
+  int log_lanes;           ///< Of the threads that share a row.
+  int cached_entries;      ///< A block that has more reads them from device memory.
+  D* vectors[cg_vectors];  ///< In the order of `CgIteration::Vector`.
   KrylovState* state;
   Meetings meetings;
   runtime::Pulse pulse;
@@ -97,10 +99,57 @@ struct CgJob {
 
 constexpr int row_batch = 8;
 
-/// For all lanes of a warp. Those past the last row pass an empty range.
+/// A block's rows in shared memory. Rows and entries count from its first.
 template <class D>
-__device__ D row_times_direction(const CgJob<D>& job, int begin, int end) {
+struct OwnRows {
+  int first;
+  int count;
+  D* vectors[cg_vectors];
+  int* starts;
+  const int* columns;
+  const D* values;
+
+  static Index bytes_for(Index rows, Index entries) {
+    return (cg_vectors * rows + entries) * sizeof(D) + (rows + 1 + entries) * sizeof(int);
+  }
+
+  __device__ explicit OwnRows(const CgJob<D>& job) {
+    extern __shared__ __align__(16) unsigned char shared[];
+    const int share = (job.rows + gridDim.x - 1) / gridDim.x;
+    first = min(static_cast<int>(blockIdx.x) * share, job.rows);
+    count = min(share, job.rows - first);
+#pragma unroll
+    for (int v = 0; v < cg_vectors; ++v) {
+      D* const room = reinterpret_cast<D*>(shared) + v * share;
+      vectors[v] =
+          job.vectors[v] != nullptr ? copied(job.vectors[v] + first, count, room) : nullptr;
+    }
+    D* const room = reinterpret_cast<D*>(shared) + cg_vectors * share;
+    starts = reinterpret_cast<int*>(room + job.cached_entries);
+    const int* const given = job.a.starts.data + first;
+    for (int i = threadIdx.x; i <= count; i += block_threads) starts[i] = given[i] - given[0];
+    columns = job.a.columns.data + (given[0] - job.a.base);
+    values = job.a.values.data + (given[0] - job.a.base);
+    if (const int entries = given[count] - given[0]; entries <= job.cached_entries) {
+      columns = copied(columns, entries, starts + share + 1);
+      values = copied(values, entries, room);
+    }
+  }
+
+  template <class U>
+  __device__ static U* copied(const U* from, int length, U* to) {
+#pragma unroll 4
+    for (int i = threadIdx.x; i < length; i += block_threads) to[i] = from[i];
+    return to;
+  }
+};
+
+/// For all lanes of a warp, of which those past the last row get 0.
+template <class D>
+__device__ D row_times(const CgJob<D>& job, const OwnRows<D>& own, int row, const D* p) {
   const int lanes = 1 << job.log_lanes;
+  const int begin = own.starts[min(row, own.count)];
+  const int end = own.starts[min(row + 1, own.count)];
   D sum{};
   for (int from = begin + (threadIdx.x & (lanes - 1)); from < end; from += row_batch * lanes) {
     int columns[row_batch];
@@ -108,12 +157,12 @@ __device__ D row_times_direction(const CgJob<D>& job, int begin, int end) {
 #pragma unroll
     for (int i = 0; i < row_batch; ++i) {
       const int at = from + i * lanes;
-      columns[i] = at < end ? job.a.columns.data[at] - job.a.base : -1;
-      values[i] = at < end ? job.a.values.data[at] : D{};
+      columns[i] = at < end ? own.columns[at] - job.a.base : -1;
+      values[i] = at < end ? own.values[at] : D{};
     }
 #pragma unroll
     for (int i = 0; i < row_batch; ++i) {
-      values[i] = values[i] * (columns[i] >= 0 ? load_coherent(job.direction.p + columns[i]) : D{});
+      values[i] = values[i] * (columns[i] >= 0 ? load_coherent(p + columns[i]) : D{});
     }
 #pragma unroll
     for (int i = 0; i < row_batch; ++i) sum = sum + values[i];
@@ -129,22 +178,26 @@ __global__ void __launch_bounds__(block_threads, 1) iterate_cg(CgJob<D> job) {
   __shared__ double copy[words];
   auto& scalars = *reinterpret_cast<KrylovScalars*>(copy);
   if (threadIdx.x < words) copy[threadIdx.x] = reinterpret_cast<double*>(job.state)[threadIdx.x];
+  const OwnRows<D> own(job);
   __syncthreads();
 
-  const int share = (job.rows + gridDim.x - 1) / gridDim.x;
-  const int first = blockIdx.x * share;
-  const int end = min(first + share, job.rows);
+  using Places = CgIteration<float>;
+  constexpr int r = Places::r, p = Places::p, q = Places::q, x = Places::x, d = Places::d,
+                u = Places::u;
+  D* const* const v = own.vectors;
+  const CgProjection<D> projection{{v[p], v[q]}};
+  const CgResidual<D> residual{v[q], v[d], v[u], v[r]};
+  const CgDirection<D> direction{v[r], v[d], v[p], v[x]};
   const bool leads = blockIdx.x == 0 && threadIdx.x == 0;
   unsigned pass = 0;
   while (pass < job.most && scalars.allows(Gate::iterating)) {
     ++pass;
     Sums sums;
-    for (int top = first; top < end; top += block_threads >> job.log_lanes) {
+    for (int top = 0; top < own.count; top += block_threads >> job.log_lanes) {
       const int row = top + (threadIdx.x >> job.log_lanes);
-      const D product = row_times_direction(job, job.a.starts.data[min(row, end)] - job.a.base,
-                                            job.a.starts.data[min(row + 1, end)] - job.a.base);
-      if (row < end && (threadIdx.x & ((1 << job.log_lanes) - 1)) == 0)
-        job.projection(row, product, Known(scalars, {}), sums);
+      const D product = row_times(job, own, row, job.vectors[p]);
+      if (row < own.count && (threadIdx.x & ((1 << job.log_lanes) - 1)) == 0)
+        projection(row, product, Known(scalars, {}), sums);
     }
     double curvature[]{sums.dot.real};
     job.meetings.add_up(Meetings::curvature, pass, curvature);
@@ -154,8 +207,7 @@ __global__ void __launch_bounds__(block_threads, 1) iterate_cg(CgJob<D> job) {
 
     sums = {};
     const Known with_alpha(scalars, {});
-    for (int i = first + threadIdx.x; i < end; i += block_threads)
-      job.residual(i, with_alpha, sums);
+    for (int i = threadIdx.x; i < own.count; i += block_threads) residual(i, with_alpha, sums);
     double norms[]{sums.dot.real, sums.size, sums.scaled};
     job.meetings.add_up(Meetings::residual, pass, norms);
     if (threadIdx.x == 0)
@@ -164,10 +216,15 @@ __global__ void __launch_bounds__(block_threads, 1) iterate_cg(CgJob<D> job) {
     __syncthreads();
 
     const Known with_beta(scalars, {});
-    for (int i = first + threadIdx.x; i < end; i += block_threads)
-      job.direction(i, with_beta, sums);
+    for (int i = threadIdx.x; i < own.count; i += block_threads) {
+      direction(i, with_beta, sums);
+      job.vectors[p][own.first + i] = v[p][i];
+    }
     job.meetings.wait_for_all(pass);
   }
+  own.copied(v[r], own.count, job.vectors[r] + own.first);
+  own.copied(v[q], own.count, job.vectors[q] + own.first);
+  own.copied(v[x], own.count, job.vectors[x] + own.first);
   if (blockIdx.x > 0) return;
   // Every block has read the scalars, since it has come to a meeting.
   if (pass > 0 && threadIdx.x < words)
@@ -186,8 +243,13 @@ void CgIteration<T>::cuda(Cuda& cuda, SparseView<T> a, Views<T> vectors, View<Kr
   const Index wanted = divide_up(a.rows() << log_lanes, block_threads);
   const Index blocks = std::min({wanted, Index{cuda.multiprocessors()}, Index{block_threads}});
   constexpr Index most_turns = 4;
-  if (!cuda.launches_cooperatively() || wanted > most_turns * blocks)
+  const Index share = divide_up(a.rows(), blocks);
+  constexpr Index static_bytes = 2048;
+  const Index room = cuda.shared_bytes() - static_bytes - OwnRows<D>::bytes_for(share, 0);
+  if (!cuda.launches_cooperatively() || wanted > most_turns * blocks || room < 0)
     return by_steps(cuda, a, vectors, state, sums);
+  const Index cached_entries =
+      std::min<Index>(share * a.longest_row, room / (sizeof(D) + sizeof(int)));
 
   const Index letters = blocks * Meetings::letters_per_block;
   Letter* const mail = cuda.workspace<Letter>(letters);
@@ -198,16 +260,18 @@ void CgIteration<T>::cuda(Cuda& cuda, SparseView<T> a, Views<T> vectors, View<Kr
       {a.starts, a.columns, on_device(a.values), a.base},
       narrow(a.rows()),
       log_lanes,
-      {{at(p), at(q)}},
-      {at(q), at(d), at(u), at(r)},
-      {at(r), at(d), at(p), at(x)},
+      narrow(cached_entries),
+      {at(r), at(p), at(q), at(x), at(d), at(u)},
       state.data,
       {mail},
       cuda.pulse(),
       static_cast<unsigned>(std::min(cuda.take_remaining_passes(), KrylovState::remembered))};
   void* arguments[] = {&job};
+  check(cudaFuncSetAttribute(iterate_cg<D>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             narrow(cuda.shared_bytes() - static_bytes)));
   check(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(iterate_cg<D>), narrow(blocks),
-                                    block_threads, arguments, 0, cuda.stream()));
+                                    block_threads, arguments,
+                                    OwnRows<D>::bytes_for(share, cached_entries), cuda.stream()));
 }
 
 STARLING_INSTANTIATE_CUDA(CgIteration)

@@ -17,7 +17,7 @@ template <Scalar T>
 class LeafPanel {
  public:
   LeafPanel(Cuda& cuda, View<T> panel)
-      : cuda_(cuda), panel_(panel), cluster_blocks_(largest_cluster(blocks_for(panel.rows, 2))) {
+      : cuda_(cuda), panel_(panel), cluster_blocks_(largest_cluster(blocks_for(panel.rows, 1))) {
     const Index blocks = blocks_for(panel.rows, 2);
     const Index letters = blocks > cluster_blocks_ ? blocks * ByMailbox::letters_per_block : 0;
     scratch_ = reinterpret_cast<Scratch*>(
@@ -84,17 +84,13 @@ class LeafPanel {
       check(cudaOccupancyMaxPotentialClusterSize(&size, kernel, &launch));
       largest = std::min(largest, size);
     }
-    if (const char* e = getenv("X_CLUSTER")) largest = std::min(largest, atoi(e));  // XXX
     return std::max(largest, 1);
   }
 
   void factor_leaf(Index first, Index count) {
     const View<T> rows = panel_.block(first, 0, panel_.rows - first, panel_.columns);
     const View<T> columns = rows.block(0, first, rows.rows, count);
-    // With two rows to a thread the arithmetic takes longer, but a single block holds no election.
-    const Index thin = blocks_for(rows.rows, 1);
-    const char* e = getenv("X_THIN");  // XXX
-    if (e ? thin <= std::min(cluster_blocks_, atoi(e)) : thin <= cluster_blocks_ && thin != 2) {
+    if (blocks_for(rows.rows, 1) <= cluster_blocks_) {
       launch<1>(columns, first, InCluster{});
     } else if (blocks_for(rows.rows, 2) <= cluster_blocks_) {
       launch<2>(columns, first, InCluster{});

@@ -31,10 +31,15 @@ __device__ std::uint64_t size_of(D value) {
 /// The lane with the best claim of the warp.
 __device__ inline int best_lane(Claim claim) {
 #if __CUDA_ARCH__ >= 800
+  // The leading bits of the sizes nearly always decide, and the lane's number rides beneath them.
+  constexpr unsigned last_lane = warp_threads - 1;
   const auto high = static_cast<unsigned>(claim.size >> 32);
+  const unsigned key = claim.position == Claim::nobody
+                           ? 0
+                           : (max(high, last_lane + 1) & ~last_lane) | threadIdx.x % warp_threads;
+  const unsigned greatest = __reduce_max_sync(whole_warp, key);
+  if (!__any_sync(whole_warp, (key ^ greatest) - 1 < last_lane)) return greatest % warp_threads;
   bool leads = high == __reduce_max_sync(whole_warp, high);
-  const unsigned leaders = __ballot_sync(whole_warp, leads);
-  if (__popc(leaders) == 1) return __ffs(leaders) - 1;
   const unsigned low = leads ? static_cast<unsigned>(claim.size) : 0;
   leads &= low == __reduce_max_sync(whole_warp, low);
   const unsigned position = leads ? claim.position : Claim::nobody;

@@ -43,6 +43,10 @@ void Substitute<T>::cpu(Cpu& /*cpu*/, View<const T> a, View<T> b, TriangularForm
 #if STARLING_CUDA
 template <Scalar T>
 void Substitute<T>::cuda(Cuda& cuda, View<const T> a, View<T> b, TriangularForm form) {
+  if constexpr (!is_complex<T>) {
+    if (b.columns == 1 && form.operation == Operation::none)
+      return substitute_one_vector<T>(cuda, a, b, form);
+  }
   substitute_with<Cublas<T>>(a, b, form, cuda);
 }
 

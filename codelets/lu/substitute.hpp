@@ -19,6 +19,10 @@ struct Substitute {
   static void cuda(Cuda& cuda, View<const T> a, View<T> b, TriangularForm form);
 };
 
+/// Its CUDA body for one real vector, without a transpose.
+template <std::floating_point R>
+void substitute_one_vector(Cuda& cuda, View<const R> a, View<R> b, TriangularForm form);
+
 template <Scalar T>
 struct EmulatedSubstitute : Substitute<T> {
   static constexpr Kernel kernel = emulated_kernel<T>("substitute_emulated", Substitute<T>::kernel);

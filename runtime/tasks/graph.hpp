@@ -154,6 +154,7 @@ class Graph final : public Submitter {
   /// Waits for the tasks so far, and throws their first failure.
   void wait();
 
+  [[nodiscard]] bool is_direct() const { return policy_.direct; }
   [[nodiscard]] Team* team() const override;
   [[nodiscard]] Arithmetic arithmetic() const override { return policy_.arithmetic; }
   [[nodiscard]] const std::shared_ptr<Ledger>& ledger() const { return ledger_; }

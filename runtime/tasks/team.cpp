@@ -124,12 +124,13 @@ void Team::share(Index pieces, const std::function<void(Index)>& body) {
   failed_.clear();
   pieces_.body = &body;
   pieces_.count = pieces;
+  ++pieces_.job;
   pieces_.next = 0;
   pieces_.is_open = true;
   ++shared_jobs_;
   wake_one();
 
-  take_pieces();
+  take_pieces(0);
   // A helper counts itself before it looks, so it is either waited for or finds the job closed.
   pieces_.is_open = false;
   spin_until([&] { return pieces_.helpers == 0; });
@@ -137,10 +138,15 @@ void Team::share(Index pieces, const std::function<void(Index)>& body) {
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
-void Team::take_pieces() noexcept {
-  try {
-    for (Index piece = pieces_.next++; piece < pieces_.count; piece = pieces_.next++)
+// Each member starts with the piece of its rank, whose data its cache may hold from the last call.
+void Team::take_pieces(int rank) noexcept {
+  const auto take = [&](Index piece) {
+    if (piece >= size() || seats_[piece].piece_taken_in.exchange(pieces_.job) != pieces_.job)
       (*pieces_.body)(piece);
+  };
+  try {
+    if (rank < pieces_.count) take(rank);
+    for (Index piece = pieces_.next++; piece < pieces_.count; piece = pieces_.next++) take(piece);
   } catch (...) {
     if (!failed_.test_and_set()) failure_ = std::current_exception();
   }
@@ -180,7 +186,7 @@ void Team::serve(int rank) {
     }
     jobs_seen = shared_jobs_;
     ++pieces_.helpers;
-    if (pieces_.is_open) take_pieces();
+    if (pieces_.is_open) take_pieces(rank);
     --pieces_.helpers;
   }
 }

@@ -72,12 +72,14 @@ class Team : Immovable {
   struct alignas(unshared_alignment) Seat {
     std::atomic<Index> barriers_reached = 0;
     std::atomic<bool> has_work = false;
+    std::atomic<Index> piece_taken_in = 0;  ///< The last shared job in which its piece was.
   };
 
   /// The job of `share`.
   struct alignas(unshared_alignment) Pieces {
     const std::function<void(Index)>* body = nullptr;
     Index count = 0;
+    Index job = 0;
     std::atomic<bool> is_open = false;
     std::atomic<Index> next = 0;
     std::atomic<int> helpers = 0;
@@ -87,7 +89,7 @@ class Team : Immovable {
   void serve(int rank);
   bool wait_for_work(const Seat& seat, Index jobs_seen);
   void wake_one();
-  void take_pieces() noexcept;
+  void take_pieces(int rank) noexcept;
   void take_part(int rank) noexcept;
 
   const Affinity cpus_;

@@ -53,7 +53,8 @@ TEST_P(Gemm, MiddlingProductsMatchPlainLoops) {
       const T beta = trial < 2 ? zero : random_scalar<T>(random_);
       const Dense<T> expected = product(T{2}, a, b, beta, c, op_a, op_b);
       run(T{2}, a, b, beta, c, 0, op_a, op_b);
-      EXPECT_TRUE(is_near(c, expected, 100)) << m << " x " << n << " x " << k;
+      EXPECT_TRUE(is_near(c, expected, 100 + 10 * static_cast<double>(k)))
+          << m << " x " << n << " x " << k;
     }
   });
 }

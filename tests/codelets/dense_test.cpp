@@ -171,6 +171,36 @@ TEST_P(DenseCodelet, SubstitutionUndoesItsTriangle) {
   });
 }
 
+// A GPU takes one vector in triangles of 256 or 512 rows. The last diagonal has no reciprocal.
+TEST_P(DenseCodelet, SubstitutionOfOneVectorIsExactOnIntegers) {
+  const auto check = [&]<class R>(R unit, Triangle triangle, Index rows, Index order) {
+    const bool is_upper = triangle == Triangle::upper;
+    const Index shift = is_upper ? rows - order : 0;
+    Dense<R> a(rows, order, not_a_number<R>, 3), solution(rows, 1);
+    solution.for_each([&](R& entry) { entry = static_cast<R>(between(random_, -3, 3)); });
+    Dense<R> x = solution;
+    for (Index j = 0; j < order; ++j) {
+      if (is_upper) x(j + shift, 0) *= a(j + shift, j) = unit * static_cast<R>(1 << j % 3);
+    }
+    for (Index i = 0; i < shift; ++i) x(i, 0) = solution(i, 0) *= unit;
+    for (Index j = 0; j < order; ++j) {
+      for (Index i = is_upper ? 0 : j + 1; i < (is_upper ? j + shift : rows); ++i) {
+        a(i, j) = unit * static_cast<R>(between(random_, -2, 2));
+        x(i, 0) += a(i, j) * solution(j + shift, 0);
+      }
+    }
+    run([&](Graph& graph) {
+      codelets::substitute(graph, {}, codelets::lu_factor(triangle), tile_of(a), tile_of(x));
+    });
+    EXPECT_TRUE(is_near(x, solution, 0)) << rows << " x " << order;
+  };
+  for (const Triangle triangle : {Triangle::lower, Triangle::upper}) {
+    check(1.0F, triangle, 700, 613);
+    check(1.0, triangle, 545, 545);
+  }
+  check(std::numeric_limits<double>::denorm_min() * 8, Triangle::upper, 50, 40);
+}
+
 // A copy of the panel, brought up to date, is its own U over zeros.
 TEST_P(DenseCodelet, UpdateEliminatesThePanelsOwnColumns) {
   for_each_scalar([&]<class T>(T) {
