@@ -23,7 +23,12 @@ class TiledRoutes final : public Routes<TiledPlan> {
   }
 
   [[nodiscard]] Candidate resident() const override {
-    const double copies = 2 * planner_.copy_inline(problem_.memory, bytes(rows_, n_));
+    const bool writes_b = problem_.right_sides > 0 && !algorithm_.sums_over_b;
+    double copies = (writes_b ? 1 : 2) * planner_.copy_inline(problem_.memory, bytes(rows_, n_));
+    if (problem_.right_sides > 0) {
+      copies += (writes_b ? 2 : 1) *
+                planner_.copy_inline(problem_.memory_of_b, bytes(rows_, problem_.right_sides));
+    }
     if (std::isinf(copies)) return {};
     TiledPlan result = untiled(Route::resident, &Planner::body, Processor::cuda,
                                {.direct = true, .placement = Placement::gpu});

@@ -15,7 +15,7 @@ struct TiledProblem {
   MemoryKind memory_of_b = MemoryKind::pageable;
   bool is_kept_on_gpu = false;   ///< A is there as well as in `memory`.
   Index more_rows = 0;           ///< Than its order, for a matrix in block columns.
-  bool may_copy_inline = false;  ///< See `CallFacts`. Only for a call without B.
+  bool may_copy_inline = false;  ///< See `CallFacts`.
 };
 
 struct TiledAlgorithm {

@@ -95,6 +95,7 @@ starling_run(example_regression COMMAND example_regression 300)
 starling_run(example_spmm COMMAND example_spmm 20)
 foreach(benchmark "gemm;--n;300" "lu;--n;300" "cg;--n;20" "projection;--n;3000"
                   "complex-gemm;--n;200" "graded-gemm;--n;200" "cholesky;--n;300"
+                  "complex-lu;--n;200"
                   "qr;--n;300" "least-squares;--n;3000;--columns;40" "trsm;--n;300" "syrk;--n;300"
                   "mixed;--n;300;--condition;1e6"
                   "short-cg;--n;5000;--precision;single" "bicgstab;--n;12;--preconditioner;chebyshev"

@@ -66,9 +66,13 @@ class Blas3Call {
     Call call(name(), options_);
     for (MatrixArgument<T>& argument : arguments_) argument.locate(call);
     const bool only_submits = std::ranges::none_of(arguments_, &MatrixArgument<T>::is_view);
-    TiledPlan plan =
-        plan_blas3<T>(call.planner(), routine_,
-                      {order(), square().memory(), given_tile(), others_, memory_of_others()});
+    TiledPlan plan = plan_blas3<T>(call.planner(), routine_,
+                                   {.order = order(),
+                                    .memory = square().memory(),
+                                    .tile = given_tile(),
+                                    .right_sides = others_,
+                                    .memory_of_b = memory_of_others(),
+                                    .may_copy_inline = true});
     if (only_submits && plan.fits_gpu) plan.policy.window = runtime::Policy{}.window;
     const Tiles tiles = cut(plan);
 
