@@ -1,34 +1,82 @@
 // The row starts are checked first, which reads little. The product checks each column as it uses
-// it, and writes to a workspace that mostly stays in the cache. Only then does the result go into
-// y.
+// it, and saves each entry of y that it overwrites. If a column was bad, a last kernel restores
+// them.
 #include "codelets/sparse/checked_spmv.hpp"
 #include "codelets/sparse/spmm_vector.cuh"
 
 namespace starling::codelets {
 namespace {
 
+/// Each thread block that checks row starts has a verdict of its own, so nothing needs clearing.
+struct Verdicts {
+  static constexpr int blocks = 4 * warp_threads;
+
+  int4 starts[warp_threads];
+  int columns;
+
+  /// For a whole warp.
+  __device__ bool has_bad_start() const {
+    const int4 some = __ldcg(starts + lane_in_warp());
+    return __any_sync(whole_warp, (some.x | some.y | some.z | some.w) != 0);
+  }
+};
+
+/// See `Unguarded`.
+template <class D>
+struct IndexGuard {
+  Verdicts* verdicts;
+  D* saved;
+  unsigned columns;
+
+  __device__ bool must_stop() const {
+    wait_for_earlier_kernel();
+    return verdicts->has_bad_start();
+  }
+  /// Negative for one that is out of range.
+  __device__ int checked(int column) const {
+    if (static_cast<unsigned>(column) < columns) return column;
+    verdicts->columns = 1;
+    return -1;
+  }
+  __device__ D old(const D* y, Weights<D> /*weights*/) const { return load_streaming(y); }
+  __device__ D keep(int row, D entry, Weights<D> weights) const {
+    store_streaming(saved + row, entry);
+    return is_zero(weights.beta) ? D{} : entry;
+  }
+};
+
 // A start to a thread. Unless `narrowed` is null, it gets them in 32 bits. Bound by memory.
 template <class Start>
-__global__ void check_starts(View<const Start> starts, Index first, Index last,
-                             std::int32_t* narrowed, int* is_bad) {
+__global__ void __launch_bounds__(1024)
+    check_starts(View<const Start> starts, Index first, Index last,
+                 std::int32_t* __restrict__ narrowed, Verdicts* verdicts) {
   admit_next_kernel();
-#pragma unroll 4
-  for (Index i = thread_in_grid(); i < starts.rows; i += threads_in_grid()) {
-    const Index start = starts.data[i];
-    const bool fits = i + 1 < starts.rows ? start <= starts.data[i + 1] : start == last;
-    if (!fits || (i == 0 && start != first)) *is_bad = 1;
-    if (narrowed != nullptr) narrowed[i] = static_cast<std::int32_t>(start);
+  bool is_bad = false;
+#pragma unroll 8
+  for (Index i = thread_in_grid(); i + 1 < starts.rows; i += threads_in_grid()) {
+    const Start begin = __ldg(starts.data + i);
+    const Start end = __ldg(starts.data + i + 1);
+    is_bad |= end < begin;
+    if (narrowed != nullptr) narrowed[i + 1] = static_cast<std::int32_t>(end);
   }
+  if (thread_in_grid() == 0) {
+    is_bad |= starts.data[0] != first || starts.data[starts.rows - 1] != last;
+    if (narrowed != nullptr) narrowed[0] = static_cast<std::int32_t>(first);
+    verdicts->columns = 0;
+  }
+  const int verdict = __syncthreads_or(is_bad);
+  if (threadIdx.x == 0) reinterpret_cast<int*>(verdicts->starts)[blockIdx.x] = verdict;
 }
 
-// An entry to a thread. Bound by memory.
+// Nearly always ends at once.
 template <class D>
-__global__ void blend_unless_bad(const D* product, View<D> y, Weights<D> weights,
-                                 const int* is_bad) {
-  if (__ldcg(is_bad) != 0) return;
-#pragma unroll 4
-  for (Index i = thread_in_grid(); i < y.rows; i += threads_in_grid())
-    y.data[i] = weights.blend(product[i], weights.old(y.data + i));
+__global__ void restore_if_bad(const Verdicts* verdicts, const D* saved, View<D> y, int* is_bad) {
+  wait_for_earlier_kernel();
+  const bool has_bad_column = __ldcg(&verdicts->columns) != 0;
+  const bool has_bad_start = verdicts->has_bad_start();
+  if (thread_in_grid() == 0) *is_bad = has_bad_column || has_bad_start ? 1 : 0;
+  for (Index i = thread_in_grid(); has_bad_column && i < y.rows; i += threads_in_grid())
+    y.data[i] = load_coherent(saved + i);
 }
 
 }  // namespace
@@ -40,15 +88,17 @@ void CheckedSpmv<T, Start>::cuda(Cuda& cuda, View<const Start> starts,
                                  T beta, int base) {
   using D = Device<T>;
   constexpr bool is_wide = sizeof(Start) > sizeof(std::int32_t);
-  const PathProduct<D, Suspect> along_path(cuda, y.rows, values.rows);
-  const Index for_starts = is_wide ? divide_up(starts.rows * sizeof(std::int32_t), sizeof(D)) : 0;
-  D* const room = cuda.workspace<D>(along_path.room() + y.rows + for_starts);
-  D* const product = room + along_path.room();
-  auto* const narrowed = is_wide ? reinterpret_cast<std::int32_t*>(product + y.rows) : nullptr;
+  const PathProduct<D, IndexGuard<D>> along_path(cuda, y.rows, values.rows);
+  const Index entries = along_path.room() + y.rows;
+  auto* const verdicts = reinterpret_cast<Verdicts*>(cuda.workspace<std::byte>(
+      sizeof(Verdicts) + entries * sizeof(D) + (is_wide ? starts.rows * sizeof(std::int32_t) : 0)));
+  D* const room = reinterpret_cast<D*>(verdicts + 1);
+  D* const saved = room + along_path.room();
+  auto* const narrowed = is_wide ? reinterpret_cast<std::int32_t*>(room + entries) : nullptr;
 
-  check(cudaMemsetAsync(is_bad.data, 0, sizeof(int), cuda.stream()));
-  launch_strided<check_starts<Start>>(cuda, starts.rows, starts, Index{base}, values.rows + base,
-                                      narrowed, is_bad.data);
+  check_starts<<<Verdicts::blocks, 1024, 0, cuda.stream()>>>(starts, base, values.rows + base,
+                                                             narrowed, verdicts);
+  check(cudaGetLastError());
   along_path.run({.starts = is_wide ? narrowed : reinterpret_cast<const std::int32_t*>(starts.data),
                   .columns = columns.data,
                   .values = on_device(values).data,
@@ -56,10 +106,10 @@ void CheckedSpmv<T, Start>::cuda(Cuda& cuda, View<const Start> starts,
                   .entries = narrow(values.rows),
                   .base = base,
                   .origin = base},
-                 on_device(x).data, product, {on_device(T{1}), on_device(T{0})}, room,
-                 {is_bad.data, static_cast<unsigned>(x.rows)});
-  launch_strided<blend_unless_bad<D>>(cuda, y.rows, product, on_device(y),
-                                      Weights<D>{on_device(alpha), on_device(beta)}, is_bad.data);
+                 on_device(x).data, on_device(y).data, {on_device(alpha), on_device(beta)}, room,
+                 {verdicts, saved, static_cast<unsigned>(x.rows)});
+  launch_early<restore_if_bad<D>>(cuda, std::min<Index>(y.rows, 16384), verdicts, saved,
+                                  on_device(y), is_bad.data);
 }
 
 #define INSTANTIATE(T)                             \

@@ -131,6 +131,7 @@ __device__ inline void wait_for_earlier_kernel() {
 template <class D>
 __global__ void add_carries(const Carry* carries, View<const D> sums, D alpha, D* y, Index ld) {
   const Index piece = thread_in_grid();
+  admit_next_kernel();
   wait_for_earlier_kernel();
   const Carry carry = piece < sums.rows ? carries[piece] : Carry{};
   if (!__any_sync(whole_warp, carry.count > 0)) return;

@@ -14,35 +14,26 @@ struct PathPoint {
   int entry;
 };
 
-/// For a matrix whose indices have been checked.
-struct Trusted {
-  __device__ bool has_failed() const { return false; }
+/// What the product does to guard against a bad matrix: here nothing, since it has been checked.
+struct Unguarded {
+  __device__ bool must_stop() const { return false; }
   __device__ int checked(int column) const { return column; }
-};
-
-/// For one whose row starts the kernel before has checked, and whose columns nobody has.
-struct Suspect {
-  int* is_bad;
-  unsigned columns;
-
-  __device__ bool has_failed() const {
-    wait_for_earlier_kernel();
-    return __any_sync(whole_warp, __ldcg(is_bad) != 0);
+  template <class D>
+  __device__ D old(const D* y, Weights<D> weights) const {
+    return weights.old(y);
   }
-  /// Negative for one that is out of range.
-  __device__ int checked(int column) const {
-    if (static_cast<unsigned>(column) < columns) return column;
-    *is_bad = 1;
-    return -1;
+  template <class D>
+  __device__ D keep(int /*row*/, D old, Weights<D> /*weights*/) const {
+    return old;
   }
 };
 
 /// y = α·A·x + β·y for the rows that end between two places, from the entries between them. Returns
 /// the sum of the entries that follow the last such end. The warp's lanes multiply a run of entries
 /// into shared memory, whatever their rows, and then each lane adds up a row.
-template <class D, class Indices = Trusted>
+template <class D, class Guard = Unguarded>
 __device__ D multiply_stretch(const ProductRows<D>& a, const D* x, D* y, Weights<D> weights,
-                              PathPoint from, PathPoint to, Indices indices = {}) {
+                              PathPoint from, PathPoint to, Guard guard = {}) {
   constexpr int batch = sizeof(D) <= 8 ? 8 : 4;
   constexpr int run = batch * warp_threads;
   // A gap after each round of the banks, or rows of one even length would all meet in few of them.
@@ -71,7 +62,7 @@ __device__ D multiply_stretch(const ProductRows<D>& a, const D* x, D* y, Weights
     }
 #pragma unroll
     for (int b = 0; b < batch; ++b) {
-      if (first + b * warp_threads + lane < end) columns[b] = indices.checked(columns[b]);
+      if (first + b * warp_threads + lane < end) columns[b] = guard.checked(columns[b]);
       values[b] = values[b] * (columns[b] >= 0 ? load_constant(x + columns[b]) : D{});
     }
 #pragma unroll
@@ -79,13 +70,13 @@ __device__ D multiply_stretch(const ProductRows<D>& a, const D* x, D* y, Weights
     __syncwarp();
     for (;; row_end = end_of(row + lane)) {
       const bool finishes = row_end <= end;
-      const D old = finishes ? weights.old(y + row + lane) : D{};
+      const D old = finishes ? guard.old(y + row + lane, weights) : D{};
       const int stop = min(row_end, end);
       const int before = __shfl_up_sync(whole_warp, stop, 1);
       D sum = sum_ranges((lane == 0 ? done : before) - first, stop - first,
                          [&](int at) { return product(at); });
       if (lane == 0) sum = unfinished + sum;
-      if (finishes) y[row + lane] = weights.blend(sum, old);
+      if (finishes) y[row + lane] = weights.blend(sum, guard.keep(row + lane, old, weights));
       const int finished = __popc(__ballot_sync(whole_warp, finishes));
       row += finished;
       done = __shfl_sync(whole_warp, stop, warp_threads - 1);
@@ -169,14 +160,14 @@ __device__ int rows_before(const ProductRows<D>& a, Index position) {
 
 // y = α·A·x + β·y, but for the sum of the row that each share leaves unfinished. A warp has one
 // share of the path. Bound as above.
-template <class D, class Indices>
+template <class D, class Guard>
 __global__ void __launch_bounds__(product_threads)
     multiply_along_path(ProductRows<D> a, const D* x, D* y, Weights<D> weights, PathShares shares,
-                        Carry* carries, D* left_over, Indices indices) {
+                        Carry* carries, D* left_over, Guard guard) {
   admit_next_kernel();
   const Index share = thread_in_grid() / warp_threads;
   if (share >= shares.count()) return;
-  if (indices.has_failed()) {
+  if (guard.must_stop()) {
     if (lane_in_warp() == 0) carries[share] = {};
     return;
   }
@@ -193,12 +184,12 @@ __global__ void __launch_bounds__(product_threads)
   }
   const D unfinished =
       multiply_stretch(a, x, y, weights, {first_row, static_cast<int>(from - first_row)},
-                       {row, static_cast<int>(to - row)}, indices);
+                       {row, static_cast<int>(to - row)}, guard);
   if (lane_in_warp() == 0) left_over[share] = unfinished;
 }
 
 /// For rows of any lengths.
-template <class D, class Indices>
+template <class D, class Guard>
 class PathProduct {
  public:
   PathProduct(Cuda& cuda, Index rows, Index entries)
@@ -210,15 +201,15 @@ class PathProduct {
   }
 
   void run(ProductRows<D> a, const D* x, D* y, Weights<D> weights, D* left_over,
-           Indices indices) const {
+           Guard guard) const {
     const Index count = shares_.count();
     auto* const carries = reinterpret_cast<Carry*>(left_over + count);
-    if constexpr (std::same_as<Indices, Trusted>) {
+    if constexpr (std::same_as<Guard, Unguarded>) {
       launch_layers<kernel>(cuda_, count * warp_threads, 1, a, x, y, weights, shares_, carries,
-                            left_over, indices);
+                            left_over, guard);
     } else {
       launch_early<kernel>(cuda_, count * warp_threads, a, x, y, weights, shares_, carries,
-                           left_over, indices);
+                           left_over, guard);
     }
     if (count == 1) return;
     launch_early<add_carries<D>>(cuda_, count, carries, view<const D>(left_over, count, 1),
@@ -226,7 +217,7 @@ class PathProduct {
   }
 
  private:
-  static constexpr auto kernel = multiply_along_path<D, Indices>;
+  static constexpr auto kernel = multiply_along_path<D, Guard>;
 
   Cuda& cuda_;
   PathShares shares_;
@@ -234,7 +225,7 @@ class PathProduct {
 
 template <class D>
 void spmv_along_path(Cuda& cuda, ProductRows<D> a, const D* x, D* y, Weights<D> weights) {
-  const PathProduct<D, Trusted> product(cuda, a.rows, a.entries);
+  const PathProduct<D, Unguarded> product(cuda, a.rows, a.entries);
   product.run(a, x, y, weights, cuda.workspace<D>(product.room()), {});
 }
 
