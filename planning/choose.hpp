@@ -68,9 +68,7 @@ class Routes {
       consider(gpu);
       return *best;
     }
-    if (planner_.gpus() == 0) {
-      gpu.reset();
-    } else {
+    if (planner_.gpus() > 0) {
       consider(gpu);
       if (!gpu || !in_place || call.tasks_may_win) {
         // A route that has never run would otherwise be tried just for that.

@@ -72,7 +72,7 @@ class GemmRoutes final : public Routes<GemmPlan> {
   /// With a block of C for each member of the team, unless the call is too short to share, or so
   /// long that it would not feel the workers' waking.
   [[nodiscard]] GemmPlan direct() const override {
-    constexpr double least_piece = 4e-6;
+    constexpr double least_piece = 6e-6;
     constexpr double hand_over = 4e-6;
     const double serial = planner_.prior(kernel_, Processor::cpu, cost(size_));
     const double cores = real_of(planner_.cores());

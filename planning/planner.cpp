@@ -28,20 +28,20 @@ Index Planner::cores() const {
   return limits_.one_core ? 1 : machine_.cores;
 }
 
-Index Planner::gpus_by(runtime::Look look) const {
+Index Planner::gpus() const {
   if (machine_.gpus == 0 || placement_ == Placement::cpu) return 0;
   using enum runtime::Look;
-  if (cores() > 0 &&
-      !outlook(limits_.takes_full_gpu ? at_driver : look).is_worth_trying(limits_.takes_full_gpu))
+  if (cores() > 0 && !outlook(limits_.takes_full_gpu ? at_driver : at_memory_too)
+                          .is_worth_trying(limits_.takes_full_gpu))
     return 0;
   return limits_.gpus != 0 ? std::popcount(limits_.gpus) : machine_.gpus;
 }
 
 bool Planner::has_gpu_scratch(double bytes) const {
   using enum runtime::Look;
-  constexpr double always_there = 4 << 20;  // See `GpuMemory::scratch`.
+  constexpr double little = 4 << 20;  // See `GpuMemory::scratch`.
   return 16 * bytes <=
-         real_of(outlook(bytes <= always_there ? at_recent_memory : at_memory_too).capacity);
+         real_of(outlook(bytes <= little ? at_recent_memory : at_memory_too).capacity);
 }
 
 bool Planner::allows(const Kernel& kernel, Processor processor, const Cost& cost) const {
@@ -89,9 +89,7 @@ double Planner::copy_inline(MemoryKind kind, double bytes) const {
   if (kind == MemoryKind::device) return 0;
   // Beyond these sizes, overlapping the copies and staging them on many threads both pay.
   const double most = kind == MemoryKind::pinned ? 32 << 20 : 8 << 20;
-  if (kind == MemoryKind::managed || bytes > most ||
-      64 * bytes > real_of(outlook(runtime::Look::at_recent_memory).capacity))
-    return HUGE_VAL;
+  if (kind == MemoryKind::managed || bytes > most || 64 * bytes > gpu_capacity()) return HUGE_VAL;
   const double packed_per_second = std::max(12e9, 5e9 * real_of(machine_.cores));
   const double on_bus = copy(perfmodels::Link::pinned_to_gpu, bytes);
   return kind == MemoryKind::pinned ? on_bus : std::max(on_bus, bytes / packed_per_second);

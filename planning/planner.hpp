@@ -44,12 +44,10 @@ class Planner {
 
   /// The workers that this call may use.
   [[nodiscard]] Index cores() const;
-  [[nodiscard]] Index gpus() const { return gpus_by(runtime::Look::at_memory_too); }
+  [[nodiscard]] Index gpus() const;
   [[nodiscard]] Index numa_nodes() const { return machine_.numa_nodes; }
   /// For a call whose data is small, or lies in device memory.
-  [[nodiscard]] bool may_drive_gpu_directly() const {
-    return machine_.gpus == 1 && gpus_by(runtime::Look::at_recent_memory) == 1;
-  }
+  [[nodiscard]] bool may_drive_gpu_directly() const { return gpus() == 1 && machine_.gpus == 1; }
   /// Whether such a call may ask for so much working memory.
   [[nodiscard]] bool has_gpu_scratch(double bytes) const;
   [[nodiscard]] bool has_workers() const { return machine_.has_workers; }
@@ -104,7 +102,6 @@ class Planner {
   /// Taken once, so that a plan keeps to one answer.
   [[nodiscard]] const runtime::GpuOutlook& outlook(
       runtime::Look look = runtime::Look::at_driver) const;
-  [[nodiscard]] Index gpus_by(runtime::Look look) const;
   [[nodiscard]] double copy(perfmodels::Link link, double bytes) const;
 
   Machine machine_;

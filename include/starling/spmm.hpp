@@ -6,7 +6,7 @@
 
 namespace starling {
 
-/// Y = α·A·X + β·Y. With β = 0, Y is not read; with α = 0, X and the values of A do not matter.
+/// Y = α·A·X + β·Y. With β = 0, Y's values do not matter; with α = 0, nor do those of X and A.
 template <Scalar T>
 STARLING_API Report spmm(std::type_identity_t<T> alpha, const CsrView<T>& a,
                          std::type_identity_t<View<const T>> x, std::type_identity_t<T> beta,

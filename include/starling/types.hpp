@@ -82,7 +82,7 @@ class STARLING_API Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Misuse. The message names the argument, and nothing has been written.
+/// Misuse. The message names the argument, and the arrays are as they were.
 class STARLING_API ArgumentError : public Error {
  public:
   using Error::Error;

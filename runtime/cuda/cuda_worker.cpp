@@ -88,7 +88,11 @@ void Cuda::side_by_side(Index count, const std::function<void(Index)>& step) {
 
 void* Cuda::grow(Workspace& workspace, Index bytes) {
   constexpr Index kept_bytes = Index{32} << 20;
-  if (bytes > std::max(kept_bytes, workspace.borrowed_bytes)) {
+  // On a nearly full GPU, a small request can still be borrowed.
+  if (void* made = nullptr; !workspace.kept && !workspace.borrowed && bytes <= kept_bytes &&
+                            succeeded(cudaMalloc(&made, kept_bytes)))
+    workspace.kept.reset(made);
+  if (bytes > std::max(workspace.kept ? kept_bytes : 0, workspace.borrowed_bytes)) {
     if (workspace.borrowed) check(cudaStreamSynchronize(stream_));
     workspace.borrowed_bytes = 0;
     workspace.borrowed.reset();
@@ -97,11 +101,7 @@ void* Cuda::grow(Workspace& workspace, Index bytes) {
     });
     workspace.borrowed_bytes = bytes;
   }
-  if (workspace.borrowed) return workspace.borrowed.get();
-  if (!workspace.kept) {
-    create(workspace.kept, [](void** made) { return cudaMalloc(made, kept_bytes); });
-  }
-  return workspace.kept.get();
+  return workspace.borrowed ? workspace.borrowed.get() : workspace.kept.get();
 }
 
 Index Cuda::spare_bytes() const { return memory_.spare_bytes(spare_workspace_.borrowed_bytes); }

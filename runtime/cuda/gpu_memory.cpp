@@ -51,9 +51,7 @@ GpuMemory::GpuMemory(int node, Index ranks)
 }
 
 GpuMemory::~GpuMemory() {
-  for (const Spare& spare : spares_) {
-    if (spare.memory != nullptr) release(spare.memory, spare.bytes);
-  }
+  release_spares();
   if (!trimmer_.joinable()) return;
   {
     const std::lock_guard lock(mutex_);
@@ -157,7 +155,9 @@ std::byte* GpuMemory::scratch(Index bytes) {
     if (spare != spares_.end()) return std::exchange(*spare, {}).memory;
   }
   std::byte* const memory = bytes <= 4 * mebibyte ? allocate_from(small_, bytes) : nullptr;
-  return memory != nullptr ? memory : require(bytes);
+  if (memory != nullptr) return memory;
+  if (bytes <= 4 * mebibyte) release_spares();
+  return require(bytes);
 }
 
 void GpuMemory::return_scratch(std::byte* memory, Index bytes) noexcept {
@@ -168,6 +168,14 @@ void GpuMemory::return_scratch(std::byte* memory, Index bytes) noexcept {
     std::swap(leaving, empty != spares_.end() ? *empty : spares_[next_spare_++ % spares_.size()]);
   }
   if (leaving.memory != nullptr) release(leaving.memory, leaving.bytes);
+}
+
+void GpuMemory::release_spares() noexcept {
+  const std::lock_guard lock(spares_mutex_);
+  for (Spare& spare : spares_) {
+    if (spare.memory != nullptr) release(spare.memory, spare.bytes);
+    spare = {};
+  }
 }
 
 Index GpuMemory::room_under_cap() const {
@@ -217,6 +225,7 @@ void GpuMemory::release(std::byte* memory, Index bytes) noexcept {
 }
 
 void GpuMemory::trim() noexcept {
+  release_spares();
   if (!large_) return;
   const InContext ours(context_);
   for (cudaMemPool_t pool : {small_.get(), large_.get()}) succeeded(cudaMemPoolTrimTo(pool, 0));

@@ -47,7 +47,7 @@ class GpuMemory : Immovable {
   [[nodiscard]] bool has_room_for_tile(Index bytes) const;
 
   /// As `require` and `release`. Small blocks are kept for the next call, which would feel the
-  /// microseconds that a pool takes for each. A few mebibytes can be had even on a full GPU.
+  /// microseconds that a pool takes for each. Up to 4 MiB come from the pool that stays mapped.
   std::byte* scratch(Index bytes);
   void return_scratch(std::byte* memory, Index bytes) noexcept;
 
@@ -70,6 +70,7 @@ class GpuMemory : Immovable {
 
   [[nodiscard]] Index room_under_cap() const;
   std::byte* allocate_from(const Pool& pool, Index bytes) noexcept;
+  void release_spares() noexcept;
   void make_pools();
   void trim_when_idle();
 

@@ -6,7 +6,7 @@
 namespace starling::runtime {
 
 /// Asking what memory is free takes tens of microseconds. Without that, only `delay` and `fault`
-/// are up to date. A call that needs little memory can do with an answer of the last 20 ms.
+/// are up to date. A call that needs only a little scratch can do with an answer of the last 20 ms.
 enum class Look { at_driver, at_recent_memory, at_memory_too };
 
 /// Of several GPUs, the worst.

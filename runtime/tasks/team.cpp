@@ -13,7 +13,9 @@ namespace {
 constexpr int spins_before_yielding = 256;
 // About what it costs to wake the team.
 constexpr double seconds_between_close_jobs = 200e-6;
-constexpr double seconds_between_close_calls = 5e-3;
+// Members poll for so many times as long as the shared jobs took, up to a limit.
+constexpr double polling_factor = 20;
+constexpr double longest_polling = 5e-3;
 
 std::atomic<int> jobs_running = 0;
 
@@ -116,9 +118,9 @@ void Team::share(Index pieces, const std::function<void(Index)>& body) {
     for (Index piece = 0; piece < pieces; ++piece) body(piece);
     return;
   }
-  awake_until_ = now() + seconds_between_close_calls;
+  const int members = narrow(std::min<Index>(pieces, size()));
   try {
-    start_members(narrow(std::min<Index>(pieces, size())));
+    start_members(members);
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer members will do
   }
   failed_.clear();
@@ -127,14 +129,18 @@ void Team::share(Index pieces, const std::function<void(Index)>& body) {
   ++pieces_.job;
   pieces_.next = 0;
   pieces_.is_open = true;
+  most_sleepers_ = narrow(std::ssize(threads_)) + 1 - members;
   ++shared_jobs_;
   wake_one();
+  const double start = now();
 
   take_pieces(0);
   // A helper counts itself before it looks, so it is either waited for or finds the job closed.
   pieces_.is_open = false;
   spin_until([&] { return pieces_.helpers == 0; });
-  awake_until_ = now() + seconds_between_close_calls;
+  const double end = now();
+  awake_until_ = std::min(std::max(awake_until_.load(), end) + polling_factor * (end - start),
+                          end + longest_polling);
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
 }
 
@@ -153,7 +159,7 @@ void Team::take_pieces(int rank) noexcept {
 }
 
 void Team::wake_one() {
-  if (sleepers_ == 0) return;
+  if (sleepers_ <= std::max(most_sleepers_.load(), 0)) return;
   { const std::lock_guard lock(mutex_); }
   work_came_.notify_one();
 }

@@ -56,7 +56,7 @@ class Team : Immovable {
 
   /// Calls `body` once for each piece, on the calling thread and on the members that come in time.
   /// It waits for no member to wake, and works alone while the team has another job. The members
-  /// then stay awake for 5 ms, since waking them takes as long as many a call.
+  /// then stay awake for up to 5 ms, since waking them takes as long as many a call.
   void share(Index pieces, const std::function<void(Index)>& body);
   /// Ends that wait, for when others need the cores.
   void dismiss() { awake_until_ = 0; }
@@ -106,6 +106,7 @@ class Team : Immovable {
   alignas(unshared_alignment) std::atomic<Index> shared_jobs_ = 0;
   std::atomic<double> awake_until_ = 0;
   std::atomic<int> sleepers_ = 0;
+  std::atomic<int> most_sleepers_ = 0;  // That the last shared job could do without.
 
   std::mutex mutex_;
   std::condition_variable work_came_;

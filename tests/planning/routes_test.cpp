@@ -66,6 +66,33 @@ TEST_P(OnHopper, TheGpuGetsAllOfALargeCall) {
   }
 }
 
+TEST_P(OnHopper, LongTallAndWideProductsKeepTheCoresBusy) {
+  for (const Index length : {6000, 60'000, 6'000'000}) {
+    for (const algorithms::Box size :
+         {algorithms::Box{48, 48, length}, {length, 48, 48}, {48, length, 48}}) {
+      const GemmPlan plan =
+          plan_gemm<double>(machine_.planner(Placement::cpu),
+                            {size, pageable, pageable, pageable, true, {}, true, true});
+      const std::optional<runtime::TileShape> block = plan.schedule.team_block;
+      const Index busy = block ? divide_up(size.i, block->rows) * divide_up(size.j, block->columns)
+                               : plan.schedule.workers;
+      EXPECT_GE(busy, 12) << size.i << " x " << size.j << " x " << size.k;
+      EXPECT_LE(busy, 14);
+    }
+  }
+}
+
+TEST_P(OnHopper, AShortProductLeavesTheCoresOnceTheyHaveProvedSlow) {
+  const auto plan = [&] { return gemm_on(machine_.planner(), 200, pinned); };
+  const GemmPlan first = plan();
+  ASSERT_EQ(first.route, Route::direct);
+  machine_.models().learn(first.estimate, 2.9 * first.estimate.seconds);
+  EXPECT_EQ(plan().route, Route::direct) << "a first call says little";
+  for (int call = 0; call < 2; ++call)
+    machine_.models().learn(first.estimate, 3.9 * first.estimate.seconds);
+  EXPECT_EQ(plan().route, Route::resident);
+}
+
 TEST_P(OnHopper, DataOnTheGpuStaysThere) {
   for (const Index n : {16, 256, 1024}) {
     EXPECT_THAT(dense_routes(machine_.planner(), n, device), Each(Route::resident));

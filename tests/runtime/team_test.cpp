@@ -107,6 +107,17 @@ TEST(Team, WakesToHelpAndPassesOnAHelpersFailure) {
   }
 }
 
+TEST(Team, PollsOnlyBrieflyAfterBriefJobs) {
+  Team team(4, {});
+  team.share(4, [](Index /*piece*/) {});
+  const std::clock_t before = std::clock();
+  for (int job = 0; job < 40; ++job) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    team.share(2, [](Index /*piece*/) {});
+  }
+  EXPECT_LT(std::clock() - before, CLOCKS_PER_SEC / 10);
+}
+
 TEST(Team, WorksOnOneCore) {
   const int cpu = sched_getcpu();
   Team team(4, runtime::Affinity({cpu}));

@@ -193,8 +193,9 @@ std::set<std::string> codelet_names() {
 void expect_every_codelet_in(const json& models) {
   std::set<std::string> missing = codelet_names();
   ASSERT_GT(missing.size(), 40);
-  // Only the caller has the first two, and the last runs only among several ranks.
-  for (const char* name : {"callers_gemm", "callers_preconditioner", "fold_sums"})
+  // Only the caller has the first two, the third runs only among several ranks, and nothing is
+  // decided by the time of the last.
+  for (const char* name : {"callers_gemm", "callers_preconditioner", "fold_sums", "checked_spmv"})
     missing.erase(name);
   if (system_info().cuda_workers == 0) {
     for (const char* name : {"factor_leaves", "factor_on_team", "sample_locality"})
