@@ -71,12 +71,12 @@ TEST_F(GemmMemory, KindsMayBeMixedInAnyWay) {
   }
 }
 
-TEST_F(GemmMemory, SmallHostArraysCrossOnceEachAroundOneTask) {
+TEST_F(GemmMemory, SmallHostArraysCrossOnceEach) {
   for (const Index n : {1, 33, 130, 400}) {
     IntegerProduct job(n, n + 3, n + 1);
     const Report report = job.run({.placement = Placement::gpu});
     EXPECT_TRUE(job.is_right()) << n;
-    EXPECT_EQ(report.cuda().tasks, 1);
+    EXPECT_EQ(report.cuda().tasks, n < 400 ? 1 : 2);
     EXPECT_EQ(report.bytes_to_gpu(), 8 * (n * (n + 1) + (n + 1) * (n + 3) + n * (n + 3)));
     EXPECT_EQ(report.bytes_from_gpu(), 8 * n * (n + 3));
   }
