@@ -11,13 +11,14 @@
 namespace starling::bench {
 namespace {
 
-using Complex = std::complex<double>;
+using ComplexEntry = std::complex<double>;
 
 /// That part of a square matrix in host memory, times x.
-std::vector<Complex> part_times(const Buffer<double>& a, Part part, const std::vector<Complex>& x) {
+std::vector<ComplexEntry> part_times(const Buffer<double>& a, Part part,
+                                     const std::vector<ComplexEntry>& x) {
   const Index n = std::ssize(x);
-  const View<Complex> entries = view(reinterpret_cast<Complex*>(a.data()), n, n);
-  std::vector<Complex> y = part == Part::unit_lower ? x : std::vector<Complex>(n);
+  const View<ComplexEntry> entries = view(reinterpret_cast<ComplexEntry*>(a.data()), n, n);
+  std::vector<ComplexEntry> y = part == Part::unit_lower ? x : std::vector<ComplexEntry>(n);
   const auto add_rows = [&](Index begin, Index end) {
     for (Index j = 0; j < n; ++j) {
       const Index first = part == Part::unit_lower ? std::max(begin, j + 1) : begin;
@@ -29,7 +30,7 @@ std::vector<Complex> part_times(const Buffer<double>& a, Part part, const std::v
   return y;
 }
 
-std::vector<double> reals_of(const std::vector<Complex>& x) {
+std::vector<double> reals_of(const std::vector<ComplexEntry>& x) {
   const auto* const first = reinterpret_cast<const double*>(x.data());
   return {first, first + 2 * x.size()};
 }
@@ -39,17 +40,17 @@ std::vector<double> reals_of(const std::vector<Complex>& x) {
 Race race_complex_lu(const Setting& setting) {
   const Index n = setting.n;
   const auto order = static_cast<double>(n);
-  check_fits(2 * order * order * sizeof(Complex));
+  check_fits(2 * order * order * sizeof(ComplexEntry));
   const auto original = Buffer<double>::random(setting.where, 2 * n * n, 1);
   const Buffer<double> a(setting.where, original.size());
   std::vector<int> pivots(n);
 
   // L·(U·v) must be P·(A·v).
   const std::vector<double> probe = example::random_vector(n, 2);
-  const std::vector<Complex> v(probe.begin(), probe.end());
-  const std::vector<Complex> image = part_times(original.on_host(), Part::all, v);
+  const std::vector<ComplexEntry> v(probe.begin(), probe.end());
+  const std::vector<ComplexEntry> image = part_times(original.on_host(), Part::all, v);
   const auto error = [&] {
-    std::vector<Complex> expected = image;
+    std::vector<ComplexEntry> expected = image;
     for (Index i = 0; i < n; ++i) std::swap(expected[i], expected.at(pivots[i] - 1));
     const Buffer<double> factors = a.on_host();
     return distance(
@@ -61,8 +62,9 @@ Race race_complex_lu(const Setting& setting) {
   Race race{.title = title("Complex LU", setting, sizeof(double)),
             .flops = 8 * order * order * order / 3};
   const auto starling = [&](Placement placement) {
-    const LuFactors<Complex> factors = lu(view(reinterpret_cast<Complex*>(a.data()), n, n),
-                                          {.tile = setting.tile, .placement = placement});
+    const LuFactors<ComplexEntry> factors =
+        lu(view(reinterpret_cast<ComplexEntry*>(a.data()), n, n),
+           {.tile = setting.tile, .placement = placement});
     std::ranges::copy(factors.pivots(), pivots.begin());
     return std::vector{factors.report()};
   };
