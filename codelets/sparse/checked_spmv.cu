@@ -99,15 +99,16 @@ void CheckedSpmv<T, Start>::cuda(Cuda& cuda, View<const Start> starts,
   check_starts<<<Verdicts::blocks, 1024, 0, cuda.stream()>>>(starts, base, values.rows + base,
                                                              narrowed, verdicts);
   check(cudaGetLastError());
-  along_path.run({.starts = is_wide ? narrowed : reinterpret_cast<const std::int32_t*>(starts.data),
-                  .columns = columns.data,
-                  .values = on_device(values).data,
-                  .rows = narrow(y.rows),
-                  .entries = narrow(values.rows),
-                  .base = base,
-                  .origin = base},
-                 on_device(x).data, on_device(y).data, {on_device(alpha), on_device(beta)}, room,
-                 {verdicts, saved, static_cast<unsigned>(x.rows)});
+  const ProductRows<D> rows{
+      .starts = is_wide ? narrowed : reinterpret_cast<const std::int32_t*>(starts.data),
+      .columns = columns.data,
+      .values = on_device(values).data,
+      .rows = narrow(y.rows),
+      .entries = narrow(values.rows),
+      .base = base,
+      .origin = base};
+  along_path.run(rows, on_device(x).data, on_device(y).data, {on_device(alpha), on_device(beta)},
+                 room, {verdicts, saved, static_cast<unsigned>(x.rows)});
   launch_early<restore_if_bad<D>>(cuda, std::min<Index>(y.rows, 16384), verdicts, saved,
                                   on_device(y), is_bad.data);
 }
