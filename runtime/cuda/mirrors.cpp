@@ -142,14 +142,18 @@ void Mirrors::upload_in_pieces(const Mirror& mirror, cudaStream_t stream) {
   }
 }
 
-void Mirrors::copy_together(const Bytes& source, const Bytes& target) const {
+void Mirrors::copy_together(const Bytes& source, const Bytes& target) const noexcept {
   constexpr Index slice_bytes = Index{32} << 10;
   if (team_ == nullptr || source.size() <= 2 * slice_bytes) return copy_on_host(source, target);
   const Index width = divide_up(slice_bytes, source.height);
-  team_->share(divide_up(source.columns, width), [&](Index slice) {
-    copy_on_host(columns_of(source, slice * width, width),
-                 columns_of(target, slice * width, width));
-  });
+  try {
+    team_->share(divide_up(source.columns, width), [&](Index slice) {
+      copy_on_host(columns_of(source, slice * width, width),
+                   columns_of(target, slice * width, width));
+    });
+  } catch (...) {  // No memory for a thread.
+    copy_on_host(source, target);
+  }
 }
 
 }  // namespace starling::runtime

@@ -41,7 +41,7 @@ class Mirrors : Immovable {
   static bool copy_directly(Mirror& mirror, const Bytes& source, const Bytes& target,
                             cudaStream_t stream);
   void upload_in_pieces(const Mirror& mirror, cudaStream_t stream);
-  void copy_together(const Bytes& source, const Bytes& target) const;
+  void copy_together(const Bytes& source, const Bytes& target) const noexcept;
 
   GpuMemory& memory_;
   Team* team_;
