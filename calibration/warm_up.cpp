@@ -1,6 +1,7 @@
 // `Runtime::warm_up`: the calibration's workloads, once each at a few sizes.
 #include <cmath>
 
+#include <starling/gemm.hpp>
 #include <starling/qr.hpp>
 
 #include "api/call.hpp"
@@ -17,6 +18,11 @@ void run_each_workload(Index bytes, Placement placement) {
   for (const Workload<T>& each : workloads<T>()) {
     for (auto size = static_cast<Index>(each.first_size); std::isfinite(each.run(arrays, size));)
       size *= 4;
+  }
+  // The largest arrays that the calling thread copies need the largest pinned buffer.
+  if (constexpr Index n = 1024; std::same_as<T, double> && n * n <= arrays.size) {
+    const View<T> a = view(arrays.random, n, n);
+    gemm(1, a, a, 1, view(arrays.second, n, n), {.placement = placement});
   }
   // Only a matrix that is not of full rank reaches QR's other kind of panel.
   for (Index n = 16; n <= 1024 && n * n <= arrays.size; n *= 4) {
