@@ -41,11 +41,18 @@ Process* this_process = nullptr;
                  });
 }
 
+// Without the handler above, a child still holds its parent's engine, but none of the threads.
+std::shared_ptr<Engine> unless_inherited(std::shared_ptr<Engine> engine) {
+  if (engine && engine->was_inherited())
+    throw Error("Starling cannot be called in a child that skipped the fork handlers: use fork()");
+  return engine;
+}
+
 // Null if none runs, and then StarPU is free to be started.
 std::shared_ptr<Engine> running_engine(Process& state, std::unique_lock<std::mutex>& lock) {
   std::shared_ptr<Engine> engine;
   state.stopped.wait(lock, [&] { return (engine = state.engine.lock()) || !state.engine_exists; });
-  return engine;
+  return unless_inherited(std::move(engine));
 }
 
 // An engine that is never stopped must be idle before OpenBLAS and CUDA are torn down.
@@ -93,7 +100,7 @@ std::shared_ptr<Engine> engine_if_running() {
   Process& state = *this_process;
   if (!state.engine_exists) return nullptr;  // Without waiting for a start.
   const std::lock_guard lock(state.mutex);
-  return state.engine.lock();
+  return unless_inherited(state.engine.lock());
 }
 
 // It would wait for tasks that may need this very worker.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <starpu.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -47,7 +48,7 @@ namespace {
 
 Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& backend,
                const NodePartition& share)
-    : process_(process_id()), is_under_ulimit_(std::isfinite(room_under_ulimit())) {
+    : process_(getpid()), is_under_ulimit_(std::isfinite(room_under_ulimit())) {
   perfmodels::Hardware hardware;
   info_.libraries = {StarpuSession::library(), Topology::library(), backend.blas_library()};
   if (options) {
@@ -245,7 +246,7 @@ void Engine::stop() noexcept {
   session_.reset();
 }
 
-bool Engine::was_inherited() const { return process_ != process_id(); }
+bool Engine::was_inherited() const { return process_ != getpid(); }
 
 bool Engine::allows(Processor processor, Placement placement) const {
   if (processor == Processor::cuda) return !gpus_.empty() && placement != Placement::cpu;

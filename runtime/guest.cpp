@@ -1,25 +1,11 @@
 #include "runtime/guest.hpp"
 
 #include <dlfcn.h>
-#include <pthread.h>
-#include <unistd.h>
 #include <unwind.h>
 
 #include <string_view>
 
 namespace starling::runtime {
-namespace {
-
-int known_process_id = 0;
-
-[[gnu::constructor(101)]] void follow_process_id() {
-  known_process_id = getpid();
-  pthread_atfork(nullptr, nullptr, [] { known_process_id = getpid(); });
-}
-
-}  // namespace
-
-int process_id() { return known_process_id; }
 
 bool holds_loader_lock() {
   const auto look_at = [](_Unwind_Context* frame, void* found) {

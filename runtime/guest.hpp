@@ -25,9 +25,6 @@ class NoSignals : Immovable {
   sigset_t callers_{};
 };
 
-/// `getpid` without the system call, which the shortest calls would feel.
-int process_id();
-
 /// Whether this thread runs a library's constructor or destructor for `dlopen` or `dlclose`. It
 /// then holds the loader's lock, and must not wait for a thread that needs the loader, as those
 /// that start hwloc, CUDA and cuBLAS do. Slow: it reads the stack.

@@ -1,11 +1,11 @@
 #include "runtime/tasks/ledger.hpp"
 
-#include "runtime/guest.hpp"
+#include <unistd.h>
 
 namespace starling::runtime {
 
 Ledger::Ledger(double started, MemoryKind memory)
-    : started_(started), process_(process_id()), totals_{.memory = memory} {}
+    : started_(started), process_(getpid()), totals_{.memory = memory} {}
 
 void Ledger::add_work(perfmodels::Processor processor, double flops, double seconds,
                       double emulated_flops) {
@@ -99,7 +99,7 @@ void Ledger::check() {
 }
 
 Totals Ledger::wait() {
-  if (!done() && process_ != process_id())
+  if (!done() && process_ != getpid())
     throw Error("a call from before a fork cannot end in the child");
   std::unique_lock lock(mutex_);
   progress_.wait(lock, [&] { return closed_ && unfinished_ == 0; });

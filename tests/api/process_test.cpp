@@ -28,6 +28,27 @@ TEST(Process, AForkedChildCanMakeItsOwnMatrices) {
   });
 }
 
+#if __GLIBC_PREREQ(2, 34)
+TEST(Process, AChildThatSkippedTheForkHandlersIsRefused) {
+  in_new_process([] {
+    const Matrix<double> parents(2, 2);
+    ASSERT_TRUE(multiplies());
+    const pid_t child = _Fork();
+    if (child == 0) {
+      alarm(20);
+      EXPECT_THROW(static_cast<void>(parents.to_vector()), Error);
+      EXPECT_THROW(multiplies(), Error);
+      EXPECT_THROW(Runtime{}, Error);
+      EXPECT_THROW(starling::wait(), Error);
+      _exit(testing::Test::HasFailure() ? 1 : 0);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+  });
+}
+#endif
+
 TEST(Process, MayExitWhileTasksRun) {
   in_new_process([] {
     static auto* const never_destroyed =
