@@ -7,10 +7,12 @@
 #include <cmath>
 #include <fstream>
 
-#include "support/xml_text.hpp"
+#include "support/svg_text.hpp"
 
 namespace starling::bench {
 namespace {
+
+using support::label;
 
 constexpr int panels_across = 4;
 constexpr int panel_width = 220;
@@ -32,11 +34,6 @@ const char* colour_of(Where where) {
 double height_of(double factor) {
   const double power = std::clamp<double>(std::log2(factor), lowest, highest);
   return axes_top + axes_height * (highest - power) / (highest - lowest);
-}
-
-std::string label(double x, double y, const char* anchor, std::string_view text) {
-  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor,
-                     support::xml_text(text));
 }
 
 std::string factor_axis() {

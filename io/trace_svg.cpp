@@ -8,10 +8,12 @@
 #include <string>
 
 #include "io/trace_formats.hpp"
-#include "support/xml_text.hpp"
+#include "support/svg_text.hpp"
 
 namespace starling::io {
 namespace {
+
+using support::label;
 
 using runtime::Interval;
 using runtime::Timeline;
@@ -142,11 +144,6 @@ std::vector<Bar> bars_of(const std::vector<Interval>& intervals, const Axis& axi
     ++bar.count;
   }
   return bars;
-}
-
-std::string label(double x, double y, std::string_view anchor, std::string_view text) {
-  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\">{}</text>\n", x, y, anchor,
-                     support::xml_text(text));
 }
 
 std::string box(double x, double y, double width, double height, std::string_view style,

@@ -31,7 +31,7 @@ Range entries_of(const CsrSource<T>& source, Range rows, Index begin) {
   const Index last = rows.first + rows.size;
   const Index end = last == source.view.rows ? source.entries : source.start_of(last);
   if (end < begin || end > source.entries) {
-    source.count_entries();
+    source.count_entries();  // Refuses a bad first or last start, so that the search ends.
     Index row = rows.first;
     while (source.start_of(row + 1) >= source.start_of(row) &&
            source.start_of(row + 1) <= source.entries) {
@@ -60,7 +60,7 @@ Index row_of_entry(const CsrSource<T>& source, Range rows, Index entry) {
 template <Scalar T>
 void refuse_if_bad(const CsrSource<T>& source, Range rows, const Findings& found) {
   if (found.bad_start != Findings::none) {
-    source.count_entries();
+    source.count_entries();  // Has the better message, if the first or last start is to blame.
     refuse_starts(source, rows.first + found.bad_start);
   }
   if (found.bad_entry != Findings::none) {
