@@ -49,8 +49,4 @@ __device__ void finish_fragments(const PlaneProducts& job, int plane, int down, 
   }
 }
 
-__device__ inline unsigned shared_address(const void* pointer) {
-  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
-}
-
 }  // namespace starling::codelets::emulation

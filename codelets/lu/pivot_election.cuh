@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codelets/lu/pivot_claim.cuh"
+#include "codelets/support/cluster.cuh"
 #include "codelets/support/mailbox.cuh"
 
 namespace starling::codelets::leaf {
@@ -107,47 +108,32 @@ struct InCluster {
 #if __CUDA_ARCH__ >= 900 && STARLING_HAS_CLUSTERS
   __device__ void open() const {
     if (gridDim.x == 1) return;
-    if (threadIdx.x < 2) {
-      asm volatile(
-          "mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(address_of(inbox().barriers + threadIdx.x))
-          : "memory");
-    }
+    if (threadIdx.x < 2) barrier_of(threadIdx.x).reset(1);
     close();
   }
 
   __device__ void close() const {
-    if (gridDim.x > 1) asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+    if (gridDim.x > 1) hopper::synchronize_cluster();
   }
 
   __device__ const Offer<D>& elect(const Offer<D>& own, unsigned column) const {
     constexpr unsigned bytes = sizeof(Offer<D>);
     Offer<D>* const offers = inbox().offers[column % 2];
-    const unsigned barrier = address_of(inbox().barriers + column % 2);
+    const hopper::Barrier barrier = barrier_of(column % 2);
     if (const unsigned lane = threadIdx.x % warp_threads; lane < bytes / sizeof(ulonglong2)) {
       const ulonglong2 part = reinterpret_cast<const ulonglong2*>(&own)[lane];
-      const unsigned place = address_of(offers + blockIdx.x) + lane * sizeof(ulonglong2);
+      const unsigned place = shared_address(offers + blockIdx.x) + lane * sizeof(ulonglong2);
       for (unsigned block = threadIdx.x / warp_threads; block < gridDim.x;
            block += block_threads / warp_threads) {
         asm volatile(
             "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v2.b64 "
             "[%0], {%1, %2}, [%3];" ::"r"(in_block(place, block)),
-            "l"(part.x), "l"(part.y), "r"(in_block(barrier, block))
+            "l"(part.x), "l"(part.y), "r"(in_block(barrier.address, block))
             : "memory");
       }
     }
-    if (threadIdx.x == block_threads - 1) {
-      asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier),
-                   "r"(gridDim.x * bytes)
-                   : "memory");
-    }
-    for (unsigned has_all = 0; has_all == 0;) {
-      asm volatile(
-          "{ .reg .pred p; mbarrier.try_wait.parity.acquire.cluster.shared::cta.b64 p, [%1], %2;"
-          "selp.u32 %0, 1, 0, p; }"
-          : "=r"(has_all)
-          : "r"(barrier), "r"(column / 2 % 2)
-          : "memory");
-    }
+    if (threadIdx.x == block_threads - 1) barrier.arrive_and_expect(gridDim.x * bytes);
+    barrier.wait_for_cluster(column / 2 % 2);
     return best_of(offers, gridDim.x);
   }
 
@@ -156,8 +142,8 @@ struct InCluster {
     extern __shared__ __align__(16) unsigned char shared[];
     return *reinterpret_cast<Inbox*>(shared);
   }
-  __device__ static unsigned address_of(const void* in_shared_memory) {
-    return static_cast<unsigned>(__cvta_generic_to_shared(in_shared_memory));
+  __device__ static hopper::Barrier barrier_of(unsigned round) {
+    return {shared_address(inbox().barriers + round)};
   }
   __device__ static unsigned in_block(unsigned address, unsigned block) {
     asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(block));

@@ -83,6 +83,10 @@ __device__ DeviceComplex<R> load_coherent(const DeviceComplex<R>* at) {
   return {__ldcg(&at->real), __ldcg(&at->imag)};
 }
 
+__device__ inline unsigned shared_address(const void* pointer) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+}
+
 __device__ inline Index thread_in_grid() {
   return static_cast<Index>(blockIdx.x) * blockDim.x + threadIdx.x;
 }
