@@ -30,9 +30,9 @@ void substitute_with(View<const T> a, View<T> b, TriangularForm form, Worker&...
 template <Scalar T>
 Cost Substitute<T>::cost(View<const T> a, View<T> b, TriangularForm /*form*/) {
   const double order = real_of(std::min(a.rows, a.columns));
-  // A GPU goes through one vector's steps four times as fast.
+  // A GPU goes through one vector's steps six times as fast.
   return {flops_per_product<T> * (real_of(a.rows) - order / 2) * order * real_of(b.columns),
-          bytes_of(a) + 2 * bytes_of(b), b.columns == 1 ? order / 4 : order};
+          bytes_of(a) + 2 * bytes_of(b), b.columns == 1 ? order / 6 : order};
 }
 
 template <Scalar T>

@@ -1,20 +1,18 @@
-// x = L⁻¹·x or U⁻¹·x for one vector, where cuBLAS passes every 32 rows through device memory.
+// A whole step of `Substitute` for one vector, where cuBLAS passes every 32 rows through device
+// memory.
 //
-// One thread block takes a triangle, and a thread a row. The warps solve with their diagonal blocks
-// in turn, while the later ones fetch their next 32 columns. U is taken from its last row up. Bound
-// by the chain of rows.
+// A thread takes a row, and works through it 32 columns at a time. A warp that comes to its
+// diagonal block solves with it, and hands those 32 unknowns to its own thread block in shared
+// memory, and to later ones in letters. U is taken from its last row up. Bound by the chain of
+// rows.
 #include <limits>
 
 #include "codelets/lu/substitute.hpp"
-#include "codelets/support/cublas.hpp"
 #include "codelets/support/kernel_support.cuh"
+#include "codelets/support/mailbox.cuh"
 
 namespace starling::codelets {
 namespace {
-
-/// So that two runs of 32 entries fit in a thread's registers.
-template <class R>
-constexpr int rows_in_block = 2048 / sizeof(R);
 
 template <class R>
 __device__ R solve_in_warp(const R (&row)[warp_threads], R diagonal, R x) {
@@ -39,85 +37,102 @@ __device__ R solve_in_warp(const R (&row)[warp_threads], R diagonal, R x) {
   });
 }
 
-/// Into the L2 cache, by all blocks but the first. One multiprocessor alone would wait for memory.
+/// A thread's way along its row, towards the diagonal.
 template <class R>
-__device__ void prefetch_triangle(View<const R> a, bool is_upper) {
-  constexpr int sector = 32 / sizeof(R);
-  const int sectors = (static_cast<int>(a.rows) + sector - 1) / sector;
-  for (int at = thread_in_grid() - blockDim.x; at < sectors * a.columns;
-       at += threads_in_grid() - blockDim.x) {
-    const int i = at % sectors * sector;
-    const int j = at / sectors;
-    if (is_upper ? i <= j : i + sector > j)
-      asm volatile("prefetch.global.L2 [%0];" ::"l"(&a(i, j)));
-  }
-}
+struct RowReader {
+  const R* start;
+  Index stride;
+  int length;        ///< The entries that multiply other unknowns.
+  int warps_length;  ///< The least in the warp.
 
-template <class R>
-__global__ void __launch_bounds__(rows_in_block<R>, 1)
-    solve_one_vector(View<const R> a, R* b, bool is_upper, bool is_unit) {
-  __shared__ __align__(16) R solved[rows_in_block<R>];
-  const int order = static_cast<int>(a.rows);
-  if (blockIdx.x > 0) return prefetch_triangle(a, is_upper);
-  const int own = threadIdx.x / warp_threads * warp_threads;
-  const int i = min(threadIdx.x, order - 1);  // Spare threads repeat the last row.
-  const int at = is_upper ? order - 1 - i : i;
-  const Index stride = is_upper ? -a.ld : a.ld;
-  const R* entry = &a(at, is_upper ? order - 1 : 0);
-
-  R x = b[at];
-  const R diagonal = is_unit ? 1 : entry[i * stride];
-  R next[warp_threads];
-  const auto fetch_next = [&](int first) {
-    if (first < own) {
+  __device__ void read(int first, R (&run)[warp_threads]) const {
+    const R* entry = start + first * stride;
+    if (first + warp_threads <= warps_length) {
 #pragma unroll
-      for (int k = 0; k < warp_threads; ++k, entry += stride) next[k] = *entry;
+      for (int k = 0; k < warp_threads; ++k, entry += stride) run[k] = *entry;
     } else {
 #pragma unroll
-      for (int k = 0; k < warp_threads; ++k, entry += stride) next[k] = own + k < i ? *entry : 0;
+      for (int k = 0; k < warp_threads; ++k, entry += stride)
+        run[k] = first + k < length ? *entry : 0;
     }
-  };
-  fetch_next(0);
+  }
+
+  /// Into the L2 cache. Each lane asks for one column of the warp's rows, at both ends.
+  __device__ void prefetch(int first) const {
+    const int column = first + static_cast<int>(threadIdx.x % warp_threads);
+    for (const int lane : {0, warp_threads - 1}) {
+      const R* const row = reinterpret_cast<const R*>(
+          __shfl_sync(whole_warp, reinterpret_cast<std::uintptr_t>(start), lane));
+      if (column < length) asm volatile("prefetch.global.L2 [%0];" ::"l"(row + column * stride));
+    }
+  }
+};
+
+/// `mail` has a letter for each unknown, and `tickets` numbers the thread blocks as they start, so
+/// that none waits for one that has no place on the GPU yet. A single block needs neither.
+template <class R>
+__global__ void __launch_bounds__(block_threads, 1)
+    solve_one_vector(View<const R> a, R* b, bool is_upper, bool is_unit, int* tickets,
+                     Letter* mail) {
+  constexpr int runs_ahead = 4;
+  __shared__ __align__(16) R solved[2][warp_threads];
+  __shared__ int ticket;
+  if (threadIdx.x == 0) ticket = gridDim.x > 1 ? atomicAdd(tickets, 1) : 0;
+  __syncthreads();
+  const int rows = static_cast<int>(a.rows);
+  const int order = static_cast<int>(min(a.rows, a.columns));
+  const int lane = threadIdx.x % warp_threads;
+  const int top = ticket * block_threads;
+  const int place = top + threadIdx.x;
+  const int own = place - lane;
+  const int i = min(place, rows - 1);  // Spare threads repeat the last row.
+  const int at = is_upper ? rows - 1 - i : i;
+  const RowReader<R> row{&a(at, is_upper ? order - 1 : 0), is_upper ? -a.ld : a.ld, min(i, order),
+                         min(min(own, rows - 1), order)};
+
+  R x = b[at];
+  const R diagonal = is_unit || place >= order ? 1 : row.start[i * row.stride];
+  R next[warp_threads];
+  row.read(0, next);
+  for (int ahead = 1; ahead < runs_ahead; ++ahead) row.prefetch(ahead * warp_threads);
 #pragma unroll 1
-  for (int first = 0; first < order; first += warp_threads) {
+  for (int first = 0; first < min(order, top + block_threads); first += warp_threads) {
+    R* const unknowns = solved[first / warp_threads % 2];
     R run[warp_threads];
     if (first == own) {
-      solved[threadIdx.x] = x = solve_in_warp(next, diagonal, x);
+      x = solve_in_warp(next, diagonal, x);
+      const R known = unknowns[lane] = place < order ? x : 0;
+      if (gridDim.x > 1) mail[place].send({std::uint64_t(__double_as_longlong(known))}, 1);
     } else if (first < own) {
 #pragma unroll
       for (int k = 0; k < warp_threads; ++k) run[k] = next[k];
-      fetch_next(first + warp_threads);
+      row.read(first + warp_threads, next);
+      row.prefetch(first + runs_ahead * warp_threads);
     }
+    if (first < top && own == top)
+      unknowns[lane] = static_cast<R>(__longlong_as_double(mail[first + lane].await(1).payload));
     __syncthreads();
     if (first >= own) continue;
     R sums[4] = {};
 #pragma unroll
-    for (int k = 0; k < warp_threads; ++k) sums[k % 4] += run[k] * solved[first + k];
+    for (int k = 0; k < warp_threads; ++k) sums[k % 4] += run[k] * unknowns[k];
     x -= (sums[0] + sums[1]) + (sums[2] + sums[3]);
   }
-  if (threadIdx.x < order) b[at] = x;
+  if (place < rows) b[at] = x;
 }
 
 }  // namespace
 
 template <std::floating_point R>
 void substitute_one_vector(Cuda& cuda, View<const R> a, View<R> b, TriangularForm form) {
-  const bool is_upper = form.triangle == Triangle::upper;
-  const Index order = std::min(a.rows, a.columns);
-  for (Index done = 0; done < order; done += rows_in_block<R>) {
-    const Index count = std::min<Index>(order - done, rows_in_block<R>);
-    const Index rest = a.rows - done - count;
-    const Index top = is_upper ? rest : done;
-    const Index left = is_upper ? order - done - count : done;
-    const Index others = is_upper ? 0 : top + count;
-    solve_one_vector<<<narrow(1 + count / 16), narrow(round_up(count, warp_threads)), 0,
-                       cuda.stream()>>>(a.block(top, left, count, count), b.data + top, is_upper,
-                                        form.diagonal == Diagonal::unit);
-    check(cudaGetLastError());
-    if (rest == 0) return;
-    Cublas<R>::subtract_product(cuda, Operation::none, a.block(others, left, rest, count),
-                                b.block(top, 0, count, 1), b.block(others, 0, rest, 1));
-  }
+  const Index blocks = divide_up(a.rows, block_threads);
+  const Index letters = 1 + round_up(std::min(a.rows, a.columns), warp_threads);
+  Letter* const room = cuda.workspace<Letter>(letters);
+  if (blocks > 1) check(cudaMemsetAsync(room, 0, letters * sizeof(Letter), cuda.stream()));
+  solve_one_vector<<<narrow(blocks), block_threads, 0, cuda.stream()>>>(
+      a, b.data, form.triangle == Triangle::upper, form.diagonal == Diagonal::unit,
+      reinterpret_cast<int*>(room + letters - 1), room);
+  check(cudaGetLastError());
 }
 
 STARLING_INSTANCE(substitute_one_vector<float>)
