@@ -51,7 +51,8 @@ Index panel_columns(const Planner& planner, const SpmmProblem& problem, const Sp
 SpmmPlan plan_spmm(const Planner& planner, const SpmmProblem& problem) {
   const MatrixFacts& a = problem.matrix;
   const Cost cost = product_cost(problem);
-  const Index saved_bytes = problem.width == 1 ? problem.element_bytes : 0;  // See `CheckedSpmv`.
+  // The copy of y that `CheckedSpmv` saves fits in the margin that is asked for on top of this.
+  const double narrowed_starts = real_of(a.rows * Index{sizeof(std::int32_t)});
   const SparsePlan rows = plan_sparse(
       planner, {.kernel = problem.kernel,
                 .name = problem.name,
@@ -60,7 +61,7 @@ SpmmPlan plan_spmm(const Planner& planner, const SpmmProblem& problem) {
                 .steps = 1,
                 .passes = 1,
                 .input_bytes = cost.bytes,
-                .scratch_bytes = real_of(a.rows * (Index{sizeof(std::int32_t)} + saved_bytes)),
+                .scratch_bytes = narrowed_starts,
                 .memory = std::min(a.memory, problem.memory),
                 .residence = {a.residence.any_on_device || problem.residence.any_on_device,
                               a.residence.all_on_device && problem.residence.all_on_device},

@@ -15,9 +15,11 @@ struct Verdicts {
   int columns;
 
   /// For a whole warp.
-  __device__ bool has_bad_start() const {
+  __device__ RowStarts worst_starts() const {
     const int4 some = __ldcg(starts + lane_in_warp());
-    return __any_sync(whole_warp, (some.x | some.y | some.z | some.w) != 0);
+    const auto worst = static_cast<RowStarts>(max(max(some.x, some.y), max(some.z, some.w)));
+    if (__any_sync(whole_warp, worst == RowStarts::bad)) return RowStarts::bad;
+    return __any_sync(whole_warp, worst == RowStarts::uneven) ? RowStarts::uneven : RowStarts::even;
   }
 };
 
@@ -28,9 +30,9 @@ struct IndexGuard {
   D* saved;
   unsigned columns;
 
-  __device__ bool must_stop() const {
+  __device__ RowStarts starts() const {
     wait_for_earlier_kernel();
-    return verdicts->has_bad_start();
+    return verdicts->worst_starts();
   }
   /// Negative for one that is out of range.
   __device__ int checked(int column) const {
@@ -51,12 +53,15 @@ __global__ void __launch_bounds__(1024)
     check_starts(View<const Start> starts, Index first, Index last,
                  std::int32_t* __restrict__ narrowed, Verdicts* verdicts) {
   admit_next_kernel();
+  const Index longest_even = (last - first) / (starts.rows - 1) * 5 / 4 + 2;
   bool is_bad = false;
+  bool is_long = false;
 #pragma unroll 8
   for (Index i = thread_in_grid(); i + 1 < starts.rows; i += threads_in_grid()) {
     const Start begin = __ldg(starts.data + i);
     const Start end = __ldg(starts.data + i + 1);
     is_bad |= end < begin;
+    is_long |= std::uint64_t(end) - std::uint64_t(begin) > std::uint64_t(longest_even);
     if (narrowed != nullptr) narrowed[i + 1] = static_cast<std::int32_t>(end);
   }
   if (thread_in_grid() == 0) {
@@ -64,8 +69,10 @@ __global__ void __launch_bounds__(1024)
     if (narrowed != nullptr) narrowed[0] = static_cast<std::int32_t>(first);
     verdicts->columns = 0;
   }
-  const int verdict = __syncthreads_or(is_bad);
-  if (threadIdx.x == 0) reinterpret_cast<int*>(verdicts->starts)[blockIdx.x] = verdict;
+  const RowStarts verdict = __syncthreads_or(is_bad)    ? RowStarts::bad
+                            : __syncthreads_or(is_long) ? RowStarts::uneven
+                                                        : RowStarts::even;
+  if (threadIdx.x == 0) reinterpret_cast<RowStarts*>(verdicts->starts)[blockIdx.x] = verdict;
 }
 
 // Nearly always ends at once.
@@ -73,7 +80,7 @@ template <class D>
 __global__ void restore_if_bad(const Verdicts* verdicts, const D* saved, View<D> y, int* is_bad) {
   wait_for_earlier_kernel();
   const bool has_bad_column = __ldcg(&verdicts->columns) != 0;
-  const bool has_bad_start = verdicts->has_bad_start();
+  const bool has_bad_start = verdicts->worst_starts() == RowStarts::bad;
   if (thread_in_grid() == 0) *is_bad = has_bad_column || has_bad_start ? 1 : 0;
   for (Index i = thread_in_grid(); has_bad_column && i < y.rows; i += threads_in_grid())
     y.data[i] = load_coherent(saved + i);

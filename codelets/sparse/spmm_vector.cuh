@@ -14,9 +14,12 @@ struct PathPoint {
   int entry;
 };
 
+/// In order, so that the worst of several is the greatest.
+enum class RowStarts { even, uneven, bad };
+
 /// What the product does to guard against a bad matrix: here nothing, since it has been checked.
 struct Unguarded {
-  __device__ bool must_stop() const { return false; }
+  __device__ RowStarts starts() const { return RowStarts::uneven; }
   __device__ int checked(int column) const { return column; }
   template <class D>
   __device__ D old(const D* y, Weights<D> weights) const {
@@ -167,24 +170,35 @@ __global__ void __launch_bounds__(product_threads)
   admit_next_kernel();
   const Index share = thread_in_grid() / warp_threads;
   if (share >= shares.count()) return;
-  if (guard.must_stop()) {
-    if (lane_in_warp() == 0) carries[share] = {};
-    return;
-  }
+  const RowStarts starts = guard.starts();
+  if (starts != RowStarts::uneven && lane_in_warp() == 0) carries[share] = {};
+  if (starts == RowStarts::bad) return;
+  const Index path = Index{a.rows} + a.entries;
   const Index from = shares.start(share);
-  const Index to = min(shares.start(share + 1), Index{a.rows} + a.entries);
-  const int found = rows_before(a, lane_in_warp() < warp_threads / 2 ? from : to);
-  const int first_row = __shfl_sync(whole_warp, found, 0);
-  const int row = __shfl_sync(whole_warp, found, warp_threads - 1);
-  if (lane_in_warp() == 0) {
-    const Index row_start = Index{a.start(row)} + row;
-    const bool leads = row < a.rows && row_start >= from && row_start < to;
-    const Index last = leads ? shares.share_of(Index{a.start(row + 1)} + row) : share;
-    carries[share] = {row, static_cast<int>(last - share)};
+  const Index to = min(shares.start(share + 1), path);
+  PathPoint begin;
+  PathPoint end;
+  if (starts == RowStarts::even) {  // Whole rows will do, in proportion and without a search.
+    const auto row_near = [&](Index position) {
+      const int row = static_cast<int>(position * a.rows / path);
+      return PathPoint{row, a.start(row)};
+    };
+    begin = row_near(from);
+    end = row_near(to);
+  } else {
+    const int found = rows_before(a, lane_in_warp() < warp_threads / 2 ? from : to);
+    const int first_row = __shfl_sync(whole_warp, found, 0);
+    const int row = __shfl_sync(whole_warp, found, warp_threads - 1);
+    if (lane_in_warp() == 0) {
+      const Index row_start = Index{a.start(row)} + row;
+      const bool leads = row < a.rows && row_start >= from && row_start < to;
+      const Index last = leads ? shares.share_of(Index{a.start(row + 1)} + row) : share;
+      carries[share] = {row, static_cast<int>(last - share)};
+    }
+    begin = {first_row, static_cast<int>(from - first_row)};
+    end = {row, static_cast<int>(to - row)};
   }
-  const D unfinished =
-      multiply_stretch(a, x, y, weights, {first_row, static_cast<int>(from - first_row)},
-                       {row, static_cast<int>(to - row)}, guard);
+  const D unfinished = multiply_stretch(a, x, y, weights, begin, end, guard);
   if (lane_in_warp() == 0) left_over[share] = unfinished;
 }
 

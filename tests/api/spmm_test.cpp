@@ -97,6 +97,17 @@ TEST_P(Spmm, TakesWideStartsEmptyBlocksAndAVeryLongRow) {
   }
 }
 
+// A GPU shares these out by rows, and not by entries.
+TEST_P(Spmm, TakesManyRowsOfLikeLengths) {
+  for (const auto& [rows, least, most] :
+       {std::tuple(5000, 0, 1), {4000, 3, 3}, {700, 30, 36}, {9, 900, 1000}}) {
+    check(2.0,
+          rows_of_lengths<double, std::int32_t>(lengths_between(rows, least, most, random_), 1000,
+                                                random_, rows % 2),
+          3.0 * least, 1, 0);
+  }
+}
+
 TEST_P(Spmm, OnlyScalesWithoutEntries) {
   for (const Index depth : {0, 3}) {
     for (const double beta : {0.0, 2.0}) {
@@ -165,10 +176,11 @@ TEST_P(Spmm, RefusesBadRowsBeforeItWrites) {
 }
 
 TEST_P(Spmm, AnyWildIndexInALargeMatrixIsRefusedAndLeavesTheVectorAlone) {
-  const auto good =
-      rows_of_lengths<double, std::int64_t>(lengths_between(3000, 0, 9, random_), 700, random_, 1);
   using Limits = std::numeric_limits<std::int32_t>;
   for (int trial = 0; trial < 12; ++trial) {
+    const Index shortest = trial % 2 == 0 ? 0 : 8;
+    const auto good = rows_of_lengths<double, std::int64_t>(
+        lengths_between(3000, shortest, 9, random_), 700, random_, 1);
     auto a = good;
     const std::int32_t wild = std::array{Limits::min(), 0, Limits::max()}.at(trial % 3);
     if (trial < 6) {
