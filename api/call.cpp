@@ -66,8 +66,7 @@ runtime::Location Call::locate(std::string_view argument, const runtime::Bytes& 
   }
   if (stream_ == nullptr &&
       std::count(waited_for_.begin(), waited_for_.end(), location.device) == 0) {
-    runtime::wait_for_device(location.device,
-                             engine_->gpu_outlook(runtime::Look::at_driver).delay > 0);
+    engine_->wait_for_gpu(location.device);
     waited_for_.push_back(location.device);
   }
   return location;
@@ -103,6 +102,23 @@ Report Call::finish(runtime::Graph& graph, const perfmodels::Estimate& estimate)
   if (!estimate.name.empty() && !engine_->driver_is_busy())
     engine_->models().learn(estimate, seconds);
   return report;
+}
+
+// No other route could even begin in that time, and a plan, tiles and a lesson would double it.
+bool Call::is_too_short_to_plan(const runtime::Task& body) const {
+  return memory_ == MemoryKind::device && engine_->gpu_count() == 1 &&
+         placement_ != Placement::cpu && arithmetic_ != Arithmetic::emulated &&
+         Experiment::current == nullptr &&
+         body.prior(engine_->models(), Processor::cuda) < Planner::wake_up;
+}
+
+Report Call::run_unplanned(const runtime::Task& body) const {
+  std::shared_ptr<runtime::Ledger> account = ledger();
+  const std::shared_ptr<const runtime::Task> borrowed(std::shared_ptr<void>(), &body);
+  const runtime::InTask in_task;
+  engine_->run_on_gpu(*account, {&borrowed, 1}, {.is_planned = false});
+  account->close();
+  return Report(std::move(account));
 }
 
 }  // namespace starling::api

@@ -64,6 +64,11 @@ class Call {
   /// Waits for the result, throws a failure, and teaches the models how good the estimate was.
   Report finish(runtime::Graph& graph, const perfmodels::Estimate& estimate = {}) const;
 
+  /// Whether the call is just this CUDA body on views in device memory, and too short for a plan.
+  [[nodiscard]] bool is_too_short_to_plan(const runtime::Task& body) const;
+  /// Runs such a body, in place of `graph` and `finish`.
+  Report run_unplanned(const runtime::Task& body) const;
+
  private:
   runtime::Location locate(std::string_view argument, const runtime::Bytes& bytes, Index alignment);
 

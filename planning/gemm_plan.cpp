@@ -33,21 +33,29 @@ class GemmRoutes final : public Routes<GemmPlan> {
   /// cuBLAS from the calling thread. Block columns of a host's C come back while later ones go up.
   [[nodiscard]] Candidate resident() const override {
     const double one_way = planner_.copy_inline(problem_.c, bytes(size_.i, size_.j));
+    // The cores must unpack a pageable C anyway. A pinned one needs several to keep up with the
+    // bus.
+    const bool adds_on_host = problem_.reads_c && one_way > 0 &&
+                              (problem_.c == MemoryKind::pageable ||
+                               (planner_.team_size() >= 8 && bytes(size_.i, size_.j) >= (4 << 20)));
     const double up = planner_.copy_inline(problem_.a, bytes(size_.i, size_.k)) +
                       planner_.copy_inline(problem_.b, bytes(size_.k, size_.j)) +
-                      (problem_.reads_c ? one_way : 0);
+                      (problem_.reads_c && !adds_on_host ? one_way : 0);
     if (std::isinf(up + one_way)) return {};
-    // The last piece's way back is not hidden, and each piece costs the bus as much as 512 KiB do.
-    const double wanted = one_way > 0 ? std::sqrt(bytes(size_.i, size_.j) / (512 << 10)) : 1;
+    // The last piece's way back is not hidden, and each piece costs the bus as much as these do.
+    const double piece_bytes = adds_on_host ? 128 << 10 : 512 << 10;
+    const double wanted = one_way > 0 ? std::sqrt(bytes(size_.i, size_.j) / piece_bytes) : 1;
     const Index pieces = std::max<Index>(std::lround(wanted), 1);
     const Box tile{size_.i, even_piece(size_.j, divide_up(size_.j, pieces), 64), size_.k};
     const double product =
         std::min(planner_.body(kernel_, Processor::cuda, cost(size_)), by_emulation(size_));
     const double longest = std::max({up, product, one_way});
-    return plan(Route::resident, tile,
-                planner_.overhead(Processor::cuda) + longest +
-                    (up + product + one_way - longest) / real_of(counts(tile).j),
-                {.direct = true, .placement = Placement::gpu});
+    GemmPlan result = plan(Route::resident, tile,
+                           planner_.overhead(Processor::cuda) + longest +
+                               (up + product + one_way - longest) / real_of(counts(tile).j),
+                           {.direct = true, .placement = Placement::gpu});
+    result.schedule.adds_on_host = adds_on_host;
+    return result;
   }
 
   /// The shapes alone decide the processor, the tiles and the chains, and so the order of every

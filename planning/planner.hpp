@@ -45,6 +45,8 @@ class Planner {
   /// The workers that this call may use.
   [[nodiscard]] Index cores() const;
   [[nodiscard]] Index gpus() const;
+  /// The threads that help the calling one to copy, wherever the call is placed.
+  [[nodiscard]] Index team_size() const { return machine_.cores; }
   [[nodiscard]] Index numa_nodes() const { return machine_.numa_nodes; }
   /// For a call whose data is small, or lies in device memory.
   [[nodiscard]] bool may_drive_gpu_directly() const { return gpus() == 1 && machine_.gpus == 1; }

@@ -17,6 +17,7 @@
 #include "runtime/cuda/caller_stream.hpp"
 #include "runtime/cuda/event_pool.hpp"
 #include "runtime/cuda/gpu_memory.hpp"
+#include "runtime/cuda/producer.hpp"
 #include "runtime/cuda/spill.hpp"
 #include "runtime/cuda/staging.hpp"
 #endif
@@ -295,7 +296,7 @@ void Engine::run_on_gpu(Ledger& ledger, Tasks tasks, const Hints& hints) {
     book(ledger, tasks[i], hints,
          {stand_in_, each, body.ran_alone, std::exchange(body.emulation, {}),
           down.seconds + real_of(std::ssize(tasks) - 1 - i) * each,
-          tasks.size() > 1 || up.bytes > 0 || down.bytes > few_bytes});
+          hints.is_planned && tasks.size() == 1 && up.bytes == 0 && down.bytes <= few_bytes});
   }
 }
 
@@ -304,7 +305,7 @@ Scratch Engine::allocate_on_gpu(Index bytes) {
   const auto release = [engine = shared_from_this(), bytes](std::byte* memory) {
     if (!engine->was_inherited()) engine->gpus_.front().memory->return_scratch(memory, bytes);
   };
-  return {{gpus_.front().memory->scratch(bytes), release},
+  return {{GpuMemory::required(gpus_.front().memory->scratch(bytes), bytes), release},
           {MemoryKind::device, gpus_.front().device}};
 }
 
@@ -316,21 +317,42 @@ std::shared_ptr<std::byte> Engine::lend_on_gpu(int device, Index bytes) {
           }};
 }
 
+// The shortest calls would feel a look each time.
+double Engine::look_expiry() const { return now() + 500e-6 + 4 * outlook_.delay; }
+
+void Engine::look_at_driver(double time) const {
+  if (time < driver_look_expires_) return;
+  outlook_.delay = 0;
+  for (const GpuInUse& gpu : gpus_)
+    outlook_.delay = std::max(outlook_.delay, gpu.memory->driver_delay());
+  driver_is_busy_ = outlook_.delay > 0;
+  driver_look_expires_ = look_expiry();
+}
+
+void Engine::wait_for_gpu(int device) {
+  std::unique_lock lock(outlook_mutex_);
+  look_at_driver(now());
+  lock.unlock();
+  const bool is_busy = driver_is_busy_;
+  const bool is_the_only = gpu_count() == 1 && gpus_.front().device == device;
+  if (is_busy || !is_the_only || !caller_stream_->wait_for_device_quickly())
+    wait_for_device(device, is_busy);
+  if (!is_the_only) return;
+  lock.lock();
+  fault_look_expires_ = look_expiry();  // A fault would have ended the wait.
+}
+
 GpuOutlook Engine::gpu_outlook(Look look) const {
   if (gpus_.empty()) return {};
   const std::lock_guard lock(outlook_mutex_);
   const double start = now();
-  // The shortest calls would feel a look each time.
-  const auto expiry = [&] { return now() + 500e-6 + 4 * outlook_.delay; };
-  if (start >= driver_look_expires_) {
-    outlook_.delay = 0;
+  look_at_driver(start);
+  if (start >= fault_look_expires_) {
     outlook_.fault = nullptr;
     for (const GpuInUse& gpu : gpus_) {
-      outlook_.delay = std::max(outlook_.delay, gpu.memory->driver_delay());
       if (const char* const fault = gpu.memory->fault()) outlook_.fault = fault;
     }
-    driver_is_busy_ = outlook_.delay > 0;
-    driver_look_expires_ = expiry();
+    fault_look_expires_ = look_expiry();
   }
   const double grace = look == Look::at_recent_memory ? 20e-3 : 0;
   if (look != Look::at_driver && start >= memory_look_expires_ + grace) {
@@ -341,7 +363,7 @@ GpuOutlook Engine::gpu_outlook(Look look) const {
       outlook_.capacity = std::min(outlook_.capacity, one.capacity);
       outlook_.is_full = outlook_.is_full || one.is_full;
     }
-    memory_look_expires_ = expiry();
+    memory_look_expires_ = look_expiry();
   }
   return outlook_;
 }
@@ -369,7 +391,7 @@ void Engine::book(Ledger& ledger, const std::shared_ptr<const Task>& task, const
                     inline_call ? narrow(std::ssize(workers_)) : outcome.worker,
                     end - outcome.seconds, end, task->cost().flops, task->cost().bytes});
   ledger.add_work(processor, task->cost().flops, outcome.seconds, outcome.emulation.flops);
-  if (outcome.includes_copies || (processor == Processor::cuda && driver_is_busy())) return;
+  if (!outcome.teaches || (processor == Processor::cuda && driver_is_busy())) return;
   // Data that cannot be emulated must not keep later products from it.
   if (outcome.emulation.fell_back) return;
   const auto lesson = [this, task, processor, outcome] {

@@ -59,7 +59,7 @@ struct Outcome {
   bool ran_alone = false;
   EmulationTally emulation;
   double seconds_ago = 0;
-  bool includes_copies = false;
+  bool teaches = true;
 };
 
 class Engine : Immovable, public std::enable_shared_from_this<Engine> {
@@ -101,6 +101,8 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   [[nodiscard]] Index numa_nodes() const { return std::ssize(host_nodes_); }
   /// Asks CUDA, unless it has just done so. A plan should keep to one answer.
   [[nodiscard]] GpuOutlook gpu_outlook(Look look = Look::at_memory_too) const;
+  /// For all earlier work on it, which may still be writing a call's arguments.
+  void wait_for_gpu(int device);
   [[nodiscard]] Index gpu_capacity() const { return gpu_outlook().capacity; }
   /// The bytes of tiles that every GPU in use could hold if it were empty.
   [[nodiscard]] Index largest_gpu_capacity() const { return largest_gpu_capacity_; }
@@ -162,6 +164,9 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   void identify(perfmodels::Hardware& hardware) const;
   void stop() noexcept;
   [[nodiscard]] const GpuInUse* find_gpu(int device) const;
+  /// These two need `outlook_mutex_`.
+  void look_at_driver(double time) const;
+  [[nodiscard]] double look_expiry() const;
 
   int process_;
   bool is_under_ulimit_;
@@ -182,6 +187,7 @@ class Engine : Immovable, public std::enable_shared_from_this<Engine> {
   mutable std::mutex outlook_mutex_;
   mutable GpuOutlook outlook_;
   mutable double driver_look_expires_ = 0;
+  mutable double fault_look_expires_ = 0;
   mutable double memory_look_expires_ = 0;
   mutable std::atomic<bool> driver_is_busy_ = false;
   std::mutex failures_mutex_;

@@ -102,11 +102,23 @@ class Multiplication {
   std::vector<const TiledMatrix<T>*> sums_;
 };
 
+template <Scalar T>
+void add_on_arrival(const Tile<T>& c, T beta) {
+  c.data->merge = [beta](const runtime::Bytes& product, const runtime::Bytes& home) {
+    runtime::Cpu cpu;
+    codelets::Add<T>::cpu(cpu, T{1}, product.as<T>(), beta, home.as<T>());
+  };
+}
+
 }  // namespace
 
 template <Scalar T>
 void gemm(Graph& graph, T alpha, const Factor<T>& a, const Factor<T>& b, T beta,
           const TiledMatrix<T>& c, const GemmSchedule& schedule) {
+  if (schedule.adds_on_host) {
+    for (const Tile<T>& tile : c.tiles()) add_on_arrival(tile, beta);
+    beta = 0;
+  }
   const typename codelets::Gemm<T>::Scalars scalars{a.operation, b.operation, alpha, beta};
   const auto tiles = a.stored.tiles().size() * b.stored.tiles().size() * c.tiles().size();
   if (tiles == 1 && schedule.team_block) {

@@ -34,6 +34,9 @@ struct GemmSchedule {
   /// The products add up in tiles of their own, so that C is needed last and not first. The GPU
   /// then starts after two tiles, and the bus brings C when it has nothing else left to bring.
   bool sums_apart = false;
+  /// Where the calling thread drives the GPU, with one task for each tile of a host's C: C does not
+  /// go up at all, and the cores add β·C to each product when that has come back.
+  bool adds_on_host = false;
   Result result = Result::stays;
   Placement placement = Placement::automatic;  ///< As a hint.
   /// How many tasks should be able to run at once.

@@ -7,7 +7,9 @@
 
 #include "algorithms/dense/elementwise.hpp"
 #include "api/dense/matrix_argument.hpp"
+#include "codelets/blas/gemm.hpp"
 #include "planning/gemm_plan.hpp"
+#include "runtime/tasks/team.hpp"
 
 namespace starling {
 namespace api {
@@ -78,6 +80,22 @@ class Product {
   }
 
   Report run() {
+    const auto fits_blas = [](const MatrixArgument<T>* argument) {
+      return argument->is_view() && argument->view().ld <= TileShape::largest;
+    };
+    if (is_automatic() && std::ranges::all_of(arguments(), fits_blas)) {
+      using Gemm = codelets::Gemm<T>;
+      const runtime::CodeletTask<Gemm, View<const T>, View<const T>, View<T>,
+                                 typename Gemm::Scalars>
+          body(a_.view(), b_.view(), c_.writable_view(),
+               {a_.operation(), b_.operation(), alpha_, beta_});
+      if (call_.is_too_short_to_plan(body)) return call_.run_unplanned(body);
+    }
+    return run_by_plan();
+  }
+
+ private:
+  Report run_by_plan() {
     const std::vector<Portion> all = portions();
     std::vector<GemmPlan> plans;
     plans.reserve(all.size());
@@ -86,6 +104,9 @@ class Product {
       for (MatrixArgument<T>* argument : arguments()) argument->pin(call_);
     }
     runtime::Graph graph = call_.graph(plans.front().policy);
+    // The first calls of a loop find the team asleep, and must not keep the later ones from it.
+    const bool is_typical = views() == 3 && is_automatic() &&
+                            (!plans[0].schedule.team_block || graph.team()->is_awake());
     if (!c_.is_view()) {
       c_.state()->written_by(graph);
       if (beta_ == T{0}) c_.state()->forget_failures(graph);
@@ -99,11 +120,9 @@ class Product {
       c_.state()->keep_scratch(graph.kept());
       return Call::submitted(graph);
     }
-    return call_.finish(
-        graph, views() == 3 && is_automatic() ? plans[0].estimate : perfmodels::Estimate{});
+    return call_.finish(graph, is_typical ? plans[0].estimate : perfmodels::Estimate{});
   }
 
- private:
   /// A fixed share for the CPU is a strip along the longer side of C. It is submitted first, since
   /// the GPU's tasks are let out a few at a time.
   [[nodiscard]] std::vector<Portion> portions() const {

@@ -19,6 +19,12 @@ class MatrixArgument {
   [[nodiscard]] bool is_view() const { return state_ == nullptr; }
   /// Null for a view.
   [[nodiscard]] MatrixState<T>* state() const { return state_; }
+  /// As stored. Empty for a `Matrix`.
+  [[nodiscard]] View<const T> view() const { return operand_.view; }
+  /// For an argument that the caller passed as an output.
+  [[nodiscard]] View<T> writable_view() const {
+    return {const_cast<T*>(view().data), view().rows, view().columns, view().ld};
+  }
   [[nodiscard]] Operation operation() const { return operand_.operation; }
   /// After its operation.
   [[nodiscard]] Shape shape() const;

@@ -10,6 +10,14 @@ CallerStream::CallerStream(GpuTraffic& traffic, GpuMemory& memory, Team* team)
       cuda_(stream_.get(), false, traffic, memory),
       mirrors_(memory, team) {}
 
+CallerStream::~CallerStream() { succeeded(cudaFree(byte_to_free_)); }
+
+bool CallerStream::wait_for_device_quickly() {
+  void* const byte = is_current_context(context_) ? byte_to_free_.exchange(nullptr) : nullptr;
+  if (byte != nullptr) check(cudaFree(byte));
+  return byte != nullptr;
+}
+
 void CallerStream::reserve() {
   static_cast<void>(cuda_.blas());
   static_cast<void>(cuda_.solver());
@@ -42,8 +50,12 @@ CallerStream::Run CallerStream::run(Tasks tasks, bool timed_apart) {
       for (const auto& task : tasks) task->run(cuda_, home_node);
       if (timed_apart) check(cudaStreamSynchronize(stream_.get()));
       run.body.seconds = lap();
-      for (const auto& task : tasks) run.down.bytes += mirrors_.download(*task, stream_.get());
+      for (const auto& task : tasks)
+        run.down.bytes += mirrors_.download(*task, stream_.get(), false);
     }
+    if (void* byte = nullptr; byte_to_free_ == nullptr && succeeded(cudaMalloc(&byte, 1)))
+      byte_to_free_ = byte;
+    if (overlaps) mirrors_.unpack_as_they_arrive();
   } catch (...) {
     failure = std::current_exception();
   }
@@ -73,7 +85,7 @@ void CallerStream::queue_overlapping(Tasks tasks, Run& run) {
     hand_over(upload_stream_.get(), stream_.get());
     task->run(cuda_, home_node);
     hand_over(stream_.get(), cuda_.download_stream());
-    run.down.bytes += mirrors_.download(*task, cuda_.download_stream());
+    run.down.bytes += mirrors_.download(*task, cuda_.download_stream(), task != tasks.back());
   }
 }
 

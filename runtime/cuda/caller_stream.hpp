@@ -14,6 +14,7 @@ class CallerStream : Immovable {
  public:
   /// Made and destroyed on a worker's thread, whose context it takes for its own.
   CallerStream(GpuTraffic& traffic, GpuMemory& memory, Team* team);
+  ~CallerStream();
 
   /// Makes the handles and the workspace now, since the program may later fill the GPU.
   void reserve();
@@ -35,6 +36,11 @@ class CallerStream : Immovable {
   /// Between the host and the GPU. Waits for the result.
   void copy(const void* source, void* target, Index bytes);
 
+  /// `wait_for_device` in half the time, by freeing a byte that the last run allocated while the
+  /// GPU was at work. False, having done nothing, if there is none or the thread has another
+  /// context.
+  bool wait_for_device_quickly();
+
  private:
   void queue_overlapping(Tasks tasks, Run& run);
 
@@ -46,6 +52,7 @@ class CallerStream : Immovable {
   Event handover_ = make_event(cudaEventDisableTiming);
   Cuda cuda_;
   Mirrors mirrors_;
+  std::atomic<void*> byte_to_free_ = nullptr;
 };
 
 }  // namespace starling::runtime

@@ -35,6 +35,13 @@ int exchange_capture_mode(int mode) {
   return mode;
 }
 
+void* current_context_or_null() {
+  static const DriverCall<void**> get("cuCtxGetCurrent");
+  void* context = nullptr;
+  get(&context);
+  return context;
+}
+
 }  // namespace
 
 bool has_cuda_driver() { return driver_library() != nullptr; }
@@ -48,11 +55,12 @@ RelaxedCapture::~RelaxedCapture() {
 void relax_capture_for_good() { exchange_capture_mode(relaxed_mode); }
 
 void* current_context() {
-  void* context = nullptr;
-  DriverCall<void**>("cuCtxGetCurrent")(&context);
+  void* const context = current_context_or_null();
   if (context == nullptr) throw Error("CUDA has no current context");
   return context;
 }
+
+bool is_current_context(void* context) { return current_context_or_null() == context; }
 
 InContext::InContext(void* context) noexcept {
   static const DriverCall<void*> push("cuCtxPushCurrent_v2");

@@ -23,6 +23,7 @@ void relax_capture_for_good();
 
 /// Of the calling thread.
 void* current_context();
+bool is_current_context(void* context);
 
 /// Makes a context current, with capture relaxed, and then gives the thread its own back.
 class InContext : Immovable {

@@ -96,9 +96,9 @@ void* Cuda::grow(Workspace& workspace, Index bytes) {
     if (workspace.borrowed) check(cudaStreamSynchronize(stream_));
     workspace.borrowed_bytes = 0;
     workspace.borrowed.reset();
-    workspace.borrowed.reset(memory_.require(bytes), [&memory = memory_, bytes](std::byte* done) {
-      memory.release(done, bytes);
-    });
+    workspace.borrowed.reset(
+        GpuMemory::required(memory_.allocate(bytes), bytes),
+        [&memory = memory_, bytes](std::byte* done) { memory.release(done, bytes); });
     workspace.borrowed_bytes = bytes;
   }
   return workspace.borrowed ? workspace.borrowed.get() : workspace.kept.get();

@@ -142,13 +142,13 @@ std::byte* GpuMemory::allocate_from(const Pool& pool, Index bytes) noexcept {
   return static_cast<std::byte*>(memory);
 }
 
-std::byte* GpuMemory::require(Index bytes) {
-  if (std::byte* const memory = allocate(bytes)) return memory;
+std::byte* GpuMemory::required(std::byte* memory, Index bytes) {
+  if (memory != nullptr) return memory;
   throw Error(
       fmt::format("the GPU has no room for {} MiB of workspace", divide_up(bytes, mebibyte)));
 }
 
-std::byte* GpuMemory::scratch(Index bytes) {
+std::byte* GpuMemory::scratch(Index bytes) noexcept {
   {
     const std::lock_guard lock(spares_mutex_);
     const auto spare = std::ranges::find(spares_, bytes, &Spare::bytes);
@@ -157,7 +157,7 @@ std::byte* GpuMemory::scratch(Index bytes) {
   std::byte* const memory = bytes <= 4 * mebibyte ? allocate_from(small_, bytes) : nullptr;
   if (memory != nullptr) return memory;
   if (bytes <= 4 * mebibyte) release_spares();
-  return require(bytes);
+  return allocate(bytes);
 }
 
 void GpuMemory::return_scratch(std::byte* memory, Index bytes) noexcept {
@@ -183,9 +183,11 @@ Index GpuMemory::room_under_cap() const {
 }
 
 // Without kept memory, StarPU's account holds the cap.
-bool GpuMemory::has_room_for_tile(Index bytes) const {
-  return in_use_ + bytes <= (kept_ > 0 ? room_under_cap() : room_.load());
+Index GpuMemory::room_left() const {
+  return (kept_ > 0 ? room_under_cap() : room_.load()) - in_use_;
 }
+
+bool GpuMemory::has_room_for_tile(Index bytes) const { return bytes <= room_left(); }
 
 std::byte* GpuMemory::keep(Index bytes) {
   std::byte* const memory = in_use_ + bytes <= room_under_cap() ? allocate(bytes) : nullptr;
@@ -200,7 +202,7 @@ void GpuMemory::release_kept(std::byte* memory, Index bytes) noexcept {
 
 Index GpuMemory::spare_bytes(Index held) const {
   const Index room = room_under_cap();
-  const Index free = std::min<Index>(room_ - in_use_, starpu_memory_get_available(node_));
+  const Index free = std::min<Index>(room_left(), starpu_memory_get_available(node_));
   return std::max(held, std::min(room / 10, free + held));
 }
 

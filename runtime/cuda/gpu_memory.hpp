@@ -40,15 +40,15 @@ class GpuMemory : Immovable {
 
   /// Null if there is none. Any stream may use it at once.
   std::byte* allocate(Index bytes) noexcept;
-  /// The same, but throws.
-  std::byte* require(Index bytes);
+  /// Returns what an allocation of so many bytes gave, and throws if that is null.
+  static std::byte* required(std::byte* memory, Index bytes);
   /// No queued work may still use it.
   void release(std::byte* memory, Index bytes) noexcept;
   [[nodiscard]] bool has_room_for_tile(Index bytes) const;
 
-  /// As `require` and `release`. Small blocks are kept for the next call, which would feel the
+  /// As `allocate` and `release`. Small blocks are kept for the next call, which would feel the
   /// microseconds that a pool takes for each. Up to 4 MiB come from the pool that stays mapped.
-  std::byte* scratch(Index bytes);
+  std::byte* scratch(Index bytes) noexcept;
   void return_scratch(std::byte* memory, Index bytes) noexcept;
 
   /// For results that stay, and that StarPU cannot evict. They take from the room for tiles, and
@@ -69,6 +69,7 @@ class GpuMemory : Immovable {
   using Pool = Owned<cudaMemPool_t, cudaMemPoolDestroy>;
 
   [[nodiscard]] Index room_under_cap() const;
+  [[nodiscard]] Index room_left() const;
   std::byte* allocate_from(const Pool& pool, Index bytes) noexcept;
   void release_spares() noexcept;
   void make_pools();

@@ -21,7 +21,9 @@ class Mirrors : Immovable {
   /// These two queue the copies of the tiles that the task is the first to use, or the last to
   /// write, and return their bytes.
   Index upload(const Task& task, cudaStream_t stream);
-  Index download(const Task& task, cudaStream_t stream);
+  Index download(const Task& task, cudaStream_t stream, bool others_follow);
+  /// Waits for each download in turn, and ends it while the later ones are on their way.
+  void unpack_as_they_arrive();
   /// Once the streams are idle: ends the downloads if the tasks `succeeded`, and drops the copies.
   void finish(bool succeeded) noexcept;
 
@@ -31,8 +33,13 @@ class Mirrors : Immovable {
     const Task* first_reader;  ///< Null if its contents are not needed.
     const Task* last_writer;
     Bytes on_gpu;
-    Bytes bounce;  ///< Pageable memory passes through this. Its data is null for pinned memory.
+    Bytes bounce;  ///< In pinned memory. Its data is null if the home itself can be copied.
     std::shared_ptr<std::byte> own_bounce;
+    bool awaits_unpacking = false;
+    cudaEvent_t arrived = nullptr;  ///< Of that download, if others follow it.
+
+    [[nodiscard]] bool needs_bounce() const;
+    [[nodiscard]] bool lies_in_bounce() const;
   };
 
   std::byte* room_on_gpu(Index bytes);
@@ -41,13 +48,17 @@ class Mirrors : Immovable {
   static bool copy_directly(Mirror& mirror, const Bytes& source, const Bytes& target,
                             cudaStream_t stream);
   void upload_in_pieces(const Mirror& mirror, cudaStream_t stream);
-  void copy_together(const Bytes& source, const Bytes& target) const noexcept;
+  void unpack(Mirror& mirror) const noexcept;
+  using Transfer = std::function<void(const Bytes&, const Bytes&)>;
+  void share_columns(const Bytes& source, const Bytes& target,
+                     const Transfer& transfer) const noexcept;
 
   GpuMemory& memory_;
   Team* team_;
   std::vector<Mirror> mirrors_;
-  Owned<void*, cudaFree> kept_;
-  std::shared_ptr<std::byte> borrowed_;  // In its place, for a task that needs more.
+  std::shared_ptr<std::byte> room_;
+  std::vector<Event> arrivals_;
+  std::size_t arrivals_in_use_ = 0;
   std::vector<Owned<void*, cudaFreeHost>> bounces_;
   Index bounce_bytes_ = 0;  // Of the last.
 };

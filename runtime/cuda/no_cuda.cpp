@@ -15,8 +15,6 @@ Location locate(const void* /*address*/) { return {}; }
 
 void wait_for_stream(void* /*stream*/) {}
 
-void wait_for_device(int /*device*/, bool /*driver_is_busy*/) {}
-
 void copy_from_device(const void* /*source*/, void* /*target*/, Index /*bytes*/) { refuse_gpu(); }
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)
@@ -33,6 +31,8 @@ void Engine::copy_with_gpu(const void* /*source*/, void* /*target*/, Index /*byt
 }
 
 GpuOutlook Engine::gpu_outlook(Look /*look*/) const { return {}; }
+
+void Engine::wait_for_gpu(int /*device*/) {}
 
 bool Engine::gpu_has_faulted() const { return false; }
 

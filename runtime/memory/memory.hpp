@@ -28,6 +28,11 @@ struct Bytes {
   [[nodiscard]] Index size() const { return height * columns; }
   /// From the first byte to the last.
   [[nodiscard]] Index span() const { return (columns - 1) * pitch + height; }
+  template <class T>
+  [[nodiscard]] View<T> as() const {
+    return {reinterpret_cast<T*>(data), height / Index{sizeof(T)}, columns,
+            pitch / Index{sizeof(T)}};
+  }
   /// The bytes from `first` up to `end` of each column.
   [[nodiscard]] Bytes rows(Index first, Index end) const {
     return {data + first, end - first, columns, pitch};

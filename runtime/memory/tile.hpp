@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <mutex>
 
@@ -57,6 +58,9 @@ class TileData : Immovable {
   void set_mirror(const Bytes& copy) { mirror_ = copy; }
 
   Owner owner;  ///< For the submitting thread.
+  /// If set, what such a body wrote does not replace the home's contents. This is called instead,
+  /// on a few columns of each and from several threads. It must not throw.
+  std::function<void(const Bytes& written, const Bytes& home)> merge;
 
  private:
   Bytes home_;

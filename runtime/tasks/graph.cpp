@@ -151,6 +151,19 @@ void Graph::pipeline(const std::function<void()>& steps) {
   engine_->run_on_gpu(*ledger_, tasks, {});
 }
 
+void Graph::run_resident(const std::function<void()>& steps) {
+  wait();
+  const Policy before = std::exchange(
+      policy_, {.direct = true, .placement = Placement::gpu, .arithmetic = policy_.arithmetic});
+  try {
+    fuse({}, {}, steps);
+  } catch (...) {
+    policy_ = before;
+    throw;
+  }
+  policy_ = before;
+}
+
 void Graph::send_home(TileData& tile) {
   if (!moves(tile)) return;
   struct Arrival {
@@ -189,11 +202,12 @@ void Graph::retire(TileData& tile) {
   if (moves(tile)) starpu_data_wont_use(tile.handle(*engine_, ledger_));
 }
 
-void Graph::wait_for(TileData& tile) {
+void Graph::wait_for(TileData& tile, bool at_home) {
   if (!moves(tile)) return;
   starpu_data_handle_t handle = tile.handle(*engine_, ledger_);
-  starpu_data_acquire_on_node(handle, STARPU_ACQUIRE_NO_NODE, STARPU_R);
-  starpu_data_release_on_node(handle, STARPU_ACQUIRE_NO_NODE);
+  const Node node = at_home ? STARPU_MAIN_RAM : STARPU_ACQUIRE_NO_NODE;
+  starpu_data_acquire_on_node(handle, node, STARPU_R);
+  starpu_data_release_on_node(handle, node);
 }
 
 Team* Graph::team() const { return engine_ ? engine_->team() : nullptr; }
@@ -203,6 +217,11 @@ bool Graph::drives_gpu() const { return policy_.direct && policy_.placement == P
 const GpuOutlook& Graph::gpu_outlook() {
   if (!gpu_outlook_) gpu_outlook_ = engine_->gpu_outlook();
   return *gpu_outlook_;
+}
+
+Scratch Graph::lend_on_gpu(Index bytes) const {
+  const int device = std::countr_zero(engine_->gpus_in_use());
+  return {engine_->lend_on_gpu(device, bytes), {MemoryKind::device, device}};
 }
 
 Scratch Graph::allocate(Index bytes) const {

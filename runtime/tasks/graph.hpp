@@ -67,6 +67,12 @@ class Graph final : public Submitter {
   /// crosses the bus once, while other tasks run. Elsewhere it only calls `steps`.
   void pipeline(const std::function<void()>& steps);
 
+  /// Waits for the tasks so far. Then the calling thread runs `steps` on the only GPU, fused, as on
+  /// the `resident` route. Their tiles must be up to date at home.
+  void run_resident(const std::function<void()>& steps);
+
+  /// In the first GPU's memory, where it counts against the cap. Null if there is no room.
+  [[nodiscard]] Scratch lend_on_gpu(Index bytes) const;
   /// Working memory of unknown contents. It lies on the GPU if the calling thread drives that.
   [[nodiscard]] Scratch allocate(Index bytes) const;
   template <class T>
@@ -113,6 +119,12 @@ class Graph final : public Submitter {
   template <class T>
   void wait_for(const Tile<T>& tile) {
     if (tile.data) wait_for(*tile.data);
+  }
+
+  /// The same, but its contents are then in its home on the host.
+  template <class T>
+  void wait_at_home(const Tile<T>& tile) {
+    if (tile.data) wait_for(*tile.data, true);
   }
 
   /// Waits for the tasks that write a 1 × 1 tile of ours, and reads it. All ranks get an owned
@@ -174,7 +186,7 @@ class Graph final : public Submitter {
   void prefetch(TileData& tile, Index group = -1);
   void discard(TileData& tile);
   void retire(TileData& tile);
-  void wait_for(TileData& tile);
+  void wait_for(TileData& tile, bool at_home = false);
   void access_value(TileData& given, Mode mode, void* value);
   [[nodiscard]] bool drives_gpu() const;
   const GpuOutlook& gpu_outlook();

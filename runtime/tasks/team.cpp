@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <system_error>
 
 #include "runtime/guest.hpp"
 
@@ -121,7 +120,7 @@ void Team::share(Index pieces, const std::function<void(Index)>& body) {
   const int members = narrow(std::min<Index>(pieces, size()));
   try {
     start_members(members);
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer members will do
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): fewer members will do
   }
   failed_.clear();
   pieces_.body = &body;

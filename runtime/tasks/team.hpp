@@ -58,6 +58,8 @@ class Team : Immovable {
   /// It waits for no member to wake, and works alone while the team has another job. The members
   /// then stay awake for up to 5 ms, since waking them takes as long as many a call.
   void share(Index pieces, const std::function<void(Index)>& body);
+  /// Whether the members of the last shared job are all still waiting for the next.
+  [[nodiscard]] bool is_awake() const { return shared_jobs_ > 0 && sleepers_ <= most_sleepers_; }
   /// Ends that wait, for when others need the cores.
   void dismiss() { awake_until_ = 0; }
 

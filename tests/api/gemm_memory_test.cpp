@@ -76,10 +76,41 @@ TEST_F(GemmMemory, SmallHostArraysCrossOnceEach) {
     IntegerProduct job(n, n + 3, n + 1);
     const Report report = job.run({.placement = Placement::gpu});
     EXPECT_TRUE(job.is_right()) << n;
-    EXPECT_EQ(report.cuda().tasks, n < 400 ? 1 : 2);
-    EXPECT_EQ(report.bytes_to_gpu(), 8 * (n * (n + 1) + (n + 1) * (n + 3) + n * (n + 3)));
+    EXPECT_EQ(report.cuda().tasks > 1, n == 400);
+    EXPECT_EQ(report.bytes_to_gpu(), 8 * (n * (n + 1) + (n + 1) * (n + 3)));  // And not C.
     EXPECT_EQ(report.bytes_from_gpu(), 8 * n * (n + 3));
   }
+}
+
+// The cores add each product to C as it comes back, whole or in pieces.
+TEST_F(GemmMemory, AMiddlingCNeverGoesUp) {
+  for (const auto& [m, n] : {std::pair(20000, 31), {700, 900}}) {
+    IntegerProduct job(m, n, 3);
+    for (const Memory memory : {Memory::pageable, Memory::pinned}) {
+      const Report report =
+          gemm(IntegerProduct::alpha, job.a.view(), job.b.view(), IntegerProduct::beta,
+               PlacedDense(job.c, memory).view, {.placement = Placement::gpu});
+      EXPECT_TRUE(job.is_right()) << m << " x " << n;
+      if (memory == Memory::pinned && system_info().cpu_workers < 8) continue;
+      EXPECT_EQ(report.bytes_to_gpu(), 8 * 3 * (m + n));
+    }
+  }
+}
+
+TEST_F(GemmMemory, AShortCallInDeviceMemoryIsCheckedAndReported) {
+  IntegerProduct job(40, 50, 60);
+  const PlacedDense a(job.a, Memory::device);
+  const PlacedDense b(job.b, Memory::device);
+  const Report report = gemm(IntegerProduct::alpha, a.view, b.view, IntegerProduct::beta,
+                             PlacedDense(job.c, Memory::device).view);
+  EXPECT_TRUE(job.is_right());
+  EXPECT_EQ(report.cuda().flops, 2.0 * 40 * 50 * 60);
+  EXPECT_EQ(report.memory(), MemoryKind::device);
+  EXPECT_GT(report.seconds(), 0);
+  expect_refusal("beyond its GPU allocation", [&] {
+    return gemm(1, a.view, view(b.view.data, 60, 2, Index{1} << 30), 0,
+                PlacedDense(job.c, Memory::device).view.block(0, 0, 40, 2));
+  });
 }
 
 TEST_F(GemmMemory, MayBeRegisteredByTheCallerWhollyOrInPart) {

@@ -102,8 +102,9 @@ TEST(Team, WakesToHelpAndPassesOnAHelpersFailure) {
       for (++begun; begun < 3;) std::this_thread::yield();
       if (std::this_thread::get_id() != caller) throw std::range_error("a helper");
     };
+    EXPECT_FALSE(team.is_awake());
     EXPECT_THROW(team.share(3, body), std::range_error);
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    while (team.is_awake()) std::this_thread::sleep_for(std::chrono::milliseconds(20));
   }
 }
 
