@@ -4,6 +4,6 @@ starling_layer(algorithms
           dense/refinement.cpp krylov/bicg.cpp krylov/bicgstab.cpp krylov/cg.cpp krylov/frame.cpp
           krylov/gmres.cpp krylov/hierarchy.cpp krylov/minres.cpp
           krylov/operator.cpp krylov/preconditioner.cpp sparse/row_blocks.cpp sparse/spmm.cpp
-          dense/blas3.cpp dense/qr.cpp
+          dense/blas3.cpp dense/pivot_decay.cpp dense/qr.cpp
   USES perfmodels runtime codelets
   LIBRARIES fmt::fmt)

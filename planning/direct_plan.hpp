@@ -1,8 +1,11 @@
 // Where a direct attempt factors its copy of A, and where it reads A itself.
 #pragma once
 
+#include <cmath>
+
 #include <starling/solve.hpp>
 
+#include "codelets/elementwise/scaled_copy.hpp"
 #include "planning/cholesky_plan.hpp"
 #include "planning/lu_plan.hpp"
 
@@ -19,7 +22,7 @@ struct DirectPlan {
   TiledPlan cholesky;
 };
 
-/// `problem.is_view` says that the calling thread can reach A, and so do a small job itself.
+/// For a job that needs the workers.
 template <Scalar T>
 DirectPlan plan_mixed(const Planner& planner, const LuProblem& problem, Index right_sides);
 
@@ -34,10 +37,6 @@ DirectPlan plan_direct(const Planner& planner, Method method, LuProblem problem,
   const auto reads_on_gpu = [&](bool factors_stay) {
     return planner.cores() == 0 || (factors_stay && has_room);
   };
-  problem.is_view = !is_on_gpu;
-  if constexpr (DoubleScalar<T>) {
-    if (method == Method::mixed) return plan_mixed<T>(planner, problem, right_sides);
-  }
   if (method == Method::cholesky) {
     // The copy's home is on the host, which the calling thread can use only if A is there too.
     const TiledProblem copy{problem.rows, is_on_gpu ? MemoryKind::pinned : problem.memory,
@@ -51,10 +50,23 @@ DirectPlan plan_direct(const Planner& planner, Method method, LuProblem problem,
             .reads_a_on_gpu = reads_on_gpu(plan.fits_gpu),
             .cholesky = plan};
   }
-  LuPlan plan{};
-  if (problem.is_view) plan = plan_lu<T>(planner, problem);
-  problem.is_view = false;
-  if (!plan.policy.direct) plan = plan_lu<T>(planner, problem);
+  // The calling thread does a small job itself: on the GPU, if it can bring B there.
+  problem.is_view = true;
+  problem.may_be_resident =
+      is_on_gpu && planner.may_drive_gpu_directly() &&
+      std::isfinite(planner.copy_inline(
+          MemoryKind::pageable, bytes_of(shape<codelets::Double<T>>(problem.rows, right_sides)))) &&
+      planner.has_gpu_scratch(bytes_of(shape<T>(problem.rows, problem.rows)));
+  if (!is_on_gpu || (problem.may_be_resident && problem.rows <= codelets::widest_panel)) {
+    const LuPlan small = plan_lu<T>(planner, problem);
+    if (small.policy.direct && (planner.has_workers() || method != Method::mixed))
+      return {small.policy, small.width, is_on_gpu, small, small};
+  }
+  problem.is_view = problem.may_be_resident = false;
+  if constexpr (DoubleScalar<T>) {
+    if (method == Method::mixed) return plan_mixed<T>(planner, problem, right_sides);
+  }
+  const LuPlan plan = plan_lu<T>(planner, problem);
   return {plan.policy, plan.width, reads_on_gpu(plan.stays_on_gpu()), plan};
 }
 

@@ -24,7 +24,8 @@ class MixedPlanner {
     plan.single_may_gain =
         problem_.tile > 0 || may_gain(plan_lu<T>(native_, problem_).estimate.seconds);
     // No wider than A's block columns, or the copy's would be written in parts, and fetched first.
-    if (low_.width % plan.lu.width != 0 && plan.lu.schedule.updates == Placement::gpu) {
+    if (plan.reads_a_on_gpu && plan.lu.width % low_.width == 0) plan.width = plan.lu.width;
+    if (plan.width % plan.lu.width != 0 && plan.lu.schedule.updates == Placement::gpu) {
       LuProblem narrower = problem_;
       narrower.tile = low_.width;
       plan.lu = plan_lu<T>(planner_, narrower);
@@ -46,10 +47,10 @@ class MixedPlanner {
   /// since a hopeless matrix shows in fewer passes than a random one takes.
   [[nodiscard]] bool may_gain(double in_double) const {
     if (right_sides_ > std::max<Index>(n_ / 32, 16)) return false;
-    // The scaling costs about four corrections. The cores' factors need as many again. A GPU's are
-    // less accurate, and need up to eight, and a margin.
+    // The scaling costs about four corrections, and the cores' factors need as many again.
     if (low_.schedule.updates != Placement::gpu) return 8 * pass() < in_double / 2;
-    constexpr double passes = 14;
+    // A GPU's are less accurate, and need up to eight more than factors in double.
+    constexpr double passes = 8;
     // Measured on an H100, at orders from 8192 to 32768. The panels are no faster than in double.
     constexpr double share_of_updates = 0.38;
     const LuCosts<Low> costs(planner_, problem_);
@@ -73,7 +74,9 @@ class MixedPlanner {
     Cost product = Product::cost(n_, right_sides_, n_);
     product.workers = reads_a_on_gpu() ? 1 : real_of(planner_.cores());
     constexpr double host_bytes_per_second = 0.5e9;  // A dozen loops on one core, and the bus.
-    return 2 * (Planner::wake_up + real_of(divide_up(n_, low_.width)) * step) +
+    const bool is_resident = reads_a_on_gpu() && planner_.may_drive_gpu_directly();
+    return 2 * ((is_resident ? Planner::gpu_round_trip : Planner::wake_up) +
+                real_of(divide_up(n_, low_.width)) * step) +
            planner_.prior(Product::kernel, side(reads_a_on_gpu()), product) +
            bytes_of(shape<T>(n_, right_sides_)) / host_bytes_per_second;
   }
@@ -91,13 +94,7 @@ class MixedPlanner {
 
 template <Scalar T>
 DirectPlan plan_mixed(const Planner& planner, const LuProblem& problem, Index right_sides) {
-  if (problem.is_view && planner.has_workers()) {
-    const LuPlan small = plan_lu<T>(planner, problem);
-    if (small.policy.direct) return {small.policy, small.width, false, small, small};
-  }
-  LuProblem on_workers = problem;
-  on_workers.is_view = false;
-  return MixedPlanner<T>(planner, on_workers, right_sides).plan();
+  return MixedPlanner<T>(planner, problem, right_sides).plan();
 }
 
 #define INSTANTIATE(T) template decltype(plan_mixed<T>) plan_mixed<T>;

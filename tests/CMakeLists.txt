@@ -11,7 +11,7 @@ starling_test(layers_test INTERNAL LAUNCHED
           runtime/pinning_test.cpp algorithms/lu_solve_test.cpp runtime/team_test.cpp codelets/team_lu_test.cpp
           codelets/spmm_test.cpp algorithms/spmm_test.cpp runtime/locality_test.cpp
           algorithms/refinement_test.cpp planning/routes_test.cpp planning/dry_run_test.cpp
-          codelets/emulation_test.cpp codelets/aggregation_test.cpp
+          codelets/emulation_test.cpp codelets/aggregation_test.cpp algorithms/pivot_decay_test.cpp
   LIBRARIES StarPU::StarPU)
 starling_test(blas_test INTERNAL SOURCES codelets/blas_test.cpp perfmodels/carry_over_test.cpp)
 starling_test(api_test LAUNCHED

@@ -10,6 +10,7 @@ void lu(Graph& graph, const TiledMatrix<T>& a, std::span<const Tile<Pivot>> pivo
   LuSteps<T> steps(graph, a, pivots, schedule);
   for (Index k = 0; k < std::ssize(pivots); ++k) {
     steps.factor_panel(k);
+    if (schedule.gives_up && schedule.gives_up(k)) return;
     const Index present = steps.admit_columns(k);
     steps.update(k, k + 1, std::min(k + 2, present));  // First what the next panel needs.
     steps.update(k, k + 2, present);

@@ -38,6 +38,8 @@ struct LuSchedule {
   /// Columns are distributed cyclically over this many ranks, GPUs or NUMA nodes, and stay there.
   Index owners = 1;
   bool updates_by_halves = false;  ///< See `UpdateByHalves`.
+  /// Asked after each panel has been submitted. If it says so, the factorization ends there.
+  std::function<bool(Index panel)> gives_up;
 
   [[nodiscard]] Step step(Index k) const { return steps.empty() ? Step{} : steps[k]; }
 };

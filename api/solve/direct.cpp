@@ -130,7 +130,8 @@ class DirectSolve {
       if (method_ == Method::mixed) {
         fallback = Fallback::no_gain;
         if (plan_.single_may_gain) {
-          LuOfCopy<T, Single<T>> factors(*graph_, planner_, n_, plan_.in_single);
+          LuOfCopy<T, Single<T>> factors(*graph_, planner_, n_, plan_.in_single, copies_on_gpu(),
+                                         system_.options.tile == 0);
           const Attempt quick = attempt(factors, scalings.front(), true);
           if (quick.resolves_a) return deliver(quick);
           fallback =
@@ -148,13 +149,15 @@ class DirectSolve {
                            : system_.on_host().diagonal();
   }
 
+  [[nodiscard]] bool copies_on_gpu() const { return tiles_ && plan_.reads_a_on_gpu; }
+
   std::unique_ptr<Factors<T>> lu_factors() {
     if (method_ == Method::sparse_direct)
       return std::make_unique<SparseLuOfCopy<T>>(system_.sparse_lu(), system_.ledger);
     if (system_.ranks != nullptr)
       return std::make_unique<LuOnRanks<T>>(*system_.ranks, n_, lu_options_);
     if (is_small_) return std::make_unique<SmallLuOfCopy<T>>(system_.on_host(), system_.ledger);
-    return std::make_unique<LuOfCopy<T>>(*graph_, planner_, n_, plan_.lu);
+    return std::make_unique<LuOfCopy<T>>(*graph_, planner_, n_, plan_.lu, copies_on_gpu());
   }
 
   // A matrix may look singular only for the way it is scaled, so other scalings get a turn. One of
@@ -181,6 +184,8 @@ class DirectSolve {
   Attempt attempt(Factors<T>& factors, const Scaling& scaling, bool in_single = false) {
     const double began = now();
     const Index bad_pivot = factors.factor(a(), scaling, 0);
+    if (bad_pivot == Factors<T>::given_up)
+      return {failed(Status::inaccurate, "the pivots fall too fast")};
     if (bad_pivot != 0) {
       if (in_single || lu_options_.pivoting == Pivoting::none) {
         return {failed(Status::zero_pivot,

@@ -11,7 +11,10 @@ class Factors {
  public:
   virtual ~Factors() = default;
 
-  /// Of the scaled matrix plus shift·I, in place of any earlier ones. Returns LAPACK's `info`.
+  static constexpr Index given_up = -1;
+
+  /// Of the scaled matrix plus shift·I, in place of any earlier ones. Returns LAPACK's `info`, or
+  /// `given_up`.
   virtual Index factor(SystemMatrix<T>& a, const Scaling& scaling, double shift) = 0;
   /// B = op(A)⁻¹·B in host memory, for `none` or `adjoint`.
   virtual void solve(Operation operation, View<Double<T>> b) = 0;

@@ -1,9 +1,11 @@
-// The kinds of `Factors`. Each keeps references to its constructor's arguments, all but `n`.
+// The kinds of `Factors`. Each keeps references to its constructor's arguments, all but the numbers
+// and flags.
 #pragma once
 
 #include "algorithms/dense/cholesky.hpp"
 #include "algorithms/dense/gmres.hpp"
 #include "algorithms/dense/lu_solve.hpp"
+#include "algorithms/dense/pivot_decay.hpp"
 #include "api/dense/lu_state.hpp"
 #include "api/solve/factors.hpp"
 #include "api/solve/ranks.hpp"
@@ -46,40 +48,87 @@ class FactorsIn : public Factors<T> {
 template <Scalar T, Scalar U = T>
 class LuOfCopy final : public FactorsIn<T, U> {
  public:
-  LuOfCopy(runtime::Graph& graph, const Planner& planner, Index n, const LuPlan& plan)
-      : graph_(graph), planner_(planner), n_(n), plan_(plan) {}
+  /// If it `may_give_up`, it does so once the pivots show that refinement would not converge.
+  LuOfCopy(runtime::Graph& graph, const Planner& planner, Index n, const LuPlan& plan,
+           bool copies_on_gpu, bool may_give_up = false)
+      : graph_(graph),
+        planner_(planner),
+        n_(n),
+        plan_(plan),
+        copies_on_gpu_(copies_on_gpu),
+        may_give_up_(may_give_up) {}
 
   Index factor(SystemMatrix<T>& a, const Scaling& scaling, double shift) override {
-    columns_.reset();
-    columns_ = TiledMatrix<U>::zeros(n_, n_, {.columns = plan_.width});
+    make_room();
     a.copy_scaled(scaling, shift, &*columns_);
     LuState<U> state(Shape{n_, n_}, plan_.schedule.pivoting);
     state.width = plan_.width;
     const auto pivots = state.pivot_tiles();
+    bool gave_up = false;
+    algorithms::LuSchedule schedule = plan_.schedule;
+    if (may_give_up_)
+      schedule.gives_up = [&](Index k) {
+        return gave_up = is_hopeless(k, *pivots, *state.records);
+      };
     graph_.go_on_with(plan_.policy);
-    algorithms::lu(graph_, *columns_, pivots->tiles(), plan_.schedule);
+    algorithms::lu(graph_, *columns_, pivots->tiles(), schedule);
     graph_.wait();
+    if (gave_up) return Factors<T>::given_up;
+    if (room_.memory) cut_room();  // The old tiles return there as they go.
     order_ = RowOrder::tile_for(state.settled().pivots);
     return state.info;
   }
 
  private:
+  /// A copy whose home is on the GPU is within reach of the calling thread.
+  void make_room() {
+    columns_.reset();
+    const bool stays = plan_.policy.direct || plan_.stays_on_gpu();
+    if (!room_.memory && copies_on_gpu_ && stays && planner_.may_drive_gpu_directly())
+      room_ = graph_.lend_on_gpu(ld_ * n_ * Index{sizeof(U)});
+    if (room_.memory) return cut_room();
+    columns_ = TiledMatrix<U>::zeros(n_, n_, {.columns = plan_.width});
+  }
+
+  void cut_room() {
+    columns_.emplace(view(reinterpret_cast<U*>(room_.memory.get()), n_, n_, ld_), room_.location,
+                     runtime::TileShape{.columns = plan_.width});
+  }
+
+  /// Looks once, after the first panel that brings enough pivots.
+  bool is_hopeless(Index k, const TiledMatrix<Pivot>& tiles, std::span<const Pivot> records) {
+    const runtime::Range panel = tiles.row_cuts()[k];
+    const Index needed = algorithms::pivots_for_forecast(n_);
+    if (panel.first >= needed || panel.end() < needed || 2 * panel.end() > n_) return false;
+    for (Index i = 0; i <= k; ++i) graph_.wait_at_home(tiles.tile(i));
+    return algorithms::pivots_decay_too_fast(records.first(panel.end()), n_,
+                                             plan_.schedule.updates == Placement::gpu);
+  }
+
   void solve_in_place(Operation operation, View<U> b) override {
-    const bool on_gpu = plan_.stays_on_gpu() || planner_.cores() == 0;
+    const bool on_gpu = room_.memory || plan_.stays_on_gpu() || planner_.cores() == 0;
     const Index width = on_gpu ? 1024 : std::max<Index>(divide_up(b.columns, planner_.cores()), 16);
     const TiledMatrix<U> tiles(b, {}, {.columns = width});
+    const auto solve = [&] {
+      algorithms::lu_solve(
+          graph_, operation, *columns_, order_, tiles,
+          {.fused = on_gpu && is_one_task(planner_, *columns_), .result = Result::goes_home});
+    };
+    if (is_resident_pass(planner_, *columns_, bytes_of(b))) return graph_.run_resident(solve);
     graph_.go_on_with({.placement = on_gpu ? Placement::gpu : Placement::cpu});
-    algorithms::lu_solve(
-        graph_, operation, *columns_, order_, tiles,
-        {.fused = on_gpu && is_one_task(planner_, *columns_), .result = Result::goes_home});
+    solve();
     graph_.wait();
   }
 
   runtime::Graph& graph_;
   const Planner& planner_;
   Index n_;
+  Index ld_ = round_up(n_, 32);
   const LuPlan& plan_;
+  bool copies_on_gpu_;
+  bool may_give_up_;
   runtime::Tile<std::int32_t> order_;
+  runtime::Scratch room_;
   std::optional<TiledMatrix<U>> columns_;
 };
 

@@ -47,11 +47,17 @@ template <Scalar T>
 template <class U>
 void TiledSystemMatrix<T>::run_pass(const std::vector<Tile<U>>& results,
                                     const std::function<void()>& steps) {
-  go_on_with_a();
-  const bool fuses = std::exchange(has_arrived_, true) && on_gpu_ && is_one_task(planner_, a_);
-  fuses ? graph_.fuse({}, {}, steps) : steps();
-  algorithms::deliver(graph_, results, algorithms::Result::goes_home);
-  graph_.wait();
+  double bytes = 0;
+  for (const Tile<U>& result : results) bytes += real_of(result.data->home().size());
+  if (on_gpu_ && is_resident_pass(planner_, a_, bytes)) {
+    graph_.run_resident(steps);
+  } else {
+    go_on_with_a();
+    const bool fuses = std::exchange(has_arrived_, true) && on_gpu_ && is_one_task(planner_, a_);
+    fuses ? graph_.fuse({}, {}, steps) : steps();
+    algorithms::deliver(graph_, results, algorithms::Result::goes_home);
+    graph_.wait();
+  }
   graph_.drop_kept();
 }
 
@@ -113,8 +119,8 @@ void TiledSystemMatrix<T>::multiply(View<const Double<T>> v, View<Double<T>> pro
   } else {  // A is widened a few columns at a time, so that there is never a second copy of it.
     const Index n = a_.rows();
     const Cuts pieces(a_.column_cuts(), Cuts(n, width));
-    const Tile<W> wide = runtime::make_scratch<W>(n, pieces[0].size);
     run_pass(out.tiles(), [&] {
+      const Tile<W>& wide = graph_.keep(graph_.scratch<W>(n, pieces[0].size));
       for (Index k = 0; k < pieces.count(); ++k) {
         const Tile<W> piece = wide.block(0, 0, n, pieces[k].size);
         codelets::scaled_copy(graph_, {}, a_.block({0, n}, pieces[k]), {}, {}, piece);
@@ -136,7 +142,7 @@ void TiledSystemMatrix<T>::copy_scaled(const Scaling& scaling, double shift,
   const ScaleTiles scales(scaling);
   go_on_with_a();
   // A block row of the transpose is turned in one of these, as part of the task that scales it.
-  std::vector<TiledMatrix<T>> turned;
+  std::vector<Tile<T>> turned;
   const auto copy_to = [&](const auto* copy) {
     const Index n = a_.rows();
     const Cuts cuts(a_.column_cuts(), copy->column_cuts());
@@ -157,17 +163,22 @@ void TiledSystemMatrix<T>::copy_scaled(const Scaling& scaling, double shift,
       }
       const Index chain = j % std::max<Index>(workers(), 1);
       if (chain == std::ssize(turned))
-        turned.push_back(TiledMatrix<T>::zeros(n, a_.column_cuts()[0].size, {}));
-      const auto steps = [&] {
-        const TiledMatrix<T> room = turned[chain].part({0, n}, {0, columns.size});
+        turned.push_back(graph_.scratch<T>(n, a_.column_cuts()[0].size));
+      const auto turn_and_scale = [&] {
+        const TiledMatrix<T> room = TiledMatrix<T>::of(
+            Cuts(n, n), Cuts(columns.size, columns.size),
+            [&](Index /*i*/, Index /*j*/) { return turned[chain].block(0, 0, n, columns.size); });
         algorithms::copy(graph_, {}, a_.part(columns, {0, n}), room, algorithms::Result::stays,
                          Operation::transpose);
         scale(room.tile(0));
       };
-      !on_gpu_ || is_one_task(planner_, a_) ? graph_.fuse({}, {}, steps) : steps();
+      !on_gpu_ || is_one_task(planner_, a_) ? graph_.fuse({}, {}, turn_and_scale)
+                                            : turn_and_scale();
     }
   };
-  std::visit(copy_to, target);
+  const auto steps = [&] { std::visit(copy_to, target); };
+  const bool stays = std::visit([](const auto* copy) { return is_on_device(*copy); }, target);
+  stays&& is_resident_pass(planner_, a_, 0) ? graph_.run_resident(steps) : steps();
   graph_.wait();
 }
 

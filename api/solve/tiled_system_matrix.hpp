@@ -2,11 +2,18 @@
 // once, and stays.
 #pragma once
 
+#include <cmath>
+
 #include "algorithms/sparse/row_blocks.hpp"
 #include "api/call.hpp"
 #include "api/solve/system_matrix.hpp"
 
 namespace starling::api {
+
+template <class T>
+bool is_on_device(const runtime::TiledMatrix<T>& a) {
+  return a.tile(0).data->location().kind == MemoryKind::device;
+}
 
 /// Whether a GPU can take a pass over these block columns as one task.
 template <class T>
@@ -14,6 +21,14 @@ bool is_one_task(const Planner& planner, const runtime::TiledMatrix<T>& a) {
   constexpr Index most_tiles = 256;
   return planner.gpus() == 1 && a.block_columns() <= most_tiles &&
          bytes_of(shape<T>(a.rows(), a.columns())) <= planner.gpu_capacity() / 3;
+}
+
+/// Whether the calling thread can run it, with so many bytes of vectors from the host. That saves
+/// waking the workers and the staging threads, which takes as long as a pass over a gibibyte.
+template <class T>
+bool is_resident_pass(const Planner& planner, const runtime::TiledMatrix<T>& a, double bytes) {
+  return is_on_device(a) && planner.may_drive_gpu_directly() && is_one_task(planner, a) &&
+         std::isfinite(planner.copy_inline(MemoryKind::pageable, bytes));
 }
 
 template <Scalar T>

@@ -14,9 +14,16 @@ struct Pivot {
   std::int32_t upper_source;  ///< The row that ends up as row i.
   std::int32_t lower_source;  ///< The row that ends up as row `row`.
   std::int32_t flaws;         ///< Of U(i, i), as the bits below.
+  float size;                 ///< Of U(i, i).
 
   static constexpr std::int32_t zero = 1;
   static constexpr std::int32_t not_finite = 2;
+
+  /// Of row i, as if it had not been exchanged.
+  template <class D>
+  STARLING_ANYWHERE static Pivot in_place(std::int32_t i, D entry) {
+    return {i, i, i, flaws_of(entry), static_cast<float>(size_of_entry(entry))};
+  }
 
   template <class D>
   STARLING_ANYWHERE static std::int32_t flaws_of(D entry) {

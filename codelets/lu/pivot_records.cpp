@@ -9,7 +9,7 @@ template <Scalar T>
 void record_pivots(View<T> panel, int* one_based, View<Pivot> pivots) {
   const int count = narrow(pivots.rows);
   const int rows = narrow(panel.rows);
-  for (int i = 0; i < count; ++i) pivots.data[i] = {i, i, i, Pivot::flaws_of(plain(panel(i, i)))};
+  for (int i = 0; i < count; ++i) pivots.data[i] = Pivot::in_place(i, plain(panel(i, i)));
   if (one_based == nullptr) return;
 
   int* source = one_based + count;

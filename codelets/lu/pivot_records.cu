@@ -12,7 +12,7 @@ __global__ void follow_exchanges(View<D> panel, const std::int64_t* one_based, V
   const int count = static_cast<int>(pivots.rows);
   const int i = static_cast<int>(thread_in_grid());
   if (one_based == nullptr) {
-    if (i < count) pivots.data[i] = {i, i, i, Pivot::flaws_of(panel(i, i))};
+    if (i < count) pivots.data[i] = Pivot::in_place(i, panel(i, i));
     return;
   }
   for (int j = threadIdx.x; j < count; j += blockDim.x) {
@@ -29,7 +29,8 @@ __global__ void follow_exchanges(View<D> panel, const std::int64_t* one_based, V
     upper = upper == step ? other : upper == other ? step : upper;
     lower = lower == step ? other : lower == other ? step : lower;
   }
-  pivots.data[i] = {exchanged[i], upper, lower, Pivot::flaws_of(panel(i, i))};
+  const Pivot found = Pivot::in_place(i, panel(i, i));
+  pivots.data[i] = {exchanged[i], upper, lower, found.flaws, found.size};
 }
 
 // An entry to a thread. Bound by memory.

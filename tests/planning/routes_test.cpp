@@ -1,6 +1,7 @@
 // The plans of every operation, on machines that this one need not be.
 #include "codelets/blas/trsm.hpp"
 #include "planning/cholesky_plan.hpp"
+#include "planning/direct_plan.hpp"
 #include "planning/gemm_plan.hpp"
 #include "planning/krylov_problem.hpp"
 #include "planning/lu_plan.hpp"
@@ -115,6 +116,27 @@ TEST_P(OnHopper, TheCallingThreadCopiesOnlySmallHostArrays) {
   EXPECT_THAT(dense_routes(machine_.planner(Placement::gpu), 256, managed), Each(Route::gpu));
   machine_.capacity = 1 << 20;
   EXPECT_THAT(dense_routes(machine_.planner(Placement::gpu), 256, pinned), Each(Route::gpu));
+}
+
+TEST_P(OnHopper, ASmallSolveInDeviceMemoryNeedsNoWorkerUnlessBIsWide) {
+  machine_.has_device_arrays = true;
+  const auto is_resident = [&](Method method, Index n, Index right_sides) {
+    const LuProblem problem{.rows = n, .columns = n, .memory = device};
+    return plan_direct<double>(machine_.planner(), method, problem, right_sides).policy.direct;
+  };
+  for (const Method method : {Method::lu, Method::mixed}) {
+    EXPECT_TRUE(is_resident(method, 256, 1));
+    EXPECT_FALSE(is_resident(method, 256, 100000));
+    EXPECT_FALSE(is_resident(method, 8192, 1));
+  }
+}
+
+TEST_P(OnHopper, AFallbackIsAsWideAsAnLuOfItsOwn) {
+  machine_.has_device_arrays = true;
+  const LuProblem problem{.rows = 32768, .columns = 32768, .memory = device};
+  const DirectPlan plan = plan_direct<double>(machine_.planner(), Method::mixed, problem, 1);
+  EXPECT_TRUE(plan.single_may_gain);
+  EXPECT_EQ(plan.lu.width, plan_lu<double>(machine_.planner(), problem).width);
 }
 
 TEST_P(OnHopper, FactorsTravelOnlyForManyRightHandSides) {
