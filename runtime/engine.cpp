@@ -54,6 +54,7 @@ Engine::Engine(const std::optional<RuntimeOptions>& options, const Backend& back
   info_.libraries = {StarpuSession::library(), Topology::library(), backend.blas_library()};
   if (options) {
     require_room(1);
+    require_threads(1);
     // On a thread of its own, so that the caller's CUDA device and CPU binding stay as they are.
     // All later threads inherit its signal mask.
     auto starting = [&] {
@@ -154,6 +155,7 @@ void Engine::start_gpus([[maybe_unused]] const Backend& backend,
   const int spare_cores = info_.allowed_cores - info_.cuda_workers;
   const int threads = std::clamp(spare_cores / narrow(gpu_count()), 1, 16);
   require_room(gpu_count() * (threads + 1));
+  require_threads(gpu_count() * (threads + 1));
   largest_gpu_capacity_ = std::numeric_limits<Index>::max();
   for (GpuInUse& gpu : gpus_) {
     check(cudaSetDevice(gpu.device));

@@ -9,6 +9,8 @@
 #include <cstdio>
 #include <fstream>
 #include <limits>
+#include <shared_mutex>
+#include <vector>
 
 namespace starling::runtime {
 namespace {
@@ -94,6 +96,28 @@ void require_room(Index threads) {
   };
   require(RLIMIT_AS, 'v', 64);  // malloc reserves that much for a thread, and writes to little.
   require(RLIMIT_DATA, 'd', 1);
+}
+
+void require_threads(Index count) {
+  constexpr Index margin = 2;  // A thread still counts for a moment after it has been joined.
+  const auto wait = [](void* gate) -> void* {
+    const std::shared_lock passing(*static_cast<std::shared_mutex*>(gate));
+    return nullptr;
+  };
+  std::vector<pthread_t> threads(count + margin);
+  std::shared_mutex gate;
+  gate.lock();
+  Index granted = 0;
+  while (granted < std::ssize(threads) &&
+         pthread_create(&threads[granted], nullptr, wait, &gate) == 0)
+    ++granted;
+  gate.unlock();
+  for (Index i = 0; i < granted; ++i) pthread_join(threads[i], nullptr);
+  if (granted == std::ssize(threads)) return;
+  throw Error(fmt::format(
+      "the runtime needs {} more threads, and the system grants {}; raise `ulimit -u` or the "
+      "container's limit on processes, or lower STARPU_NCPU",
+      count + margin, granted));
 }
 
 Index memory_limit(const ControlGroups& groups) {

@@ -27,4 +27,8 @@ double room_under_ulimit() noexcept;
 /// allocations. StarPU aborts when it is refused either.
 void require_room(Index threads);
 
+/// Throws unless the system grants that many more threads at once, which `ulimit -u` and a
+/// container's limit on processes may not. It finds out by starting them.
+void require_threads(Index count);
+
 }  // namespace starling::runtime

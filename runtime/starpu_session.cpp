@@ -262,6 +262,7 @@ StarpuSession::StarpuSession(const Wishes& wishes, const Topology& topology, int
         survey.none_why);
   }
   require_room(2 * cpu_workers + gpus * workers_per_gpu);  // The team has a thread for each too.
+  require_threads(cpu_workers + gpus * workers_per_gpu);
   // Where seats are left over, other processes may be using any of them, and only the kernel knows
   // which are free. Where there are too few, it evens out the load.
   const bool fills_seats = cpu_workers + gpus * workers_per_gpu == std::ssize(seats);

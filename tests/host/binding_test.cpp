@@ -31,6 +31,20 @@ Masks masks_of_workers(const RuntimeOptions& options = {}) {
 // By number, since this machine's CPU quota would leave fewer.
 RuntimeOptions workers(const Cpus& cpus) { return {.cpu_workers = std::ssize(cpus)}; }
 
+TEST(Binding, ALimitOnThreadsIsAnErrorAndNoAbort) {
+  in_new_process([] {
+    pretend_host(hyperthreaded, cpus_between(0, 5));
+    for (const int most : {0, 3, 6}) {
+      limit_threads(most);
+      EXPECT_THAT([] { const Runtime runtime({.cpu_workers = 6}); },
+                  testing::ThrowsMessage<Error>(testing::HasSubstr("ulimit -u")))
+          << most;
+    }
+    limit_threads(9);
+    EXPECT_EQ(masks_of_workers({.cpu_workers = 6}).size(), 6U);
+  });
+}
+
 TEST(Binding, GivesEachCoreOfTheMaskOneWorkerWithinTheMask) {
   const std::vector<std::pair<Cpus, Cpus>> masks_and_seats{
       {cpus_between(0, 31), cpus_between(0, 15)},

@@ -6,6 +6,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include <atomic>
+#include <cerrno>
 #include <map>
 #include <mutex>
 
@@ -35,6 +37,8 @@ Function* real(const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name));
 }
 
+std::atomic<int> threads_left = 1 << 20;
+
 }  // namespace
 
 Cpus cpus_between(int first, int last) {
@@ -54,6 +58,8 @@ void pretend_host(const std::string& topology, const Cpus& mask) {
   if (fake_kernel == nullptr) fake_kernel = new FakeKernel;
   bind_to(mask);
 }
+
+void limit_threads(int most) { threads_left = most; }
 
 void bind_to(const Cpus& cpus) { fake_kernel->set(0, cpus); }
 
@@ -95,6 +101,10 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
   const auto create =
       real<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)>(__func__);
   if (fake_kernel == nullptr) return create(thread, attributes, body, argument);
+  if (threads_left-- <= 0) {
+    ++threads_left;
+    return EAGAIN;
+  }
   struct Start {
     void* (*body)(void*);
     void* argument;
@@ -105,6 +115,7 @@ extern "C" int pthread_create(pthread_t* thread, const pthread_attr_t* attribute
     const auto end = [](Start* ended) {
       bind_to({});
       delete ended;
+      ++threads_left;
     };
     const std::unique_ptr<Start, decltype(end)> start(static_cast<Start*>(given), end);
     bind_to(start->mask);
