@@ -1,5 +1,6 @@
 #include "planning/lu_solve_plan.hpp"
 
+#include "codelets/emulation/product.hpp"
 #include "planning/choose.hpp"
 #include "planning/dry_run.hpp"
 
@@ -14,14 +15,29 @@ class SolveRoutes final : public Routes<SolvePlan> {
 
   /// One block of right-hand sides is one chain of tasks, which the calling thread runs as fast.
   [[nodiscard]] bool may_run_inline() const {
-    return planner_.cores() > 0 && width_on_cores() == b_.columns && problem_.tile == 0 &&
-           a_.is_view && b_.is_view;
+    return (a_.is_used_in_place() || (planner_.cores() > 0 && width_on_cores() == b_.columns)) &&
+           problem_.tile == 0 && a_.is_view && b_.is_view;
   }
   [[nodiscard]] Residence residence() const { return Residence{}.with(a_.memory).with(b_.memory); }
 
  private:
   [[nodiscard]] SolvePlan direct() const override { return on_host(Route::direct); }
   [[nodiscard]] Candidate on_cores() const override { return on_host(Route::cpu); }
+
+  [[nodiscard]] Candidate resident() const override {
+    // Only a task looks for the room that emulation needs.
+    if (codelets::may_gain_from_emulation(a_.columns, b_.columns, a_.columns)) return {};
+    if (!a_.is_used_in_place() || std::isinf(planner_.copy_inline(b_.memory, bytes(b_.columns))))
+      return {};
+    SolvePlan plan{
+        CallKind{}.plan(Route::resident, 0, {.direct = true, .placement = Placement::gpu}),
+        b_.columns,
+        factor_width_on_gpu(),
+        {.fused = true},
+        true};
+    plan.estimate.seconds = real_of(problem_.solves) * seconds(plan, Processor::cuda, 1);
+    return plan;
+  }
 
   [[nodiscard]] SolvePlan on_host(Route route) const {
     SolvePlan plan{
@@ -127,7 +143,9 @@ class SolveRoutes final : public Routes<SolvePlan> {
 template <Scalar T>
 SolvePlan plan_lu_solve(const Planner& planner, const SolveProblem& problem) {
   const SolveRoutes<T> routes(planner, problem);
-  return routes.choose({routes.may_run_inline(), routes.residence()});
+  return routes.choose({.may_run_inline = routes.may_run_inline(),
+                        .residence = routes.residence(),
+                        .may_copy_inline = true});
 }
 
 STARLING_INSTANTIATE_FUNCTION(plan_lu_solve)

@@ -155,6 +155,11 @@ TEST_P(OnHopper, FactorsTravelOnlyForManyRightHandSides) {
       plan_lu_solve<double>(machine_.planner(), {{256, pageable, true}, {1, pageable, true}, 256})
           .route,
       Route::direct);
+  for (const MemoryKind of_b : {pageable, device}) {
+    EXPECT_EQ(
+        plan_lu_solve<double>(machine_.planner(), {{n, device, true}, {1, of_b, true}, 512}).route,
+        Route::resident);
+  }
   EXPECT_EQ(plan_cholesky_solve<double>(machine_.planner(), {256, pageable, 0, 1}).route,
             Route::direct);
 }
