@@ -24,7 +24,9 @@ class TiledRoutes final : public Routes<TiledPlan> {
 
   [[nodiscard]] Candidate resident() const override {
     const bool writes_b = problem_.right_sides > 0 && !algorithm_.sums_over_b;
-    double copies = (writes_b ? 1 : 2) * planner_.copy_inline(problem_.memory, bytes(rows_, n_));
+    constexpr double triangle = 0.6;
+    double copies =
+        (writes_b ? 1 : 2) * triangle * planner_.copy_inline(problem_.memory, bytes(rows_, n_));
     if (problem_.right_sides > 0) {
       copies += (writes_b ? 2 : 1) *
                 planner_.copy_inline(problem_.memory_of_b, bytes(rows_, problem_.right_sides));

@@ -36,6 +36,7 @@ class Blas3Call {
             const Options& given)
       : routine_(routine),
         is_left_(side == Side::left),
+        stored_(stored),
         arguments_(std::move(arguments)),
         options_(understood(name(), given)) {
     check_enum({name(), "side"}, side, Side::right);
@@ -75,6 +76,7 @@ class Blas3Call {
                                     .may_copy_inline = true});
     if (only_submits && plan.fits_gpu) plan.policy.window = runtime::Policy{}.window;
     const Tiles tiles = cut(plan);
+    if (plan.route == Route::resident) tiles[0].tile(0).data->triangle = stored_;
 
     Graph graph = call.graph(plan.policy);
     if (MatrixState<T>* const matrix = output().state()) {
@@ -135,6 +137,7 @@ class Blas3Call {
 
   Routine routine_;
   bool is_left_;
+  Triangle stored_;
   std::vector<MatrixArgument<T>> arguments_;
   Options options_;
   Index others_ = 0;

@@ -34,6 +34,7 @@ CholeskyFactor<T> cholesky(Triangle stored, View<T> a, const CholeskyOptions& op
                                              .may_copy_inline = !settings.keep_on_gpu});
   const auto tiles = std::make_shared<const runtime::TiledMatrix<T>>(
       a, location, runtime::TileShape{plan.tile, plan.tile});
+  if (plan.route == api::Route::resident) tiles->tile(0).data->triangle = stored;
   const algorithms::Hermitian<T> triangle{*tiles, stored};
   runtime::Graph graph = call.graph(plan.policy);
   for (Index j = 0; j < triangle.order() && plan.fits_gpu; ++j) {

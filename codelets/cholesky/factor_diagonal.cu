@@ -26,17 +26,18 @@ __global__ void prepare_triangle(View<D> a, Triangle stored, std::int32_t* not_f
   if (is_found) atomicOr(not_finite, 1);
 }
 
-// Lowers cuSOLVER's `info` to the first NaN on the diagonal. One thread block, bound by latency.
+// Passes on what was `found`, with cuSOLVER's `info` lowered to the first NaN on the diagonal. One
+// thread block, bound by latency.
 template <class D>
-__global__ void find_unsound_pivot(View<D> a, std::int32_t* info) {
+__global__ void find_unsound_pivot(View<D> a, const CholeskyInfo* found, CholeskyInfo* info) {
   __shared__ int first;
-  if (threadIdx.x == 0) first = *info > 0 ? *info - 1 : static_cast<int>(a.rows);
+  if (threadIdx.x == 0) first = found->info > 0 ? found->info - 1 : static_cast<int>(a.rows);
   __syncthreads();
   for (Index i = threadIdx.x; i < a.rows; i += block_threads) {
     if (!(as_complex(a(i, i)).real > 0)) atomicMin(&first, static_cast<int>(i));
   }
   __syncthreads();
-  if (threadIdx.x == 0) *info = first < a.rows ? first + 1 : 0;
+  if (threadIdx.x == 0) *info = {first < a.rows ? first + 1 : 0, found->not_finite};
 }
 
 template <Scalar T>
@@ -57,19 +58,22 @@ void FactorDiagonal<T>::cuda(Cuda& cuda, View<T> a, View<CholeskyInfo> info, Tri
   // Beyond that, the products take longer than the chain, and cuSOLVER's are faster.
   constexpr Index largest_by_tiles = is_complex<T> ? 1024 : 2048;
   if (a.rows <= largest_by_tiles) return factor_by_tiles(cuda, a, info, stored);
-  check(cudaMemsetAsync(info.data, 0, sizeof(CholeskyInfo), cuda.stream()));
-  prepare_triangle<<<narrow(a.columns), block_threads, 0, cuda.stream()>>>(on_device(a), stored,
-                                                                           &info.data->not_finite);
   std::size_t device_bytes = 0;
   std::size_t host_bytes = 0;
   check(cusolverDnXpotrf_bufferSize(cuda.solver(), cuda.solver_parameters(), cublas_fill(stored),
                                     a.rows, cuda_type<T>, a.data, a.ld, cuda_type<T>, &device_bytes,
                                     &host_bytes));
-  check(cusolverDnXpotrf(
-      cuda.solver(), cuda.solver_parameters(), cublas_fill(stored), a.rows, cuda_type<T>, a.data,
-      a.ld, cuda_type<T>, cuda.workspace<std::byte>(device_bytes), device_bytes,
-      cuda.host().workspace<std::byte>(host_bytes), host_bytes, &info.data->info));
-  find_unsound_pivot<<<1, block_threads, 0, cuda.stream()>>>(on_device(a), &info.data->info);
+  // `info` may lie across the bus, where cuSOLVER's many kernels would each wait for it.
+  const Index solvers_bytes = round_up(static_cast<Index>(device_bytes), sizeof(CholeskyInfo));
+  std::byte* const room = cuda.workspace<std::byte>(solvers_bytes + Index{sizeof(CholeskyInfo)});
+  auto* const found = reinterpret_cast<CholeskyInfo*>(room + solvers_bytes);
+  check(cudaMemsetAsync(found, 0, sizeof(CholeskyInfo), cuda.stream()));
+  prepare_triangle<<<narrow(a.columns), block_threads, 0, cuda.stream()>>>(on_device(a), stored,
+                                                                           &found->not_finite);
+  check(cusolverDnXpotrf(cuda.solver(), cuda.solver_parameters(), cublas_fill(stored), a.rows,
+                         cuda_type<T>, a.data, a.ld, cuda_type<T>, room, device_bytes,
+                         cuda.host().workspace<std::byte>(host_bytes), host_bytes, &found->info));
+  find_unsound_pivot<<<1, block_threads, 0, cuda.stream()>>>(on_device(a), found, info.data);
   check(cudaGetLastError());
 }
 

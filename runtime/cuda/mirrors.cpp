@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "runtime/cuda/gpu_memory.hpp"
 #include "runtime/tasks/team.hpp"
@@ -13,6 +14,15 @@ Index span_of_mirror(const Bytes& packed) { return round_up(packed.pitch * packe
 
 Bytes columns_of(const Bytes& all, Index first, Index most) {
   return {all.data + first * all.pitch, all.height, std::min(most, all.columns - first), all.pitch};
+}
+
+/// Of one pitch. A little padding goes along, since a single run of bytes is quicker.
+void copy_packed(const Bytes& source, const Bytes& target, cudaStream_t stream) {
+  const bool is_padded_little =
+      source.pitch - source.height <= std::max<Index>(source.pitch / 8, 512);
+  check(is_padded_little
+            ? cudaMemcpyAsync(target.data, source.data, source.span(), cudaMemcpyDefault, stream)
+            : copy_async(source, target, stream));
 }
 
 void* allocate_pinned(Index bytes) {
@@ -43,7 +53,7 @@ void Mirrors::place(Tasks tasks) {
         const Bytes& home = access.tile->home();
         const Bytes packed{nullptr, home.height, home.columns, packed_pitch(home)};
         const Task* reader = access.mode != Mode::write ? task.get() : nullptr;
-        mirror = mirrors_.insert(mirror, {access.tile, reader, nullptr, packed, packed});
+        mirror = mirrors_.insert(mirror, {access.tile, reader, nullptr, home, packed, packed});
         if (!mirror->lies_in_bounce()) gpu_bytes += span_of_mirror(packed);
         if (mirror->needs_bounce()) bounce_bytes += span_of_mirror(packed);
       }
@@ -61,13 +71,35 @@ void Mirrors::place(Tasks tasks) {
                                                  : std::exchange(next_on_gpu, next_on_gpu + span);
     mirror.tile->set_mirror(mirror.on_gpu);
   }
+  for (std::size_t i = mirrors_.size(); i-- > 0;) {
+    if (mirrors_[i].tile->triangle) cut_into_strips(i);
+  }
+}
+
+// More strips leave out more of the other triangle, and each costs as much as 128 KiB do.
+void Mirrors::cut_into_strips(std::size_t which) {
+  const Mirror whole = mirrors_[which];
+  const Index n = whole.home.columns;
+  const Index entry_bytes = whole.home.height / n;
+  const Index strips = std::lround(std::sqrt(real_of(whole.home.size()) / (256 << 10)));
+  const Index width = round_up(divide_up(n, std::max<Index>(strips, 1)), 32);
+  const bool is_lower = whole.tile->triangle == Triangle::lower;
+  for (Index j = 0; j < n; j += width) {
+    Mirror& strip = j == 0 ? mirrors_[which] : mirrors_.emplace_back(whole);
+    for (Bytes* bytes : {&strip.home, &strip.on_gpu, &strip.bounce}) {
+      if (bytes->data == nullptr) continue;
+      *bytes = columns_of(*bytes, j, width)
+                   .rows((is_lower ? j : 0) * entry_bytes,
+                         (is_lower ? n : std::min(j + width, n)) * entry_bytes);
+    }
+  }
 }
 
 Index Mirrors::upload(const Task& task, cudaStream_t stream) {
   Index sent = 0;
   for (Mirror& mirror : mirrors_) {
     if (mirror.first_reader != &task) continue;
-    const Bytes& home = mirror.tile->home();
+    const Bytes& home = mirror.home;
     if (!copy_directly(mirror, home, mirror.on_gpu, stream)) upload_in_pieces(mirror, stream);
     sent += home.size();
   }
@@ -78,13 +110,12 @@ Index Mirrors::download(const Task& task, cudaStream_t stream, bool others_follo
   Index sent = 0;
   for (Mirror& mirror : mirrors_) {
     if (mirror.last_writer != &task) continue;
-    const Bytes& home = mirror.tile->home();
+    const Bytes& home = mirror.home;
     sent += home.size();
     if (copy_directly(mirror, mirror.on_gpu, home, stream)) continue;
     mirror.awaits_unpacking = true;
     if (mirror.lies_in_bounce()) continue;
-    check(cudaMemcpyAsync(mirror.bounce.data, mirror.on_gpu.data, mirror.on_gpu.span(),
-                          cudaMemcpyDefault, stream));
+    copy_packed(mirror.on_gpu, mirror.bounce, stream);
     if (!others_follow) continue;
     if (arrivals_in_use_ == arrivals_.size())
       arrivals_.push_back(make_event(cudaEventDisableTiming));
@@ -105,8 +136,8 @@ void Mirrors::unpack_as_they_arrive() {
 void Mirrors::unpack(Mirror& mirror) const noexcept {
   if (!std::exchange(mirror.awaits_unpacking, false)) return;
   const TileData& tile = *mirror.tile;
-  tile.merge ? share_columns(mirror.bounce, tile.home(), tile.merge)
-             : share_columns(mirror.bounce, tile.home(), copy_on_host);
+  tile.merge ? share_columns(mirror.bounce, mirror.home, tile.merge)
+             : share_columns(mirror.bounce, mirror.home, copy_on_host);
 }
 
 void Mirrors::finish(bool succeeded) noexcept {
@@ -145,7 +176,8 @@ bool Mirrors::copy_directly(Mirror& mirror, const Bytes& source, const Bytes& ta
                             cudaStream_t stream) {
   if (mirror.bounce.data != nullptr) return false;
   if (succeeded(copy_async(source, target, stream))) return true;
-  mirror.own_bounce = allocate_zeros(mirror.bounce.span());
+  mirror.own_bounce = allocate_zeros(mirror.on_gpu.span());
+  mirror.bounce = mirror.on_gpu;
   mirror.bounce.data = mirror.own_bounce.get();
   return false;
 }
@@ -153,13 +185,12 @@ bool Mirrors::copy_directly(Mirror& mirror, const Bytes& source, const Bytes& ta
 // Each piece crosses the bus while the next is being packed.
 void Mirrors::upload_in_pieces(const Mirror& mirror, cudaStream_t stream) {
   constexpr Index piece_bytes = Index{1} << 20;
-  const Bytes& home = mirror.tile->home();
+  const Bytes& home = mirror.home;
   const Index width = divide_up(piece_bytes, mirror.bounce.pitch);
   for (Index j = 0; j < home.columns; j += width) {
     const Bytes piece = columns_of(mirror.bounce, j, width);
     share_columns(columns_of(home, j, width), piece, copy_on_host);
-    check(cudaMemcpyAsync(mirror.on_gpu.data + j * piece.pitch, piece.data, piece.span(),
-                          cudaMemcpyDefault, stream));
+    copy_packed(piece, columns_of(mirror.on_gpu, j, width), stream);
   }
 }
 

@@ -28,10 +28,12 @@ class Mirrors : Immovable {
   void finish(bool succeeded) noexcept;
 
  private:
+  /// Of a tile, or of one strip of its triangle.
   struct Mirror {
     TileData* tile;
     const Task* first_reader;  ///< Null if its contents are not needed.
     const Task* last_writer;
+    Bytes home;
     Bytes on_gpu;
     Bytes bounce;  ///< In pinned memory. Its data is null if the home itself can be copied.
     std::shared_ptr<std::byte> own_bounce;
@@ -42,6 +44,7 @@ class Mirrors : Immovable {
     [[nodiscard]] bool lies_in_bounce() const;
   };
 
+  void cut_into_strips(std::size_t which);
   std::byte* room_on_gpu(Index bytes);
   std::byte* room_for_bouncing(Index bytes);
   /// If CUDA refuses, the mirror gets a bounce buffer.

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "runtime/memory/owner.hpp"
 
@@ -61,6 +62,8 @@ class TileData : Immovable {
   /// If set, what such a body wrote does not replace the home's contents. This is called instead,
   /// on a few columns of each and from several threads. It must not throw.
   std::function<void(const Bytes& written, const Bytes& home)> merge;
+  /// If set, such a body uses only this triangle of the square tile, and little more is copied.
+  std::optional<Triangle> triangle;
 
  private:
   Bytes home_;

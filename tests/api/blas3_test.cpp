@@ -63,6 +63,29 @@ class Blas3 : public ScenarioTest {
 };
 INSTANTIATE_TEST_SUITE_P(, Blas3, scenarios, scenario_name);
 
+// From the host, such a triangle crosses the bus in strips.
+TEST_P(Blas3, AMiddlingTriangleIsReadAndWrittenAlone) {
+  constexpr Index n = 590;
+  const Options placed{.placement = placement()};
+  for (const Triangle stored : {Triangle::lower, Triangle::upper}) {
+    const Dense<double> whole =
+        completed(Dense<double>(n, n, random_), stored, [](Index, Index) { return 0.0; });
+    Dense<double> a = spoilt(whole, stored);
+    Dense<double> b(n, 2, random_);
+    Dense<double> x = b;
+    trmm(Side::left, stored, Diagonal::non_unit, 1, PlacedDense(a, memory()).view,
+         PlacedDense(x, memory()).view, placed);
+    EXPECT_TRUE(is_near(x, product(whole, b), 200));
+
+    Dense<double> c = completed(whole, stored, [](Index, Index) { return 7.0; });
+    const Dense<double> expected =
+        completed(product(1.0, b, b, 2.0, c, Operation::none, Operation::transpose), stored,
+                  [](Index, Index) { return 7.0; });
+    syrk(stored, 1, PlacedDense(b, memory()).view, 2, PlacedDense(c, memory()).view, placed);
+    EXPECT_TRUE(is_near(c, expected, 20));
+  }
+}
+
 TEST_P(Blas3, TrmmMultipliesAndTrsmUndoesIt) {
   for_each_scalar([&]<class T>(T) {
     for (int trial = 0; trial < 36; ++trial) {

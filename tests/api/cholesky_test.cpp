@@ -70,7 +70,7 @@ TEST_P(Cholesky, MatchesLapackAndSolves) {
 // A GPU's kernel works in tiles of 32, which pass their results from thread block to thread block.
 TEST_P(Cholesky, MatchesLapackAtMiddlingOrdersAndFindsAFlawAnywhere) {
   for_each_scalar([&]<class T>(T /*zero*/) {
-    for (const Index n : {32, 33, 96, 229}) {
+    for (const Index n : {32, 33, 96, 229, is_complex<T> ? 300 : 610}) {
       const auto stored = static_cast<Triangle>(random_() % 2);
       const auto factor = [&](Dense<T>& a) {
         const auto result =
