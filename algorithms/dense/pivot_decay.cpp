@@ -32,7 +32,9 @@ bool pivots_decay_too_fast(std::span<const codelets::Pivot> first, Index n, bool
   // In digits. The growth goes on and hides the rest of the fall: with singular values that fall
   // geometrically, these stand for condition numbers of about 3·10⁵ and 4·10⁶.
   const double most_fall = on_tensor_cores ? 1.7 : 2.7;
-  return fall * quarters_left > most_fall && fall > 0.8 * earlier_fall;
+  // Neither a fall that slows nor a single step, as between two materials, would go on.
+  const bool is_steady = fall > 0.8 * earlier_fall && earlier_fall > 0.2 * fall;
+  return is_steady && fall * quarters_left > most_fall;
 }
 
 }  // namespace starling::algorithms

@@ -13,8 +13,8 @@ namespace starling::algorithms {
 /// How many of a matrix's n pivots a forecast needs, or n if they would be too few to trust.
 Index pivots_for_forecast(Index n);
 
-/// Whether the `first` pivots of an equilibrated matrix of order n fall too fast, and are not
-/// levelling off. Updates `on_tensor_cores` are less accurate, and bear less of a fall.
+/// Whether the `first` pivots of an equilibrated matrix of order n fall steadily, and too
+/// fast. Updates `on_tensor_cores` are less accurate, and bear less of a fall.
 bool pivots_decay_too_fast(std::span<const codelets::Pivot> first, Index n, bool on_tensor_cores);
 
 }  // namespace starling::algorithms

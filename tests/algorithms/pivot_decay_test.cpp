@@ -24,6 +24,10 @@ TEST(PivotDecay, OnlyASteadyAndSteepFallCounts) {
     EXPECT_EQ(is_given_up([&](double t) { return in_all * t; }), in_all > 2) << in_all;
   EXPECT_FALSE(is_given_up([](double t) { return std::min(60 * t, 3.0); }));
   EXPECT_FALSE(is_given_up([](double t) { return 3 - 3 * std::exp(-20 * t); }));
+  for (int step = 1; step < 40; ++step) {
+    for (const double height : {0.1, 0.3, 3.0})
+      EXPECT_FALSE(is_given_up([&](double t) { return t < step / 240.0 ? 0 : height; })) << step;
+  }
   EXPECT_EQ(algorithms::pivots_for_forecast(1000), 1000);
 }
 
