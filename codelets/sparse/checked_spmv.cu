@@ -53,7 +53,8 @@ __global__ void __launch_bounds__(1024)
     check_starts(View<const Start> starts, Index first, Index last,
                  std::int32_t* __restrict__ narrowed, Verdicts* verdicts) {
   admit_next_kernel();
-  const Index longest_even = (last - first) / (starts.rows - 1) * 5 / 4 + 2;
+  // Near the mean, and well under a warp's least share.
+  const Index longest_even = min((last - first) / (starts.rows - 1) * 5 / 4 + 2, Index{64});
   bool is_bad = false;
   bool is_long = false;
 #pragma unroll 8
