@@ -282,7 +282,8 @@ MixedResult solve_mixed(std::type_identity_t<View<const T>> a,
           .iterations = found.iterations,
           .gmres_iterations = call.system.gmres_corrections,
           .backward_error = found.backward_error,
-          .report = call.finish(status != Status::singular)};
+          .report =
+              call.finish(status != Status::singular && found.fallback != Fallback::out_of_range)};
 }
 
 #define FOR_MATRIX(T, Matrix)                                                                      \

@@ -23,7 +23,8 @@ STARLING_API const char* to_string(Fallback fallback) noexcept;
 
 struct MixedResult {
   /// `success` means a backward error under 1e-13, and `stagnated` that X misses it. Otherwise
-  /// `not_finite`, or `singular` with X untouched: a pivot is zero, or there is no solution.
+  /// `singular`, for a zero pivot or no solution, or `not_finite`. X is then untouched, unless it
+  /// overflowed.
   Status status = Status::success;
   Fallback fallback = Fallback::none;
   /// Corrections with the factors of either precision, those within GMRES included.

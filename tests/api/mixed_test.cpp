@@ -163,7 +163,9 @@ TEST_P(Mixed, SaysWhatIsWrongWithTheMatrix) {
     Dense<double> result(40, 1);
     std::swap(side(7, 0), result(7, 0) = bad);
     for (const char* place : {"b", "a"}) {
+      const Dense<double> before = result;
       const MixedResult found = solve(spoilt, side, result);
+      EXPECT_TRUE(is_near(result, before, 0)) << place;
       EXPECT_EQ(found.fallback, Fallback::out_of_range) << place;
       EXPECT_EQ(found.status, Status::not_finite) << place;
       std::swap(side(7, 0), spoilt(30, 30));
