@@ -19,6 +19,7 @@ constexpr auto swept = std::to_array<std::pair<std::string_view, Index>>({{"gemm
                                                                           {"trsm", 2},
                                                                           {"syrk", 2},
                                                                           {"lu", 2},
+                                                                          {"complex-lu", 2},
                                                                           {"cholesky", 2},
                                                                           {"qr", 2},
                                                                           {"least-squares", 4},
@@ -46,6 +47,8 @@ class Sweep {
  public:
   Sweep(const Request& request, Setting setting) : request_(request), setting_(std::move(setting)) {
     // So that a bad name does not cost the work.
+    if (!request.plot.empty() && !request.plot.ends_with(".svg"))
+      throw ArgumentError("--plot: the name must end in .svg");
     if (!request.plot.empty() && !std::ofstream(request.plot, std::ios::app))
       throw ArgumentError("--plot: cannot write " + request.plot);
   }

@@ -103,6 +103,7 @@ TEST_F(Command, BenchSweepsSizesAndPlotsTheirFactors) {
   }
   EXPECT_EQ(results.at(2).at("n"), 200);
   fail(2, "bench lu --sweep --plot missing/p.svg", "cannot write missing/p.svg");
+  fail(2, "bench lu --sweep --plot p.png", "must end in .svg");
   fail(2, "bench dgemm --sweep", "--sweep is for bench gemm");
 }
 
