@@ -15,7 +15,7 @@ struct LuProblem {
   Pivoting pivoting;
   bool is_hybrid;                ///< By the caller's wish. The other modes are placements.
   double bytes_to_pin = 0;       ///< For pageable memory to count as pinned; 0 rules that out.
-  bool may_be_resident = false;  ///< The factorization is the whole call, and leaves no tiles.
+  bool may_be_resident = false;  ///< No worker will need the tiles afterwards.
 };
 
 struct LuPlan : Plan {

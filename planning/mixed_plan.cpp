@@ -23,7 +23,8 @@ class MixedPlanner {
     plan.in_single.schedule.updates_by_halves = true;
     plan.single_may_gain =
         problem_.tile > 0 || may_gain(plan_lu<T>(native_, problem_).estimate.seconds);
-    // No wider than A's block columns, or the copy's would be written in parts, and fetched first.
+    // A copy's block columns must be no wider than A's, or they would be written in parts, and
+    // fetched first. So A's are widened for the fallback, or else the fallback's narrowed.
     if (plan.reads_a_on_gpu && plan.lu.width % low_.width == 0) plan.width = plan.lu.width;
     if (plan.width % plan.lu.width != 0 && plan.lu.schedule.updates == Placement::gpu) {
       LuProblem narrower = problem_;

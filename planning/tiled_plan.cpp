@@ -24,7 +24,7 @@ class TiledRoutes final : public Routes<TiledPlan> {
 
   [[nodiscard]] Candidate resident() const override {
     const bool writes_b = problem_.right_sides > 0 && !algorithm_.sums_over_b;
-    constexpr double triangle = 0.6;
+    constexpr double triangle = 0.6;  // Of the square, with its strips' corners.
     double copies =
         (writes_b ? 1 : 2) * triangle * planner_.copy_inline(problem_.memory, bytes(rows_, n_));
     if (problem_.right_sides > 0) {

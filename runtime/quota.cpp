@@ -12,6 +12,8 @@
 #include <shared_mutex>
 #include <vector>
 
+#include "runtime/guest.hpp"
+
 namespace starling::runtime {
 namespace {
 
@@ -104,6 +106,7 @@ void require_threads(Index count) {
     const std::shared_lock passing(*static_cast<std::shared_mutex*>(gate));
     return nullptr;
   };
+  const NoSignals no_signals;
   std::vector<pthread_t> threads(count + margin);
   std::shared_mutex gate;
   gate.lock();

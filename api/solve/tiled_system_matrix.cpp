@@ -178,7 +178,8 @@ void TiledSystemMatrix<T>::copy_scaled(const Scaling& scaling, double shift,
   };
   const auto steps = [&] { std::visit(copy_to, target); };
   const bool stays = std::visit([](const auto* copy) { return is_on_device(*copy); }, target);
-  stays&& is_resident_pass(planner_, a_, 0) ? graph_.run_resident(steps) : steps();
+  if (stays && is_resident_pass(planner_, a_, 0)) return graph_.run_resident(steps);
+  steps();
   graph_.wait();
 }
 

@@ -1,4 +1,4 @@
-// How the thread blocks of one cooperative kernel tell each other something in one trip through
+// How the thread blocks of one kernel tell each other something in one trip through
 // the L2 cache, where a barrier and then a read would take two.
 #pragma once
 

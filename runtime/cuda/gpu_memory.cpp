@@ -162,7 +162,7 @@ std::byte* GpuMemory::scratch(Index bytes) noexcept {
 
 void GpuMemory::return_scratch(std::byte* memory, Index bytes) noexcept {
   Spare leaving{memory, bytes};
-  if (bytes < mebibyte) {
+  if (bytes <= mebibyte) {
     const std::lock_guard lock(spares_mutex_);
     const auto empty = std::ranges::find(spares_, 0, &Spare::bytes);
     std::swap(leaving, empty != spares_.end() ? *empty : spares_[next_spare_++ % spares_.size()]);

@@ -76,12 +76,12 @@ void Mirrors::place(Tasks tasks) {
   }
 }
 
-// More strips leave out more of the other triangle, and each costs as much as 128 KiB do.
+// s strips save all but 1 / s of the other half, and each costs as much as 128 KiB do.
 void Mirrors::cut_into_strips(std::size_t which) {
   const Mirror whole = mirrors_[which];
   const Index n = whole.home.columns;
   const Index entry_bytes = whole.home.height / n;
-  const Index strips = std::lround(std::sqrt(real_of(whole.home.size()) / (256 << 10)));
+  const Index strips = std::lround(std::sqrt(real_of(whole.home.size()) / 2 / (128 << 10)));
   const Index width = round_up(divide_up(n, std::max<Index>(strips, 1)), 32);
   const bool is_lower = whole.tile->triangle == Triangle::lower;
   for (Index j = 0; j < n; j += width) {
@@ -162,6 +162,7 @@ std::byte* Mirrors::room_for_bouncing(Index bytes) {
 }
 
 std::byte* Mirrors::room_on_gpu(Index bytes) {
+  bytes = std::max(bytes, Index{1} << 20);  // Small calls of any size then find the last one's.
   if (std::byte* const lent = memory_.scratch(bytes)) {
     room_.reset(lent, [this, bytes](std::byte* done) { memory_.return_scratch(done, bytes); });
   } else {

@@ -29,7 +29,7 @@ struct Hints {
   /// In the tiles that the task updates, no task will ever change the rows above those it sees. A
   /// GPU sends them home to the caller's memory while it works on the rest.
   bool rows_above_are_final = false;
-  /// If not, no plan would ask for its time, and the models are not told.
+  /// If not, the call is too short to wait while the models learn from it.
   bool is_planned = true;
 };
 

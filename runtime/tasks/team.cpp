@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <system_error>
 
 #include "runtime/guest.hpp"
 
@@ -73,7 +74,11 @@ void Team::make_way() {
 void Team::start_members(int members) {
   for (int rank = narrow(std::ssize(threads_)) + 1; rank < members; ++rank) {
     const NoSignals no_signals;
-    threads_.emplace_back([this, rank] { serve(rank); });
+    try {
+      threads_.emplace_back([this, rank] { serve(rank); });
+    } catch (const std::system_error&) {
+      throw Error("the system refuses another thread; raise `ulimit -u`, or lower STARPU_NCPU");
+    }
   }
 }
 
