@@ -133,14 +133,14 @@ void Mirrors::unpack_as_they_arrive() {
   }
 }
 
-void Mirrors::unpack(Mirror& mirror) const noexcept {
+void Mirrors::unpack(Mirror& mirror) const {
   if (!std::exchange(mirror.awaits_unpacking, false)) return;
   const TileData& tile = *mirror.tile;
   tile.merge ? share_columns(mirror.bounce, mirror.home, tile.merge)
              : share_columns(mirror.bounce, mirror.home, copy_on_host);
 }
 
-void Mirrors::finish(bool succeeded) noexcept {
+void Mirrors::finish(bool succeeded) {
   for (Mirror& mirror : mirrors_) {
     if (succeeded) unpack(mirror);
     mirror.tile->set_mirror({});
@@ -196,7 +196,7 @@ void Mirrors::upload_in_pieces(const Mirror& mirror, cudaStream_t stream) {
 }
 
 void Mirrors::share_columns(const Bytes& source, const Bytes& target,
-                            const Transfer& transfer) const noexcept {
+                            const Transfer& transfer) const {
   constexpr Index slice_bytes = Index{32} << 10;
   if (team_ == nullptr || source.size() <= 2 * slice_bytes) return transfer(source, target);
   const Index width = divide_up(slice_bytes, source.height);

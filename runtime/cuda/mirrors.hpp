@@ -25,7 +25,7 @@ class Mirrors : Immovable {
   /// Waits for each download in turn, and ends it while the later ones are on their way.
   void unpack_as_they_arrive();
   /// Once the streams are idle: ends the downloads if the tasks `succeeded`, and drops the copies.
-  void finish(bool succeeded) noexcept;
+  void finish(bool succeeded);
 
  private:
   /// Of a tile, or of one strip of its triangle.
@@ -51,10 +51,9 @@ class Mirrors : Immovable {
   static bool copy_directly(Mirror& mirror, const Bytes& source, const Bytes& target,
                             cudaStream_t stream);
   void upload_in_pieces(const Mirror& mirror, cudaStream_t stream);
-  void unpack(Mirror& mirror) const noexcept;
+  void unpack(Mirror& mirror) const;
   using Transfer = std::function<void(const Bytes&, const Bytes&)>;
-  void share_columns(const Bytes& source, const Bytes& target,
-                     const Transfer& transfer) const noexcept;
+  void share_columns(const Bytes& source, const Bytes& target, const Transfer& transfer) const;
 
   GpuMemory& memory_;
   Team* team_;
