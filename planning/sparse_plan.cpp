@@ -53,6 +53,10 @@ class SparseRoutes final : public Routes<SparsePlan> {
     const Index blocks = divide_up(rows_, block_rows);
     const bool fused = fits && problem_.tile == 0;
     double seconds = real_of(blocks) * pass(Processor::cuda, blocks);
+    // At some sizes the curve knows only steps that were tasks of their own, and so slower. The
+    // route's own curve corrects the prior.
+    if (route == Route::resident)
+      seconds = std::min(seconds, real_of(blocks) * pass(Processor::cuda, blocks, &Planner::prior));
     // A step is a task, or one launch within a fused task.
     seconds += real_of(blocks) * problem_.steps *
                (fused ? planner_.driver_delay() : planner_.overhead(Processor::cuda));
@@ -131,11 +135,12 @@ class SparseRoutes final : public Routes<SparsePlan> {
   }
 
   /// One block's bodies in one pass.
-  [[nodiscard]] double pass(Processor processor, Index blocks) const {
+  [[nodiscard]] double pass(Processor processor, Index blocks,
+                            decltype(&Planner::body) model = &Planner::body) const {
     const double share = 1 / (real_of(blocks) * problem_.steps);
     return problem_.steps *
-           planner_.body(problem_.kernel, processor,
-                         {problem_.pass.flops * share, problem_.pass.bytes * share});
+           (planner_.*model)(problem_.kernel, processor,
+                             {problem_.pass.flops * share, problem_.pass.bytes * share});
   }
 
   [[nodiscard]] SparsePlan plan(Route route, Index block_rows, Index gpu_rows, double per_pass,
