@@ -76,7 +76,7 @@ TEST_F(GemmMemory, SmallHostArraysCrossOnceEach) {
     IntegerProduct job(n, n + 3, n + 1);
     const Report report = job.run({.placement = Placement::gpu});
     EXPECT_TRUE(job.is_right()) << n;
-    EXPECT_EQ(report.cuda().tasks > 1, n == 400);
+    EXPECT_EQ(report.cuda().tasks, n < 400 ? 1 : 3);
     EXPECT_EQ(report.bytes_to_gpu(), 8 * (n * (n + 1) + (n + 1) * (n + 3)));  // And not C.
     EXPECT_EQ(report.bytes_from_gpu(), 8 * n * (n + 3));
   }

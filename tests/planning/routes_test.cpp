@@ -97,6 +97,7 @@ TEST_P(OnHopper, AShortProductLeavesTheCoresOnceTheyHaveProvedSlow) {
 TEST_P(OnHopper, DataOnTheGpuStaysThere) {
   for (const Index n : {16, 256, 1024}) {
     EXPECT_THAT(dense_routes(machine_.planner(), n, device), Each(Route::resident));
+    EXPECT_EQ(cg_on(machine_.planner(), n * n, device).route, Route::resident);
   }
   for (Index rows = 100; rows < 10'000'000; rows += rows / 4)
     EXPECT_EQ(cg_on(machine_.planner(), rows, device).route, Route::resident) << rows;
