@@ -7,8 +7,8 @@ set(libraries StarPU::StarPU PkgConfig::hwloc fmt::fmt Threads::Threads ${CMAKE_
 if(STARLING_CUDA)
   list(APPEND sources cuda/caller_stream.cpp cuda/cuda_check.cpp cuda/cuda_memory.cpp
                       cuda/cuda_worker.cpp cuda/early_rows.cpp cuda/gpu_memory.cpp cuda/gpus.cpp
-                      cuda/mirrors.cpp cuda/pulse.cpp cuda/spill.cpp cuda/staging.cpp
-                      cuda/transfer.cpp cuda/hold_back.cu cuda/kernel_probe.cu)
+                      cuda/mirrors.cpp cuda/peer_transfer.cpp cuda/pulse.cpp cuda/spill.cpp
+                      cuda/staging.cpp cuda/transfer.cpp cuda/hold_back.cu cuda/kernel_probe.cu)
   list(APPEND libraries CUDA::cudart CUDA::cublas CUDA::cusolver CUDA::cusparse)
 else()
   list(APPEND sources cuda/no_cuda.cpp)

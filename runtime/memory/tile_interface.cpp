@@ -10,11 +10,13 @@
 #if STARLING_CUDA
 #include "runtime/cuda/early_rows.hpp"
 #include "runtime/cuda/gpu_memory.hpp"
+#include "runtime/cuda/peer_transfer.hpp"
 #include "runtime/cuda/spill.hpp"
 #endif
 
 namespace starling::runtime {
 
+class PeerTransfer;
 class Transfer;
 
 namespace {
@@ -29,7 +31,8 @@ struct Replica {
   Index capacity;  // Of an allocation for this tile.
   MemoryKind kind;
   TileData* tile;
-  Transfer* arriving;
+  Transfer* arriving = nullptr;
+  PeerTransfer* arriving_from_peer = nullptr;
   GpuMemory* gpu_memory = nullptr;  // Of the allocation, which may outlive the tile.
   Origin origin = Origin::starpu;
 };
@@ -177,10 +180,23 @@ int start_transfer(void* from, unsigned from_node, void* to, unsigned to_node,
   return -EAGAIN;
 }
 
+int start_peer_transfer(void* from, unsigned from_node, void* to, unsigned to_node,
+                        cudaStream_t stream) {
+  replica(to).arriving_from_peer = new PeerTransfer(
+      *replica(to).tile, {replica(from).bytes, starpu_memory_node_get_devid(from_node)},
+      {replica(to).bytes, starpu_memory_node_get_devid(to_node)}, stream);
+  return -EAGAIN;
+}
+
 int transfer_in_progress(void* to) {
-  Transfer*& transfer = replica(to).arriving;
-  if (transfer != nullptr && transfer->has_ended()) delete std::exchange(transfer, nullptr);
-  return transfer != nullptr || !early_rows_have_arrived(replica(to)) ? 1 : 0;
+  const auto has_ended = [](auto*& transfer) {
+    if (transfer != nullptr && transfer->has_ended()) delete std::exchange(transfer, nullptr);
+    return transfer == nullptr;
+  };
+  Replica& target = replica(to);
+  const bool has_arrived = has_ended(target.arriving) && has_ended(target.arriving_from_peer) &&
+                           early_rows_have_arrived(target);
+  return has_arrived ? 0 : 1;
 }
 #endif
 
@@ -248,6 +264,7 @@ starpu_data_interface_ops make_operations() {
   operations.predict_copy = predict_copy;
 #if STARLING_CUDA
   copies.ram_to_cuda_async = copies.cuda_to_ram_async = start_transfer;
+  copies.cuda_to_cuda_async = start_peer_transfer;
   operations.copy_in_progress = transfer_in_progress;
 #endif
   operations.dontcache_on_cuda = 1;
@@ -262,7 +279,7 @@ starpu_data_interface_ops make_operations() {
 starpu_data_handle_t register_tile(TileData& tile, Node home) {
   static starpu_data_interface_ops operations = make_operations();
   static std::mutex mutex;  // StarPU updates its table of interfaces on every registration.
-  Replica original{tile.home(), capacity_for(tile.home()), tile.location().kind, &tile, nullptr};
+  Replica original{tile.home(), capacity_for(tile.home()), tile.location().kind, &tile};
   starpu_data_handle_t handle = nullptr;
   const std::lock_guard lock(mutex);
   starpu_data_register(&handle, home, &original, &operations);

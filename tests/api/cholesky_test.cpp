@@ -35,6 +35,29 @@ class Cholesky : public ScenarioTest {
     }
     return a;
   }
+
+  template <class T>
+  void match_lapack_and_find_flaws(Index n, const CholeskyOptions& options) {
+    SCOPED_TRACE(n);
+    const auto stored = static_cast<Triangle>(random_() % 2);
+    const auto factor = [&](Dense<T>& a) {
+      const auto result = cholesky(stored, PlacedDense(a, memory()).view, options);
+      return std::pair(result.status(), result.info());
+    };
+    const Dense<T> given = triangle_of(hermitian<T>(n), stored, T{777});
+    Dense<T> a = given, expected = given;
+    lapack::potrf(stored, expected);
+    EXPECT_EQ(factor(a), std::pair(Status::success, Index{0}));
+    EXPECT_TRUE(is_near(a, expected, 20));
+
+    const Index i = between(random_, 1, n - 1), j = between(random_, 0, i - 1);
+    a = given;
+    a(i, i) = -1;
+    EXPECT_EQ(factor(a), std::pair(Status::not_positive_definite, i + 1));
+    a = given;
+    a(i, j) = a(j, i) = not_a_number<T>;
+    EXPECT_EQ(factor(a), std::pair(Status::not_finite, i + 1));
+  }
 };
 
 TEST_P(Cholesky, MatchesLapackAndSolves) {
@@ -70,28 +93,17 @@ TEST_P(Cholesky, MatchesLapackAndSolves) {
 // A GPU's kernel works in tiles of 32, which pass their results from thread block to thread block.
 TEST_P(Cholesky, MatchesLapackAtMiddlingOrdersAndFindsAFlawAnywhere) {
   for_each_scalar([&]<class T>(T /*zero*/) {
-    for (const Index n : {32, 33, 96, 229, is_complex<T> ? 300 : 610}) {
-      const auto stored = static_cast<Triangle>(random_() % 2);
-      const auto factor = [&](Dense<T>& a) {
-        const auto result =
-            cholesky(stored, PlacedDense(a, memory()).view, {.placement = placement()});
-        return std::pair(result.status(), result.info());
-      };
-      const Dense<T> given = triangle_of(hermitian<T>(n), stored, T{777});
-      Dense<T> a = given, expected = given;
-      lapack::potrf(stored, expected);
-      EXPECT_EQ(factor(a), std::pair(Status::success, Index{0}));
-      EXPECT_TRUE(is_near(a, expected, 20)) << n;
-
-      const Index i = between(random_, 1, n - 1), j = between(random_, 0, i - 1);
-      a = given;
-      a(i, i) = -1;
-      EXPECT_EQ(factor(a), std::pair(Status::not_positive_definite, i + 1));
-      a = given;
-      a(i, j) = a(j, i) = not_a_number<T>;
-      EXPECT_EQ(factor(a), std::pair(Status::not_finite, i + 1));
-    }
+    for (const Index n : {32, 33, 96, 229, is_complex<T> ? 300 : 610})
+      match_lapack_and_find_flaws<T>(n, {.placement = placement()});
   });
+}
+
+// A GPU leaves a tile of this order to cuSOLVER, and looks for flaws before and after.
+TEST_P(Cholesky, FindsAFlawAnywhereInALargeTile) {
+  if (placement() != Placement::gpu) GTEST_SKIP() << "only a GPU has another kernel for it";
+  match_lapack_and_find_flaws<float>(2100, {.placement = placement()});
+  match_lapack_and_find_flaws<double>(2070, {.tile = 2070, .placement = placement()});
+  match_lapack_and_find_flaws<std::complex<double>>(1100, {.placement = placement()});
 }
 
 TEST_P(Cholesky, TakesMatricesThatAreCutInAnyWay) {
