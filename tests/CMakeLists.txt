@@ -26,7 +26,7 @@ starling_test(solve_test LAUNCHED
   SOURCES api/solve_test.cpp api/solve_property_test.cpp api/krylov_stopping_test.cpp
           api/factor_status_test.cpp api/multigrid_test.cpp api/sparse_direct_test.cpp
           api/solve_iteration_test.cpp api/krylov_forms_test.cpp api/inverse_test.cpp
-          api/blas3_test.cpp api/least_squares_test.cpp api/qr_test.cpp
+          api/krylov_confirmation_test.cpp api/blas3_test.cpp api/least_squares_test.cpp api/qr_test.cpp
           api/solve_row_major_test.cpp
   LIBRARIES system_blas ${cuda_runtime})
 starling_test(process_test SHARDS 2

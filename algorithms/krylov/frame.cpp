@@ -39,9 +39,11 @@ KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
   report(state, 0);
   state = run_to_end(recurrence, state, 0);
   if (state.in_doubt && state.status == Status::success) state = let_settle(recurrence, state);
+  const bool asks_for_x = job_.options.confirm && !state.settings.tolerances.are_set();
+  if (asks_for_x && state.status == Status::success) state = confirm(recurrence, state);
   const bool has_lost = state.status != Status::success && state.rr.plain > fallback_rr_;
   if (has_lost && !recurrence.minimizes_error) {
-    submit_together([&] { step<codelets::Assign>({}, {in(fallback_), out(job_.x)}); });
+    copy(fallback_, job_.x);
     state.rr.plain = fallback_rr_;
   }
   deliver(graph_, job_.x, Result::goes_home);
@@ -61,7 +63,7 @@ KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState
     if (recurrence.cycle.length > 0 && state.phase == Phase::starting &&
         state.rr.plain < fallback_rr_) {
       if (fallback_.empty()) fallback_ = new_vector();
-      submit_together([&] { step<codelets::Assign>({}, {in(job_.x), out(fallback_)}); });
+      copy(job_.x, fallback_);
       fallback_rr_ = state.rr.plain;
     }
     const codelets::KrylovScalars before = state;
@@ -70,49 +72,18 @@ KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState
   }
 }
 
-// Goes on for two more digits or as many iterations again, until that leaves x about where it was.
 template <Scalar T>
-KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState state) {
-  constexpr int most_tries = 3;
-  constexpr double settled = std::is_same_v<Real<T>, float> ? 1e-2 : 1e-4;
-  const Blocks<T> earlier = new_vector();
-  const codelets::SquaredNorms acceptable = state.test.acceptable;
-  const bool has_margin = !recurrence.minimizes_error && state.rr.within(0.01 * state.test.goal);
-  if (!has_margin) state.status = Status::inaccurate;
-  for (int tries = 0; tries < most_tries && state.iterations < job_.options.max_iterations;
-       ++tries) {
-    const bool has_time = job_.options.max_iterations - state.iterations > state.iterations / 2;
-    const codelets::SquaredNorms passed = state.rr;
-    submit_together([&] { step<codelets::Assign>({}, {in(job_.x), out(earlier)}); });
-    state.test.tighten(passed);
-    state.settings.iteration_limit = std::min(2 * state.iterations, job_.options.max_iterations);
-    state.status = Status::success;
-    state.phase = Phase::checking;
-    state.claimed = false;
-    graph_.set_value(state_, state);
-    run_to_end(recurrence, state, state.iterations);
-    submit_together([&] {
-      step<codelets::Change>({.stage = FrameScalars::change}, {in(job_.x), in(earlier)});
-    });
-    state = graph_.value_of(state_);
-    if (state.status == Status::cancelled) break;
+KrylovState KrylovFrame<T>::resume(const Recurrence& recurrence, KrylovState state) {
+  state.status = Status::success;
+  state.phase = Phase::checking;
+  state.claimed = false;
+  graph_.set_value(state_, state);
+  return run_to_end(recurrence, state, state.iterations);
+}
 
-    // A restart that has only lost ground says nothing against an x with a digit to spare.
-    const bool is_idle = tries == 0 && has_margin && !state.rr.within(passed);
-    // Nor does one that the limit cut short speak for it.
-    const bool is_telling = has_time || has_margin || state.rr.within(0.01 * passed);
-    const bool has_settled =
-        is_idle || (is_telling && state.probe.size <= settled * state.probe.scaled);
-    const bool may_go_on = state.status == Status::success || state.status == Status::not_converged;
-    state.status = has_settled ? Status::success : Status::inaccurate;
-    const bool ends = has_settled || !may_go_on || !state.rr.within(acceptable);
-    if (ends && !state.rr.within(passed)) {
-      submit_together([&] { step<codelets::Assign>({}, {in(earlier), out(job_.x)}); });
-      state.rr = passed;
-    }
-    if (ends) break;
-  }
-  return state;
+template <Scalar T>
+void KrylovFrame<T>::copy(const Blocks<T>& from, const Blocks<T>& to) {
+  submit_together([&] { step<codelets::Assign>({}, {in(from), out(to)}); });
 }
 
 template <Scalar T>

@@ -49,6 +49,16 @@ struct Recurrence {
   /// residual rises. So the last iterate is the best.
   bool minimizes_error = false;
   Cycle cycle;  ///< In place of `iteration`.
+
+  [[nodiscard]] bool needs_hermitian() const { return probe_symmetry != nullptr; }
+};
+
+/// The norms of b − Ax, with each row divided by its size, and of x.
+struct BackwardError {
+  double residual = 0;
+  double solution = 0;
+
+  [[nodiscard]] double relative() const { return residual == 0 ? 0 : residual / solution; }
 };
 
 template <Scalar T>
@@ -150,9 +160,19 @@ class KrylovFrame {
                                   const codelets::KrylovScalars* before);
   codelets::KrylovState run_to_end(const Recurrence& recurrence, codelets::KrylovState state,
                                    Index iterations_before);
-  codelets::KrylovState let_settle(const Recurrence& recurrence, codelets::KrylovState state);
+  /// From a new check of the true residual, to the goal and the limit in `state`.
+  codelets::KrylovState resume(const Recurrence& recurrence, codelets::KrylovState state);
+  void copy(const Blocks<T>& from, const Blocks<T>& to);
   void report(codelets::KrylovState& state, Index iterations_before);
   [[nodiscard]] bool is_time_to_probe(const codelets::KrylovState& state, Index iterations_before);
+
+  // In confirmation.cpp.
+  codelets::KrylovState let_settle(const Recurrence& recurrence, codelets::KrylovState state);
+  codelets::KrylovState confirm(const Recurrence& recurrence, codelets::KrylovState state);
+  codelets::KrylovState go_back(const Recurrence& recurrence, codelets::KrylovState state,
+                                const Blocks<T>& earlier);
+  double change_since(const Blocks<T>& earlier);
+  BackwardError backward_error();
 
   Blocks<T> fallback_;  // A copy of the first guess, or of the best x after a cycle.
   double fallback_rr_ = 0;

@@ -38,6 +38,8 @@ inline constexpr int cycle_products = 7;
 
 inline constexpr Index default_restart = 30;
 
+constexpr Index default_iteration_limit(Index n) { return std::max<Index>(10 * n, 1000); }
+
 /// What plans and checks need to know of a method.
 struct KrylovMethod {
   std::string_view name;

@@ -90,10 +90,11 @@ KrylovResult iterate_spread(const KrylovMethod& method, algorithms::KrylovSolver
   });
   cluster.together(
       fmt::format(
-          "{}(tolerances {} and {}, {} iterations, restart {}, preconditioner {}, first guess {})",
+          "{}(tolerances {} and {}, {} iterations, restart {}, preconditioner {}, first guess {}, "
+          "confirm {})",
           method.name, options.tolerance, options.absolute_tolerance, options.max_iterations,
           options.restart, routines.any() ? -1 : static_cast<Index>(options.preconditioner),
-          options.first_guess),
+          options.first_guess, options.confirm),
       [] {});
   if (a.local.columns == 0) {
     if (options.history != nullptr) *options.history = {0};

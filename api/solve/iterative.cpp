@@ -137,7 +137,8 @@ class IterativeSolve {
                 .progress = is_watched ? Monitor<T>::report : nullptr,
                 .context = &monitor_,
                 .near_null_space = given.near_null_space,
-                .restart = given.restart};
+                .restart = given.restart,
+                .confirm = false};  // `refine` does that.
   }
 
   SolveResult run() {
@@ -335,8 +336,8 @@ class IterativeSolve {
           method, result.relative_residual);
     } else {
       result.failure = explain(result, iterations, method);
-      const Index limit =
-          options_.max_iterations >= 0 ? options_.max_iterations : std::max<Index>(10 * n_, 1000);
+      const Index limit = options_.max_iterations >= 0 ? options_.max_iterations
+                                                       : algorithms::default_iteration_limit(n_);
       if (result.status == Status::not_converged && iterations < limit)
         result.failure += monitor_.method == Method::gmres ? ", and has stalled; raise the restart"
                                                            : ", and it diverges";

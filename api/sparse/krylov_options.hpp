@@ -68,7 +68,7 @@ codelets::CallersRoutines<T> resolve_krylov_options(const KrylovMethod& method,
   const auto name = [&](std::string_view argument) { return Name{call, argument}; };
   check_enum(name("options.preconditioner"), options.preconditioner, Preconditioner::amg);
   check_tolerances(call, options);
-  if (options.max_iterations < 0) options.max_iterations = std::max<Index>(10 * n, 1000);
+  if (options.max_iterations < 0) options.max_iterations = algorithms::default_iteration_limit(n);
   if (options.restart < 0) name("options.restart").refuse("is negative");
   if (options.restart == 0) options.restart = algorithms::default_restart;
   options.restart = std::max<Index>(std::min({options.restart, n, options.max_iterations}), 1);

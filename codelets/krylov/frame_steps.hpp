@@ -14,6 +14,7 @@ struct FrameScalars {
     right_side,
     true_residual,
     change,
+    residual_and_solution,
     symmetry_probe,    ///< dot = rᴴAp, size = Σ|rᵢ||(Ap)ᵢ|
     symmetry_verdict,  ///< The same with r and p exchanged
   };
@@ -26,7 +27,8 @@ struct FrameScalars {
     if (stage == largest_entry) state.choose_scales(sums);
     if (stage == right_side) state.set_goal(sums);
     if (stage == true_residual) state.check({sums.size, sums.scaled});
-    if (stage == change || stage == symmetry_probe) state.probe = sums;
+    if (stage == change || stage == residual_and_solution || stage == symmetry_probe)
+      state.probe = sums;
     if (stage == symmetry_verdict) judge_symmetry(sums, state);
   }
 
@@ -123,6 +125,20 @@ struct Change {
   }
 };
 
+/// The squared norms of r with each row divided by its size, and of x in the same units.
+template <class D>
+struct ResidualAndSolution {
+  STARLING_STEP(FrameScalars, "residual", 4);
+  const D* r;
+  const D* w;  ///< The rows' inverse sizes.
+  const D* x;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
+    sums.size += squared_modulus(c.row_unit * (weight_of(w, i) * doubled(r[i])));
+    sums.scaled += squared_modulus(c.row_unit * ((1.0 / real_part(c.x_scale)) * doubled(x[i])));
+  }
+};
+
 /// v = x, in the scaled system's units.
 template <class D>
 struct ScaleSolution {
@@ -178,9 +194,10 @@ struct AddProduct {
 template <class D>
 struct SymmetryProbe : Projection<FrameScalars, D> {};
 
-#define STARLING_FRAME_STEPS(vector, product, T)                                             \
-  vector(LargestEntry, T) vector(RightSide, T) vector(Weigh, T) vector(Assign, T)            \
-      vector(Change, T) vector(ScaleSolution, T) vector(Residual, T) product(KeepProduct, T) \
-          product(AddProduct, T) product(SymmetryProbe, T)
+#define STARLING_FRAME_STEPS(vector, product, T)                                  \
+  vector(LargestEntry, T) vector(RightSide, T) vector(Weigh, T) vector(Assign, T) \
+      vector(Change, T) vector(ResidualAndSolution, T) vector(ScaleSolution, T)   \
+          vector(Residual, T) product(KeepProduct, T) product(AddProduct, T)      \
+              product(SymmetryProbe, T)
 
 }  // namespace starling::codelets

@@ -223,12 +223,10 @@ struct KrylovScalars {
 
   // A residual that falls steadily gains its last two digits in under half of the iterations. One
   // that creeps belongs to a matrix so ill-conditioned that x may still be far off. So does one
-  // that needs more iterations than there are rows, unless the error falls with it. A tolerance
-  // that the caller has set asks about the residual alone.
+  // that needs more iterations than there are rows, unless the error falls with it.
   [[nodiscard]] STARLING_ANYWHERE bool gives_cause_for_doubt() const {
     constexpr Index few = 30;
-    return settings.tolerances.relative == 0 && settings.tolerances.absolute == 0 &&
-           iterations > few &&
+    return !settings.tolerances.are_set() && iterations > few &&
            (iterations > 2 * near_since ||
             (!settings.minimizes_error && iterations > settings.rows));
   }

@@ -38,6 +38,9 @@ struct Tolerances {
   double by_default = 0;
   double epsilon = 0;       ///< Of the vectors' precision.
   double scaled_share = 1;  ///< Of the tolerance, for the scaled norm.
+
+  /// A caller who sets one asks about the residual alone.
+  [[nodiscard]] STARLING_ANYWHERE bool are_set() const { return relative > 0 || absolute > 0; }
 };
 
 struct StoppingTest {
@@ -63,7 +66,7 @@ struct StoppingTest {
     // Half the digits of the default. The error in x is then smaller still, as a rule, since a
     // residual that is made of rounding errors has little part in A's weakest directions.
     acceptable = larger(goal, given.by_default * b);
-    if (given.relative > 0 || given.absolute > 0) acceptable.plain = goal.plain;
+    if (given.are_set()) acceptable.plain = goal.plain;
     least_aim = squared_modulus(given.epsilon / 4) * b;
     aim = larger(goal, least_aim);
   }
@@ -82,6 +85,12 @@ struct StoppingTest {
   void tighten(SquaredNorms r) {
     goal = 1e-4 * r;
     aim = larger(goal, least_aim);
+    best_miss = {infinity, infinity};
+  }
+
+  /// Asks for that share of `r` in the scaled norm, and for no loss in the plain one.
+  void lower_scaled_goal(SquaredNorms r, double share) {
+    goal = aim = {std::fmax(goal.plain, r.plain), share * share * r.scaled};
     best_miss = {infinity, infinity};
   }
 

@@ -27,6 +27,9 @@ struct Findings {
   int empty_row = none;
   int left_of_diagonal = none;  ///< A row with an entry there that is not zero.
   int right_of_diagonal = none;
+  // Exponents of two shares of a row's diagonal entry; see `RowScales::record_dominance`.
+  int least_margin_exponent = none;
+  int least_tie_exponent = none;
 
   STARLING_ANYWHERE static void note(int& least, Index value) {
     if (value < least) least = static_cast<int>(value);
@@ -45,6 +48,8 @@ template <class D>
 struct RowSummary {
   D diagonal{};
   double largest = 0;  ///< NaNs are passed over.
+  double others = 0;   ///< The sum of the moduli off the diagonal.
+  double weakest = std::numeric_limits<double>::infinity();  ///< The least of them but for zeros.
   bool has_left = false;
   bool has_right = false;
 
@@ -55,6 +60,9 @@ struct RowSummary {
     if (size > largest) largest = size;
     has_left |= offset < 0 && size != 0;
     has_right |= offset > 0 && size != 0;
+    if (offset == 0 || size == 0) return;
+    others += modulus(doubled(entry));
+    if (size < weakest) weakest = size;
   }
 };
 
@@ -86,6 +94,21 @@ struct RowScales {
       Findings::note(found.negated_greatest_exponent, -exponent);
     }
     inverse_sizes[row] = rounded_to<D>({std::ldexp(1.0, exponent < -most ? most : -exponent), 0});
+    record_dominance(summary, found);
+  }
+
+  /// A row's margin is what its diagonal entry has over all the others. Its ties are those others,
+  /// and the margin unless that is mere rounding. `-none` stands for no margin, and for the ties of
+  /// a row that is not diagonally dominant.
+  STARLING_ANYWHERE static void record_dominance(const RowSummary<D>& summary, Findings& found) {
+    constexpr double rounding = 8 * std::numeric_limits<decltype(real_part(D{}))>::epsilon();
+    const double diagonal = modulus(doubled(summary.diagonal));
+    const double margin = 1 - summary.others / diagonal;
+    const bool has_margin = margin > rounding;
+    const double tie = std::fmin(summary.weakest / diagonal, has_margin ? margin : 1);
+    Findings::note(found.least_margin_exponent, has_margin ? std::ilogb(margin) : -Findings::none);
+    Findings::note(found.least_tie_exponent,
+                   margin >= -rounding && tie > 0 ? std::ilogb(tie) : -Findings::none);
   }
 };
 

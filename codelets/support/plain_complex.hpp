@@ -127,6 +127,9 @@ STARLING_ANYWHERE inline double magnitude(Wide a) {
   return std::fabs(a.real) < std::fabs(a.imag) ? std::fabs(a.imag) : std::fabs(a.real);
 }
 
+STARLING_ANYWHERE inline double modulus(double a) { return std::fabs(a); }
+STARLING_ANYWHERE inline double modulus(Wide a) { return std::hypot(a.real, a.imag); }
+
 /// `magnitude`, but NaN if either part is.
 template <class D>
 STARLING_ANYWHERE double size_of_entry(D entry) {

@@ -9,9 +9,9 @@
 namespace starling {
 
 /// The status is `success` only if the true residual is small, both as it is and with the rows
-/// scaled to one size. Otherwise x holds the last iterate, or after any method but CG the first
-/// guess if that was better. Several columns give the first failure, the most iterations and the
-/// largest residual.
+/// scaled to one size, and under the default tolerance too small to hide an error. Otherwise x
+/// holds the last iterate, or after any method but CG the first guess if that was better. Several
+/// columns give the first failure, the most iterations and the largest residual.
 struct KrylovResult {
   Status status = Status::success;
   Index iterations = 0;

@@ -130,6 +130,8 @@ struct KrylovOptions {
   OptionalView near_null_space;
   /// For `gmres`: the iterations of a cycle, each of which stores two vectors. 0 stands for 30.
   Index restart = 0;
+  /// Without a tolerance, go on until the residual is too small to hide an error in x.
+  bool confirm = true;
 };
 
 }  // namespace starling

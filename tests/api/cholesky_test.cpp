@@ -100,7 +100,8 @@ TEST_P(Cholesky, MatchesLapackAtMiddlingOrdersAndFindsAFlawAnywhere) {
 
 // A GPU leaves a tile of this order to cuSOLVER, and looks for flaws before and after.
 TEST_P(Cholesky, FindsAFlawAnywhereInALargeTile) {
-  if (placement() != Placement::gpu) GTEST_SKIP() << "only a GPU has another kernel for it";
+  const bool is_resident = placement() == Placement::automatic && memory() == Memory::device;
+  if (placement() != Placement::gpu && !is_resident) GTEST_SKIP() << "not on a GPU";
   match_lapack_and_find_flaws<float>(2100, {.placement = placement()});
   match_lapack_and_find_flaws<double>(2070, {.tile = 2070, .placement = placement()});
   match_lapack_and_find_flaws<std::complex<double>>(1100, {.placement = placement()});

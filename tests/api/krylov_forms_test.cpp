@@ -98,7 +98,8 @@ TEST_P(KrylovForms, ARoutineTakesTheIterationsOfItsMatrix) {
     Dense<T> b(100, 1, random_), x(100, 1);
     for (const Preconditioner preconditioner : {Preconditioner::none, Preconditioner::chebyshev}) {
       const KrylovOptions options{.preconditioner = preconditioner,
-                                  .tile = preconditioner == Preconditioner::none ? 0 : 30};
+                                  .tile = preconditioner == Preconditioner::none ? 0 : 30,
+                                  .confirm = false};
       const Index expected = solve(solver, a, b, x, options).iterations;
       const KrylovResult result = solve_placed(solver, operator_of(a), b, x, options);
       EXPECT_EQ(result.status, Status::success);

@@ -1,4 +1,4 @@
-// When CG and BiCGSTAB stop, and what they then claim.
+// When the Krylov solvers stop, and what they then claim.
 #include "tests/api/krylov.hpp"
 #include "tests/scaled_systems.hpp"
 

@@ -10,7 +10,8 @@ namespace {
 using Multigrid = KrylovTest;
 INSTANTIATE_TEST_SUITE_P(, Multigrid, scenarios, scenario_name);
 
-constexpr KrylovOptions by_amg{.preconditioner = Preconditioner::amg};
+// The counts below are of the iterations to the default tolerance.
+constexpr KrylovOptions by_amg{.preconditioner = Preconditioner::amg, .confirm = false};
 
 TEST_P(Multigrid, SolvesInEachPrecisionWithEachMethodAndInAnyBlocks) {
   for_each_transpose_free_solver([&](Solver solver) {
@@ -18,8 +19,9 @@ TEST_P(Multigrid, SolvesInEachPrecisionWithEachMethodAndInAnyBlocks) {
       for (const auto& [side, tile] : {std::pair(1, 0), {3, 2}, {40, 0}, {24, 250}}) {
         MeshProblem<T> problem(mesh_for<T>(solver, side), random_);
         Dense<T> x(problem.x.rows, 1, not_a_number<T>);
-        const KrylovResult result = solve(solver, problem.a, problem.b, x,
-                                          {.preconditioner = Preconditioner::amg, .tile = tile});
+        const KrylovResult result =
+            solve(solver, problem.a, problem.b, x,
+                  {.preconditioner = Preconditioner::amg, .tile = tile, .confirm = false});
         EXPECT_EQ(result.status, Status::success) << side;
         EXPECT_LE(result.iterations, 14) << side;
         EXPECT_LT(problem.error_of(x), DoubleScalar<T> ? 1e-6 : 1e-3) << side;

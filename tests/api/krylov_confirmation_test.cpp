@@ -1,0 +1,165 @@
+// Errors that a residual of the default tolerance hides, and what looking for them costs.
+#include "tests/api/krylov.hpp"
+#include "tests/scaled_systems.hpp"
+
+namespace starling::tests {
+namespace {
+
+/// A mesh with no flow across its edge, and that much added to the diagonal.
+template <class T>
+Sparse<T> insulated_mesh(int side, double shift) {
+  return {side * side, [&](int row, auto add) {
+            double diagonal = shift;
+            const auto link = [&](bool is_inside, int other) {
+              if (!is_inside) return;
+              add(other, T{-1});
+              ++diagonal;
+            };
+            link(row >= side, row - side);
+            link(row % side > 0, row - 1);
+            link(row % side < side - 1, row + 1);
+            link(row + side < side * side, row + side);
+            add(row, static_cast<Real<T>>(diagonal));
+          }};
+}
+
+template <class T>
+Dense<T> times(const Sparse<T>& a, const Dense<T>& x) {
+  Dense<T> b(a.rows, 1);
+  for (Index i = 0; i < a.rows; ++i) {
+    Wide sum = 0;
+    for (int at = a.starts[i]; at < a.starts[i + 1]; ++at)
+      sum += widened(a.values[at]) * widened(x(a.columns[at], 0));
+    b(i, 0) = narrowed<T>(sum);
+  }
+  return b;
+}
+
+class KrylovConfirmation : public KrylovTest {
+ protected:
+  /// Restarts may keep GMRES from the hidden part, and BiCGSTAB may diverge, but both must say so.
+  template <class T>
+  void expect_no_hidden_error(Sparse<T>& a, Dense<T> b, const Dense<T>& expected) {
+    const Index tile = random_() % 4 == 0 ? a.rows / 2 : 0;
+    for_each_solver([&](Solver solver) {
+      Dense<T> x(a.rows, 1);
+      const KrylovResult result = solve(solver, a, b, x, {.tile = tile});
+      if (result.status == Status::success || solver == Solver::cg) {
+        EXPECT_EQ(result.status, Status::success);
+        EXPECT_TRUE(is_near(x, expected, 0.01 / epsilon<T>));
+      }
+      EXPECT_NEAR(result.relative_residual, relative_residual(a.view(), x, b), 20 * epsilon<T>);
+    });
+  }
+
+  /// From 1/2 to 3/2.
+  template <class T>
+  Dense<T> around_one(Index n) {
+    Dense<T> x(n, 1, random_);
+    x.for_each([](T& entry) { entry = T{1} + entry / Real<T>{2}; });
+    return x;
+  }
+};
+INSTANTIATE_TEST_SUITE_P(, KrylovConfirmation, scenarios, scenario_name);
+
+TEST_P(KrylovConfirmation, NoLayerHidesThePartBehindIt) {
+  for (const double insulation : {1e-7, 1e-9, 1e-11}) {
+    SCOPED_TRACE(insulation);
+    InsulatedSlab<double> slab(12, insulation);
+    expect_no_hidden_error(*slab.a, slab.b, slab.x);
+    Dense<double> x(slab.x.rows, 1);
+    EXPECT_EQ(
+        solve(Solver::gmres, *slab.a, slab.b, x, {.preconditioner = Preconditioner::amg}).status,
+        Status::success);
+    EXPECT_TRUE(is_near(x, slab.x, 1e-3 / epsilon<double>));
+  }
+}
+
+TEST_P(KrylovConfirmation, NorDoesAWeakTieToTheGroundHideTheMean) {
+  for_each_scalar([&]<class T>(T /*zero*/) {
+    const double decades = std::uniform_real_distribution(0.0, 1.0)(random_);
+    const double shift = std::pow(10, DoubleScalar<T> ? -8 - 2 * decades : -3.5 - decades / 2);
+    SCOPED_TRACE(shift);
+    Sparse<T> a = insulated_mesh<T>(8, shift);
+    const Dense<T> expected = around_one<T>(a.rows);
+    expect_no_hidden_error(a, times(a, expected), expected);
+  });
+}
+
+// Nothing in the entries or in the iteration hints at the one small eigenvalue.
+TEST_P(KrylovConfirmation, NorDoesOneSmallEigenvalueOfADenseMatrix) {
+  constexpr Index n = 100;
+  const Dense<double> v = around_one<double>(n);
+  const double squares =
+      std::inner_product(v.values.data(), v.values.data() + n, v.values.data(), 0.0);
+  for (const double eigenvalue : {1e-9, 1e-11}) {
+    Dense<double> a(n, n);
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = 0; i < n; ++i)
+        a(i, j) = (i == j ? 1 : 0) - (1 - eigenvalue) * (v(i, 0) * v(j, 0)) / squares;
+    }
+    const Dense<double> expected = around_one<double>(n);
+    Dense<double> b = product(a, expected);
+    Sparse<double> sparse(a, random_);
+    expect_no_hidden_error(sparse, b, expected);
+
+    Dense<double> x(n, 1);
+    EXPECT_EQ(solve_placed(Solver::cg, PlacedDense(a, memory()).view, b, x).status,
+              Status::success);
+    EXPECT_TRUE(is_near(x, expected, 0.01 / epsilon<double>));
+    const LinearOperator<double> routine{n, [&](const double* from, double* to) {
+                                           Dense<double> given(n, 1);
+                                           std::copy_n(from, n, &given(0, 0));
+                                           std::copy_n(&product(a, given)(0, 0), n, to);
+                                         }};
+    EXPECT_EQ(cg(routine, b.view(), x.view()).status, Status::success);
+    EXPECT_TRUE(is_near(x, expected, 0.01 / epsilon<double>));
+  }
+}
+
+TEST_P(KrylovConfirmation, ItIsFreeWhereTheEntriesBoundTheErrorOrTheCallerAsksForAResidual) {
+  const auto extra_iterations = [&](Solver solver, Sparse<double> a, Dense<double> b,
+                                    KrylovOptions options = {}) {
+    Dense<double> x(a.rows, 1);
+    const KrylovResult result = solve(solver, a, b, x, options);
+    EXPECT_EQ(result.status, Status::success);
+    return result.iterations - solve(solver, a, b, x, {.tolerance = 1e-8}).iterations;
+  };
+  const Dense<double> b = around_one<double>(400);
+  EXPECT_EQ(extra_iterations(Solver::cg, mesh<double>(20), b), 0);
+  EXPECT_EQ(extra_iterations(Solver::bicgstab, insulated_mesh<double>(20, 1), b), 0);
+  EXPECT_GT(extra_iterations(Solver::bicgstab, mesh<double>(20, 0.5), b), 0);
+  EXPECT_EQ(extra_iterations(Solver::bicgstab, mesh<double>(20, 0.5), b, {.confirm = false}), 0);
+}
+
+TEST_P(KrylovConfirmation, TheCallersLimitCutsItShort) {
+  Sparse<double> a = mesh<double>(20, 0.5);
+  Dense<double> b = around_one<double>(a.rows);
+  Dense<double> x(a.rows, 1);
+  const Index limit = solve(Solver::bicgstab, a, b, x, {.confirm = false}).iterations + 1;
+  const KrylovResult result = solve(Solver::bicgstab, a, b, x, {.max_iterations = limit});
+  EXPECT_EQ(result.status, Status::success);
+  EXPECT_EQ(result.iterations, limit);
+  EXPECT_LE(relative_residual(a.view(), x, b), 1e-8);
+}
+
+TEST_P(KrylovConfirmation, ASingularSystemThatIsNearlyConsistentKeepsAModestSolution) {
+  Sparse<double> a = insulated_mesh<double>(12, 0);
+  const Dense<double> consistent = times(a, around_one<double>(a.rows));
+  for (const double excess : {0.0, 1e-9}) {
+    Dense<double> b = consistent;
+    b.for_each([&](double& entry) { entry += excess; });
+    for_each_solver([&](Solver solver) {
+      Dense<double> x(a.rows, 1);
+      const Status status = solve(solver, a, b, x).status;
+      const bool may_doubt = excess > 0 && solver > Solver::minres;
+      EXPECT_TRUE(status == Status::success || (may_doubt && status == Status::inaccurate))
+          << excess << ' ' << to_string(status);
+      EXPECT_LE(relative_residual(a.view(), x, b), 1e-8);
+      x.for_each([&](double entry) { EXPECT_LT(std::abs(entry), 20) << excess; });
+    });
+  }
+}
+
+}  // namespace
+}  // namespace starling::tests
