@@ -7,6 +7,48 @@ namespace starling::algorithms {
 using codelets::FrameScalars;
 using codelets::KrylovState;
 
+namespace {
+
+/// A backward error that iterations reach on ordinary matrices, a little above LU's.
+template <Scalar T>
+constexpr double near_rounding = std::is_same_v<Real<T>, float> ? 1.5e-7 : 4e-15;
+
+/// What came of going on from a residual that had passed.
+template <Scalar T>
+struct Continuation {
+  codelets::KrylovScalars end;
+  BackwardError before;
+  BackwardError after;
+  double change;  ///< In x, relative to its largest entry before.
+
+  [[nodiscard]] bool met_aim() const {
+    return end.status == Status::success || end.status == Status::stagnated;
+  }
+  /// x has run off without lowering the residual, since A is singular and b slightly outside its
+  /// range. The earlier x is then as good a solution as any.
+  [[nodiscard]] bool found_null_vector() const {
+    return change > 10 && after.residual > before.residual / 4 &&
+           (after.relative() <= near_rounding<T> || end.status == Status::not_positive_definite);
+  }
+  [[nodiscard]] bool has_gained() const {
+    return after.residual < before.residual && end.rr.within(end.test.acceptable) &&
+           !found_null_vector();
+  }
+  [[nodiscard]] bool has_moved() const {
+    return change > 0.01 && (has_gained() || met_aim()) && !found_null_vector();
+  }
+  /// Rounding has parted the true residual from the recurrence's. Long rows raise that floor.
+  [[nodiscard]] bool is_at_floor() const {
+    return met_aim() && !end.rr.within(end.test.goal) &&
+           after.relative() <= std::min(3 * before.relative(), 2e3 * near_rounding<T>);
+  }
+  [[nodiscard]] bool has_stalled() const {
+    return !met_aim() && (!has_gained() || after.residual > 0.9 * before.residual);
+  }
+};
+
+}  // namespace
+
 /// Of x's largest entry.
 template <Scalar T>
 double KrylovFrame<T>::change_since(const Blocks<T>& earlier) {
@@ -26,6 +68,17 @@ BackwardError KrylovFrame<T>::backward_error() {
   });
   const codelets::Sums squares = graph_.value_of(state_).probe;
   return {std::sqrt(squares.size), std::sqrt(squares.scaled)};
+}
+
+/// As it does for a mesh with no value fixed. Overwrites r.
+template <Scalar T>
+bool KrylovFrame<T>::annihilates_constants(const KrylovState& state) {
+  submit_together([&] {
+    step<codelets::Ones>({}, {out(q)});
+    product<codelets::KeepProduct>({}, *a, q, {out(r)});
+  });
+  const double size_of_ones = state.row_unit * std::sqrt(job_.a.cuts.extent());
+  return backward_error().residual <= near_rounding<T> / 2 * size_of_ones;
 }
 
 /// Restores x, and with it the true residual.
@@ -48,13 +101,12 @@ KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState
   const codelets::SquaredNorms acceptable = state.test.acceptable;
   const bool has_margin = !recurrence.minimizes_error && state.rr.within(0.01 * state.test.goal);
   if (!has_margin) state.status = Status::inaccurate;
-  for (int tries = 0; tries < most_tries && state.iterations < job_.options.max_iterations;
-       ++tries) {
-    const bool has_time = job_.options.max_iterations - state.iterations > state.iterations / 2;
+  for (int tries = 0; tries < most_tries && state.iterations < limit_; ++tries) {
+    const bool has_time = limit_ - state.iterations > state.iterations / 2;
     const codelets::SquaredNorms passed = state.rr;
     copy(job_.x, earlier);
     state.test.tighten(passed);
-    state.settings.iteration_limit = std::min(2 * state.iterations, job_.options.max_iterations);
+    state.settings.iteration_limit = std::min(2 * state.iterations, limit_);
     state = resume(recurrence, state);
     if (state.status == Status::cancelled) break;
 
@@ -79,57 +131,46 @@ KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState
 // condition, is small. Where the entries give no bound, that is until it is near a factorization's.
 template <Scalar T>
 KrylovState KrylovFrame<T>::confirm(const Recurrence& recurrence, KrylovState state) {
-  constexpr int most_tries = 4;
-  constexpr double near_rounding = std::is_same_v<Real<T>, float> ? 2e-7 : 1e-14;
+  constexpr int most_tries = 6;
   constexpr double negligible = 1e-3;
-  constexpr double useless = 1e-2;
-  const Index n = job_.a.cuts.extent();
-  const double condition =
-      job_.product.any() ? HUGE_VAL : job_.a.survey.inverse_norm(n, recurrence.needs_hermitian());
-  const double wanted = std::max(near_rounding, negligible / condition);
+  const double by_dominance = job_.product.any() ? 0 : negligible * job_.a.survey.least_margin();
+  const double wanted = std::max(near_rounding<T>, by_dominance);
   BackwardError error = backward_error();
   if (error.relative() <= wanted) return state;
 
-  const bool is_callers_limit = job_.options.max_iterations != default_iteration_limit(n);
-  const Index limit = (is_callers_limit ? 1 : 2) * job_.options.max_iterations;
-  const codelets::StoppingTest first = state.test;
+  // Without multigrid, a residual may not fall until the iteration has crossed the mesh many times.
+  const Index patience =
+      job_.hierarchy != nullptr ? 30 : 200 + 20 * std::lround(std::sqrt(job_.a.cuts.extent()));
+  const Index limit = job_.options.max_iterations < 0 ? 3 * limit_ : limit_;
   const Blocks<T> earlier = new_vector();
   state.in_doubt = true;  // Or the aim would be lowered again.
-  bool is_confirmed = false;
-  for (int tries = 0; tries < most_tries && !is_confirmed; ++tries) {
-    const BackwardError before = error;
+  for (int tries = 0; tries < most_tries && state.iterations < limit; ++tries) {
     copy(job_.x, earlier);
     state.test.lower_scaled_goal(state.rr,
-                                 std::min(wanted / 2 / before.relative(), tries == 0 ? 1 : 0.1));
-    state.settings.iteration_limit = std::min(4 * state.iterations + 200, limit);
+                                 std::min(wanted / 2 / error.relative(), tries == 0 ? 1 : 0.1));
+    state.settings.iteration_limit = std::min(4 * state.iterations + patience, limit);
     state = resume(recurrence, state);
-    error = backward_error();
-    const double change = change_since(earlier);
-
-    // x has run off along a null vector, since b lies slightly outside A's range.
-    const bool is_singular = state.status == Status::not_positive_definite ||
-                             (error.relative() <= 4 * near_rounding && change > 10 &&
-                              error.residual > before.residual / 4);
-    const bool met_aim = state.status == Status::success || state.status == Status::stagnated;
-    // Rounding has parted the true residual from the recurrence's. Long rows raise that floor.
-    const bool is_at_floor =
-        met_aim && !state.rr.within(state.test.goal) &&
-        error.relative() <= std::min(3 * before.relative(), 1e3 * near_rounding);
-    const bool is_cut_short = is_callers_limit && state.iterations >= limit;
-    const bool has_gained =
-        !is_singular && error.residual < before.residual && state.rr.within(first.acceptable);
-    const bool has_moved = (has_gained || met_aim) && change > useless;
-    if (!has_gained) {
+    const Continuation<T> run{state, error, backward_error(), change_since(earlier)};
+    if (run.has_gained()) {
+      error = run.after;
+    } else {
       state = go_back(recurrence, state, earlier);
-      error = before;
     }
     if (state.status == Status::cancelled) return state;
-    const bool is_near = is_at_floor || is_cut_short || error.relative() <= wanted;
-    is_confirmed = is_singular || (is_near && !has_moved);
-    const bool has_stalled = !met_aim && !has_moved && error.residual > before.residual / 2;
-    if (is_cut_short || has_stalled) break;
+    // After a large move, only another run shows that x has settled.
+    if (run.has_moved()) continue;
+    if (error.relative() <= wanted || run.is_at_floor() || run.found_null_vector()) {
+      state.status = Status::success;
+      return state;
+    }
+    if (run.has_stalled()) {
+      // That is the part of b outside a singular A's range, which no x can remove.
+      const bool is_explained = state.iterations < limit && annihilates_constants(state);
+      state.status = is_explained ? Status::success : Status::inaccurate;
+      return state;
+    }
   }
-  state.status = is_confirmed ? Status::success : Status::inaccurate;
+  state.status = Status::inaccurate;
   return state;
 }
 

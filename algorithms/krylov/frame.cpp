@@ -74,7 +74,7 @@ KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState
 
 template <Scalar T>
 KrylovState KrylovFrame<T>::resume(const Recurrence& recurrence, KrylovState state) {
-  state.status = Status::success;
+  state.status = is_cancelled_ ? Status::cancelled : Status::success;
   state.phase = Phase::checking;
   state.claimed = false;
   graph_.set_value(state_, state);
@@ -188,7 +188,7 @@ void KrylovFrame<T>::begin(const Recurrence& recurrence) {
   reset_scalars(graph_, first,
                 {{options.tolerance, options.absolute_tolerance, default_tolerance<T>,
                   Limits::epsilon(), scaled_share},
-                 options.max_iterations,
+                 limit_,
                  options.first_guess,
                  !u.empty(),
                  Limits::max_exponent - 2,
@@ -230,9 +230,9 @@ void KrylovFrame<T>::report(KrylovState& state, Index iterations_before) {
     options.history->push_back(state.relative(state.recent_rr[i % KrylovState::remembered]));
   }
   if (options.progress == nullptr || state.iterations == iterations_before) return;
-  const bool goes_on =
-      options.progress(state.iterations, state.relative(state.rr.plain), options.context);
-  if (goes_on || state.phase == Phase::done || state.status != Status::success) return;
+  is_cancelled_ |=
+      !options.progress(state.iterations, state.relative(state.rr.plain), options.context);
+  if (!is_cancelled_ || state.phase == Phase::done || state.status != Status::success) return;
   state.stop(Status::cancelled);
   graph_.set_value(state_, state);
 }

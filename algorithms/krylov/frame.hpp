@@ -49,8 +49,6 @@ struct Recurrence {
   /// residual rises. So the last iterate is the best.
   bool minimizes_error = false;
   Cycle cycle;  ///< In place of `iteration`.
-
-  [[nodiscard]] bool needs_hermitian() const { return probe_symmetry != nullptr; }
 };
 
 /// The norms of b − Ax, with each row divided by its size, and of x.
@@ -173,10 +171,13 @@ class KrylovFrame {
                                 const Blocks<T>& earlier);
   double change_since(const Blocks<T>& earlier);
   BackwardError backward_error();
+  bool annihilates_constants(const codelets::KrylovState& state);
 
+  const Index limit_ = iteration_limit(job_.options.max_iterations, job_.a.cuts.extent());
   Blocks<T> fallback_;  // A copy of the first guess, or of the best x after a cycle.
   double fallback_rr_ = 0;
   double least_rr_ = std::numeric_limits<double>::infinity();
+  bool is_cancelled_ = false;
   Index next_probe_ = 0;
   Index cycle_start_ = 0;  // The iterations that x has been updated for.
   Tile<codelets::KrylovState> state_;

@@ -16,7 +16,7 @@ struct KrylovJob {
   const RowBlocks<T>& a;
   const Blocks<T>& b;
   const Blocks<T>& x;
-  /// With its limits resolved. Its `preconditioner` is `none` if there are `routines`.
+  /// With its `restart` resolved. Its `preconditioner` is `none` if there are `routines`.
   KrylovOptions options;
   codelets::CallersRoutines<T> routines;
   /// For a system that stays on one worker: the most iterations of one task. With 0, each step of
@@ -38,7 +38,10 @@ inline constexpr int cycle_products = 7;
 
 inline constexpr Index default_restart = 30;
 
-constexpr Index default_iteration_limit(Index n) { return std::max<Index>(10 * n, 1000); }
+/// From the option `max_iterations`, for a system of order n.
+constexpr Index iteration_limit(Index given, Index n) {
+  return given >= 0 ? given : std::max<Index>(10 * n, 1000);
+}
 
 /// What plans and checks need to know of a method.
 struct KrylovMethod {

@@ -17,7 +17,6 @@ struct RowSurvey {
   int greatest_exponent = -codelets::Findings::none;
   int least_diagonal_exponent = codelets::Findings::none;
   int least_margin_exponent = codelets::Findings::none;
-  int least_tie_exponent = codelets::Findings::none;
   bool has_empty_row = false;
   bool has_lower = false;
   bool has_upper = false;
@@ -30,7 +29,6 @@ struct RowSurvey {
             -found.negated_greatest_exponent,
             found.least_diagonal_exponent,
             found.least_margin_exponent,
-            found.least_tie_exponent,
             is_found(found.empty_row),
             is_found(found.left_of_diagonal),
             is_found(found.right_of_diagonal)};
@@ -43,7 +41,6 @@ struct RowSurvey {
     greatest_exponent = std::max(greatest_exponent, other.greatest_exponent);
     least_diagonal_exponent = std::min(least_diagonal_exponent, other.least_diagonal_exponent);
     least_margin_exponent = std::min(least_margin_exponent, other.least_margin_exponent);
-    least_tie_exponent = std::min(least_tie_exponent, other.least_tie_exponent);
     has_empty_row = has_empty_row || other.has_empty_row;
     has_lower = has_lower || other.has_lower;
     has_upper = has_upper || other.has_upper;
@@ -63,18 +60,9 @@ struct RowSurvey {
   }
   [[nodiscard]] int middle_exponent() const { return (least_exponent + greatest_exponent) / 2; }
 
-  /// How much larger the error can be than the residual, with each row divided by its size.
-  /// Infinite unless A is diagonally dominant. If every row has a margin, this is Varah's bound.
-  /// Otherwise a Hermitian A is a network of resistors, whose inverse grows as its n nodes times
-  /// the resistance to the ground. That is taken to be the weakest tie's, which understates it only
-  /// in a long thin network.
-  [[nodiscard]] double inverse_norm(Index n, bool is_hermitian) const {
-    const double by_margins = std::exp2(-real_of(least_margin_exponent));
-    const double by_ties =
-        real_of(n) * std::exp2(real_of(greatest_exponent) - real_of(least_exponent) -
-                               real_of(least_tie_exponent));
-    return is_hermitian && !has_empty_row ? std::min(by_margins, by_ties) : by_margins;
-  }
+  /// Of diagonal dominance, or 0. By Varah's bound, no error exceeds the largest residual over
+  /// this, with each row divided by its diagonal entry.
+  [[nodiscard]] double least_margin() const { return std::exp2(least_margin_exponent); }
 
   /// 0 unless rows or the diagonal lie in the outer quarters of a precision's exponents.
   [[nodiscard]] int shift_for(int max_exponent) const {

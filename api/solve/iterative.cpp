@@ -336,8 +336,7 @@ class IterativeSolve {
           method, result.relative_residual);
     } else {
       result.failure = explain(result, iterations, method);
-      const Index limit = options_.max_iterations >= 0 ? options_.max_iterations
-                                                       : algorithms::default_iteration_limit(n_);
+      const Index limit = algorithms::iteration_limit(options_.max_iterations, n_);
       if (result.status == Status::not_converged && iterations < limit)
         result.failure += monitor_.method == Method::gmres ? ", and has stalled; raise the restart"
                                                            : ", and it diverges";

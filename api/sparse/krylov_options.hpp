@@ -58,7 +58,7 @@ View<const T> checked_near_null_space(std::string_view call, const OptionalView&
   return vectors;
 }
 
-/// Checks the options, and fills in their limits for a system of order n, of which this rank
+/// Checks the options, and fills in their restart for a system of order n, of which this rank
 /// has `own_rows`. Returns their routines.
 template <Scalar T>
 codelets::CallersRoutines<T> resolve_krylov_options(const KrylovMethod& method,
@@ -68,10 +68,11 @@ codelets::CallersRoutines<T> resolve_krylov_options(const KrylovMethod& method,
   const auto name = [&](std::string_view argument) { return Name{call, argument}; };
   check_enum(name("options.preconditioner"), options.preconditioner, Preconditioner::amg);
   check_tolerances(call, options);
-  if (options.max_iterations < 0) options.max_iterations = algorithms::default_iteration_limit(n);
+  options.max_iterations = std::max<Index>(options.max_iterations, -1);
   if (options.restart < 0) name("options.restart").refuse("is negative");
   if (options.restart == 0) options.restart = algorithms::default_restart;
-  options.restart = std::max<Index>(std::min({options.restart, n, options.max_iterations}), 1);
+  options.restart = std::max<Index>(
+      std::min({options.restart, n, algorithms::iteration_limit(options.max_iterations, n)}), 1);
   if (method.keeps_basis && options.restart > algorithms::default_restart) {
     const double bytes =
         real_of(options.restart) * real_of(2 * own_rows + 3 * options.restart / 2) * sizeof(T);

@@ -111,6 +111,16 @@ struct Assign {
   }
 };
 
+template <class D>
+struct Ones {
+  STARLING_STEP(FrameScalars, "assign", 0);
+  D* to;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& /*sums*/) const {
+    to[i] = rounded_to<D>({1, 0});
+  }
+};
+
 /// The largest |xᵢ − earlierᵢ|, and the largest |earlierᵢ|.
 template <class D>
 struct Change {
@@ -194,10 +204,10 @@ struct AddProduct {
 template <class D>
 struct SymmetryProbe : Projection<FrameScalars, D> {};
 
-#define STARLING_FRAME_STEPS(vector, product, T)                                  \
-  vector(LargestEntry, T) vector(RightSide, T) vector(Weigh, T) vector(Assign, T) \
-      vector(Change, T) vector(ResidualAndSolution, T) vector(ScaleSolution, T)   \
-          vector(Residual, T) product(KeepProduct, T) product(AddProduct, T)      \
+#define STARLING_FRAME_STEPS(vector, product, T)                                                  \
+  vector(LargestEntry, T) vector(RightSide, T) vector(Weigh, T) vector(Assign, T) vector(Ones, T) \
+      vector(Change, T) vector(ResidualAndSolution, T) vector(ScaleSolution, T)                   \
+          vector(Residual, T) product(KeepProduct, T) product(AddProduct, T)                      \
               product(SymmetryProbe, T)
 
 }  // namespace starling::codelets

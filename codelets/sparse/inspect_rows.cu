@@ -28,7 +28,6 @@ __device__ void merge(Findings* all, const Findings& own) {
   merge(&all->left_of_diagonal, own.left_of_diagonal);
   merge(&all->right_of_diagonal, own.right_of_diagonal);
   merge(&all->least_margin_exponent, own.least_margin_exponent);
-  merge(&all->least_tie_exponent, own.least_tie_exponent);
 }
 
 // Every thread of the warp brings a part of one row, and gets the whole.
@@ -38,7 +37,6 @@ __device__ RowSummary<D> across_warp(RowSummary<D> part) {
     part.diagonal = part.diagonal + from_lane(part.diagonal, distance);
     part.largest = fmax(part.largest, from_lane(part.largest, distance));
     part.others += from_lane(part.others, distance);
-    part.weakest = fmin(part.weakest, from_lane(part.weakest, distance));
   }
   part.has_left = __any_sync(whole_warp, part.has_left);
   part.has_right = __any_sync(whole_warp, part.has_right);

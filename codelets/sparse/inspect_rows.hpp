@@ -27,9 +27,8 @@ struct Findings {
   int empty_row = none;
   int left_of_diagonal = none;  ///< A row with an entry there that is not zero.
   int right_of_diagonal = none;
-  // Exponents of two shares of a row's diagonal entry; see `RowScales::record_dominance`.
+  /// Of the share by which a diagonal entry exceeds the rest of its row. `-none` if it does not.
   int least_margin_exponent = none;
-  int least_tie_exponent = none;
 
   STARLING_ANYWHERE static void note(int& least, Index value) {
     if (value < least) least = static_cast<int>(value);
@@ -49,7 +48,6 @@ struct RowSummary {
   D diagonal{};
   double largest = 0;  ///< NaNs are passed over.
   double others = 0;   ///< The sum of the moduli off the diagonal.
-  double weakest = std::numeric_limits<double>::infinity();  ///< The least of them but for zeros.
   bool has_left = false;
   bool has_right = false;
 
@@ -60,9 +58,7 @@ struct RowSummary {
     if (size > largest) largest = size;
     has_left |= offset < 0 && size != 0;
     has_right |= offset > 0 && size != 0;
-    if (offset == 0 || size == 0) return;
-    others += modulus(doubled(entry));
-    if (size < weakest) weakest = size;
+    if (offset != 0) others += modulus(doubled(entry));
   }
 };
 
@@ -94,21 +90,9 @@ struct RowScales {
       Findings::note(found.negated_greatest_exponent, -exponent);
     }
     inverse_sizes[row] = rounded_to<D>({std::ldexp(1.0, exponent < -most ? most : -exponent), 0});
-    record_dominance(summary, found);
-  }
 
-  /// A row's margin is what its diagonal entry has over all the others. Its ties are those others,
-  /// and the margin unless that is mere rounding. `-none` stands for no margin, and for the ties of
-  /// a row that is not diagonally dominant.
-  STARLING_ANYWHERE static void record_dominance(const RowSummary<D>& summary, Findings& found) {
-    constexpr double rounding = 8 * std::numeric_limits<decltype(real_part(D{}))>::epsilon();
-    const double diagonal = modulus(doubled(summary.diagonal));
-    const double margin = 1 - summary.others / diagonal;
-    const bool has_margin = margin > rounding;
-    const double tie = std::fmin(summary.weakest / diagonal, has_margin ? margin : 1);
-    Findings::note(found.least_margin_exponent, has_margin ? std::ilogb(margin) : -Findings::none);
-    Findings::note(found.least_tie_exponent,
-                   margin >= -rounding && tie > 0 ? std::ilogb(tie) : -Findings::none);
+    const double margin = 1 - summary.others / modulus(doubled(summary.diagonal));
+    Findings::note(found.least_margin_exponent, margin > 0 ? std::ilogb(margin) : -Findings::none);
   }
 };
 

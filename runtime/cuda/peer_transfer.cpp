@@ -45,25 +45,29 @@ PeerTransfer::PeerTransfer(TileData& tile, const End& source, const End& target,
     copy_to_peer(source, target, stream);
     check(cudaEventRecord(end_.get(), stream));
   } catch (...) {
-    failure_ = std::current_exception();
+    fail();
     succeeded(cudaStreamSynchronize(stream));  // Some columns may be under way.
   }
 }
 
 bool PeerTransfer::has_ended() noexcept {
-  const std::shared_ptr<Ledger> ledger = tile_.ledger();
+  if (!end_) return true;
+  const cudaError_t status = cudaEventQuery(end_.get());
+  if (status == cudaErrorNotReady) return false;
   try {
-    if (failure_) std::rethrow_exception(failure_);
-    const cudaError_t status = cudaEventQuery(end_.get());
-    if (status == cudaErrorNotReady) return false;
     check(status);
-    ledger->add_peer_copy(target_.bytes.size());
+    tile_.ledger()->add_peer_copy(target_.bytes.size());
     tile_.engine().events(target_.device).put_back(std::move(end_));
   } catch (...) {
-    tile_.set_failure(std::current_exception());
-    tile_.engine().fail(ledger, std::current_exception());
+    fail();
   }
   return true;
+}
+
+void PeerTransfer::fail() noexcept {
+  end_.reset();
+  tile_.set_failure(std::current_exception());
+  tile_.engine().fail(tile_.ledger(), std::current_exception());
 }
 
 }  // namespace starling::runtime

@@ -20,10 +20,12 @@ class PeerTransfer : Immovable {
   bool has_ended() noexcept;
 
  private:
+  /// With the exception that is being handled.
+  void fail() noexcept;
+
   TileData& tile_;
   End target_;
   Event end_;
-  std::exception_ptr failure_;
 };
 
 }  // namespace starling::runtime

@@ -117,7 +117,7 @@ TEST_P(KrylovConfirmation, NorDoesOneSmallEigenvalueOfADenseMatrix) {
   }
 }
 
-TEST_P(KrylovConfirmation, ItIsFreeWhereTheEntriesBoundTheErrorOrTheCallerAsksForAResidual) {
+TEST_P(KrylovConfirmation, ItIsFreeUnderDiagonalDominanceAndCanBeDeclined) {
   const auto extra_iterations = [&](Solver solver, Sparse<double> a, Dense<double> b,
                                     KrylovOptions options = {}) {
     Dense<double> x(a.rows, 1);
@@ -126,21 +126,42 @@ TEST_P(KrylovConfirmation, ItIsFreeWhereTheEntriesBoundTheErrorOrTheCallerAsksFo
     return result.iterations - solve(solver, a, b, x, {.tolerance = 1e-8}).iterations;
   };
   const Dense<double> b = around_one<double>(400);
-  EXPECT_EQ(extra_iterations(Solver::cg, mesh<double>(20), b), 0);
+  EXPECT_EQ(extra_iterations(Solver::cg, insulated_mesh<double>(20, 0.1), b), 0);
   EXPECT_EQ(extra_iterations(Solver::bicgstab, insulated_mesh<double>(20, 1), b), 0);
   EXPECT_GT(extra_iterations(Solver::bicgstab, mesh<double>(20, 0.5), b), 0);
   EXPECT_EQ(extra_iterations(Solver::bicgstab, mesh<double>(20, 0.5), b, {.confirm = false}), 0);
 }
 
-TEST_P(KrylovConfirmation, TheCallersLimitCutsItShort) {
-  Sparse<double> a = mesh<double>(20, 0.5);
-  Dense<double> b = around_one<double>(a.rows);
-  Dense<double> x(a.rows, 1);
-  const Index limit = solve(Solver::bicgstab, a, b, x, {.confirm = false}).iterations + 1;
-  const KrylovResult result = solve(Solver::bicgstab, a, b, x, {.max_iterations = limit});
-  EXPECT_EQ(result.status, Status::success);
-  EXPECT_EQ(result.iterations, limit);
-  EXPECT_LE(relative_residual(a.view(), x, b), 1e-8);
+TEST_P(KrylovConfirmation, ALimitOrACancellationThatCutsItShortIsNoSuccess) {
+  InsulatedSlab<double> slab(12, 1e-10);
+  Dense<double> x(slab.x.rows, 1);
+  const Index passes = solve(Solver::cg, *slab.a, slab.b, x, {.confirm = false}).iterations;
+  for (const Index limit : {passes, passes + 1}) {
+    const KrylovResult result = solve(Solver::cg, *slab.a, slab.b, x, {.max_iterations = limit});
+    EXPECT_EQ(result.status, Status::inaccurate);
+    EXPECT_EQ(result.iterations, limit);
+    EXPECT_LE(relative_residual(slab.a->view(), x, slab.b), 1e-8);
+  }
+  int refusals = 0;
+  const auto until_it_passes = [&](Index iterations, double /*residual*/) {
+    return iterations < passes || ++refusals > 1;
+  };
+  EXPECT_EQ(solve(Solver::cg, *slab.a, slab.b, x, with_callbacks({}, until_it_passes)).status,
+            Status::cancelled);
+  EXPECT_EQ(refusals, 1);
+}
+
+TEST_P(KrylovConfirmation, AGuessThatAlreadyPassesIsConfirmed) {
+  Sparse<double> a = mesh<double>(24);
+  Dense<double> b(a.rows, 1, 1.0);
+  Dense<double> guess(a.rows, 1);
+  ASSERT_EQ(solve(Solver::cg, a, b, guess).status, Status::success);
+  b.for_each([](double& entry) { entry += 5e-9; });
+  for_each_solver([&](Solver solver) {
+    Dense<double> x = guess;
+    EXPECT_EQ(solve(solver, a, b, x, {.first_guess = true, .restart = 4}).status, Status::success);
+    EXPECT_LE(relative_residual(a.view(), x, b), 1e-11);
+  });
 }
 
 TEST_P(KrylovConfirmation, ASingularSystemThatIsNearlyConsistentKeepsAModestSolution) {
@@ -151,10 +172,7 @@ TEST_P(KrylovConfirmation, ASingularSystemThatIsNearlyConsistentKeepsAModestSolu
     b.for_each([&](double& entry) { entry += excess; });
     for_each_solver([&](Solver solver) {
       Dense<double> x(a.rows, 1);
-      const Status status = solve(solver, a, b, x).status;
-      const bool may_doubt = excess > 0 && solver > Solver::minres;
-      EXPECT_TRUE(status == Status::success || (may_doubt && status == Status::inaccurate))
-          << excess << ' ' << to_string(status);
+      EXPECT_EQ(solve(solver, a, b, x).status, Status::success) << excess;
       EXPECT_LE(relative_residual(a.view(), x, b), 1e-8);
       x.for_each([&](double entry) { EXPECT_LT(std::abs(entry), 20) << excess; });
     });

@@ -43,21 +43,18 @@ TEST_P(SparseCodelet, InspectionRebasesStartsAndSurveysTheRows) {
   EXPECT_THAT(inverse, testing::ElementsAre(0.25, 0));
   EXPECT_THAT(inverse_sizes, testing::ElementsAre(0.125, 0.125));
   constexpr int none = codelets::Findings::none;
-  EXPECT_THAT(found[0],
-              testing::FieldsAre(none, none, 1, 1, -5, -3, 3, -3, 2, none, 1, 0, -none, -none));
+  EXPECT_THAT(found[0], testing::FieldsAre(none, none, 1, 1, -5, -3, 3, -3, 2, none, 1, 0, -none));
 }
 
 // A GPU surveys a long row with a whole warp.
 TEST_P(SparseCodelet, InspectionFindsHowFarTheDiagonalDominates) {
   using T = std::complex<double>;
-  constexpr int none = codelets::Findings::none;
   for (const int length : {3, 200}) {
-    const auto exponents = [&](double margin, double weakest) {
+    const auto exponent = [&](double margin) {
       std::vector<std::int32_t> given{0, length}, starts(2), columns(length);
       std::iota(columns.begin(), columns.end(), 0);
-      std::vector<T> values(length, T{0.6, -0.8} * ((1 - margin - weakest) / (length - 2)));
+      std::vector<T> values(length, T{0.6, -0.8} * ((1 - margin) / (length - 1)));
       values.front() = {0, 1};
-      values.back() = weakest;
       std::vector<T> inverse(1), inverse_sizes(1);
       std::vector<codelets::Findings> found(1);
       run([&](Graph& graph) {
@@ -65,14 +62,11 @@ TEST_P(SparseCodelet, InspectionFindsHowFarTheDiagonalDominates) {
             graph, {}, tile_of(given), {tile_of(starts), tile_of(columns), tile_of(values), 0},
             tile_of(inverse), tile_of(inverse_sizes), tile_of(found), {0, 0, length, 0});
       });
-      return std::pair(found[0].least_margin_exponent, found[0].least_tie_exponent);
+      return found[0].least_margin_exponent;
     };
-    EXPECT_EQ(exponents(0.3, 0x1p-20), std::pair(-2, -20));
-    EXPECT_EQ(exponents(0x1.8p-30, 0x1p-20), std::pair(-30, -30));
-    EXPECT_EQ(exponents(-0.01, 0x1p-20), std::pair(-none, -none));
-    if (length == 3) {
-      EXPECT_EQ(exponents(0, 0x1p-20), std::pair(-none, -20));
-    }
+    EXPECT_EQ(exponent(0.3), -2);
+    EXPECT_EQ(exponent(0x1.8p-30), -30);
+    EXPECT_EQ(exponent(-0.01), -codelets::Findings::none);
   }
 }
 
