@@ -1,5 +1,5 @@
 // The row starts are checked first, which reads little. The product checks each column as it uses
-// it, and saves each entry of y that it overwrites. If a column was bad, a last kernel restores
+// it, and saves each entry of y that it overwrites. If a column was bad, its last kernel restores
 // them.
 #include "codelets/sparse/checked_spmv.hpp"
 #include "codelets/sparse/spmm_vector.cuh"
@@ -29,6 +29,7 @@ struct IndexGuard {
   Verdicts* verdicts;
   D* saved;
   unsigned columns;
+  int* is_bad;
 
   __device__ RowStarts starts() const {
     wait_for_earlier_kernel();
@@ -44,6 +45,16 @@ struct IndexGuard {
   __device__ D keep(int row, D entry, Weights<D> weights) const {
     store_streaming(saved + row, entry);
     return is_zero(weights.beta) ? D{} : entry;
+  }
+  __device__ bool undo_if_bad(View<D> y) const {
+    const bool has_bad_column = __ldcg(&verdicts->columns) != 0;
+    if (thread_in_grid() < warp_threads) {
+      const bool has_bad_start = verdicts->worst_starts() == RowStarts::bad;
+      if (thread_in_grid() == 0) *is_bad = has_bad_column || has_bad_start ? 1 : 0;
+    }
+    for (Index i = thread_in_grid(); has_bad_column && i < y.rows; i += threads_in_grid())
+      y.data[i] = load_coherent(saved + i);
+    return has_bad_column;
   }
 };
 
@@ -76,17 +87,6 @@ __global__ void __launch_bounds__(1024)
   if (threadIdx.x == 0) reinterpret_cast<RowStarts*>(verdicts->starts)[blockIdx.x] = verdict;
 }
 
-// Nearly always ends at once.
-template <class D>
-__global__ void restore_if_bad(const Verdicts* verdicts, const D* saved, View<D> y, int* is_bad) {
-  wait_for_earlier_kernel();
-  const bool has_bad_column = __ldcg(&verdicts->columns) != 0;
-  const bool has_bad_start = verdicts->worst_starts() == RowStarts::bad;
-  if (thread_in_grid() == 0) *is_bad = has_bad_column || has_bad_start ? 1 : 0;
-  for (Index i = thread_in_grid(); has_bad_column && i < y.rows; i += threads_in_grid())
-    y.data[i] = load_coherent(saved + i);
-}
-
 }  // namespace
 
 template <Scalar T, class Start>
@@ -116,9 +116,7 @@ void CheckedSpmv<T, Start>::cuda(Cuda& cuda, View<const Start> starts,
       .base = base,
       .origin = base};
   along_path.run(rows, on_device(x).data, on_device(y).data, {on_device(alpha), on_device(beta)},
-                 room, {verdicts, saved, static_cast<unsigned>(x.rows)});
-  launch_early<restore_if_bad<D>>(cuda, std::min<Index>(y.rows, 16384), verdicts, saved,
-                                  on_device(y), is_bad.data);
+                 room, {verdicts, saved, static_cast<unsigned>(x.rows), is_bad.data});
 }
 
 #define INSTANTIATE(T)                             \

@@ -127,12 +127,10 @@ __device__ inline void wait_for_earlier_kernel() {
 }
 
 // Y += α·(the sums left over), in a fixed order. `sums` has a row for each piece, and a thread
-// takes one entry of it. Bound by latency, and short.
+// takes one entry of it.
 template <class D>
-__global__ void add_carries(const Carry* carries, View<const D> sums, D alpha, D* y, Index ld) {
+__device__ void add_own_carry(const Carry* carries, View<const D> sums, D alpha, D* y, Index ld) {
   const Index piece = thread_in_grid();
-  admit_next_kernel();
-  wait_for_earlier_kernel();
   const Carry carry = piece < sums.rows ? carries[piece] : Carry{};
   if (!__any_sync(whole_warp, carry.count > 0)) return;
   const int first = static_cast<int>(piece);
@@ -140,6 +138,13 @@ __global__ void add_carries(const Carry* carries, View<const D> sums, D alpha, D
     const D sum = sum_ranges(first, first + carry.count, [&](int at) { return sums(at, j); });
     if (carry.count > 0) y[carry.row * ld + j] = y[carry.row * ld + j] + alpha * sum;
   }
+}
+
+// Bound by latency, and short.
+template <class D>
+__global__ void add_carries(const Carry* carries, View<const D> sums, D alpha, D* y, Index ld) {
+  wait_for_earlier_kernel();
+  add_own_carry(carries, sums, alpha, y, ld);
 }
 
 inline constexpr Index most_layers = 0xffff;

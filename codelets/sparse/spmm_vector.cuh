@@ -29,6 +29,11 @@ struct Unguarded {
   __device__ D keep(int /*row*/, D old, Weights<D> /*weights*/) const {
     return old;
   }
+  /// After the product, for every thread. True if it has been undone.
+  template <class D>
+  __device__ bool undo_if_bad(View<D> /*y*/) const {
+    return false;
+  }
 };
 
 /// y = α·A·x + β·y for the rows that end between two places, from the entries between them. Returns
@@ -202,6 +207,14 @@ __global__ void __launch_bounds__(product_threads)
   if (lane_in_warp() == 0) left_over[share] = unfinished;
 }
 
+// A thread to a share. Bound by latency, and short.
+template <class D, class Guard>
+__global__ void finish_path(const Carry* carries, View<const D> left_over, D alpha, View<D> y,
+                            Guard guard) {
+  wait_for_earlier_kernel();
+  if (!guard.undo_if_bad(y)) add_own_carry(carries, left_over, alpha, y.data, Index{1});
+}
+
 /// For rows of any lengths.
 template <class D, class Guard>
 class PathProduct {
@@ -221,13 +234,13 @@ class PathProduct {
     if constexpr (std::same_as<Guard, Unguarded>) {
       launch_layers<kernel>(cuda_, count * warp_threads, 1, a, x, y, weights, shares_, carries,
                             left_over, guard);
+      if (count == 1) return;
     } else {
       launch_early<kernel>(cuda_, count * warp_threads, a, x, y, weights, shares_, carries,
                            left_over, guard);
     }
-    if (count == 1) return;
-    launch_early<add_carries<D>>(cuda_, count, carries, view<const D>(left_over, count, 1),
-                                 weights.alpha, y, Index{1});
+    launch_early<finish_path<D, Guard>>(cuda_, count, carries, view<const D>(left_over, count, 1),
+                                        weights.alpha, view(y, a.rows, 1), guard);
   }
 
  private:
