@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -16,12 +17,11 @@ namespace starling::algorithms {
 /// NaN if an entry is.
 template <Scalar T>
 double largest_of(std::span<const T> v) {
-  double largest = 0;
-  for (const T entry : v) {
-    const double size = std::abs(entry);
-    if (size > largest || std::isnan(size)) largest = size;
-  }
-  return largest;
+  // Sizes are in the order of their bits, with NaNs last, and integers compare faster.
+  std::uint64_t largest = 0;
+  for (const T entry : v)
+    largest = std::max(largest, std::bit_cast<std::uint64_t>(double{std::abs(entry)}));
+  return std::bit_cast<double>(largest);
 }
 
 template <Scalar T>

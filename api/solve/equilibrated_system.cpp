@@ -20,20 +20,23 @@ R worse_of(R a, R b) {
   return std::isnan(a) || a > b ? a : b;
 }
 
+long double squared(long double a) { return a * a; }
+long double squared(std::complex<long double> a) { return squared(a.real()) + squared(a.imag()); }
+
 struct VectorNorms {
   long double squares = 0;
   long double largest_square = 0;
 
   template <class T>
   void include(T entry, long double scale = 1) {
-    const long double real = scale * std::real(entry);
-    const long double imag = scale * std::imag(entry);
-    const long double square = real * real + imag * imag;
+    const long double square = squared(scale * Extended<T>{entry});
     squares += square;
-    largest_square = worse_of(largest_square, square);
+    largest_square = std::max(largest_square, square);
   }
   [[nodiscard]] long double two() const { return std::sqrt(squares); }
-  [[nodiscard]] long double largest() const { return std::sqrt(largest_square); }
+  [[nodiscard]] long double largest() const {
+    return std::isnan(squares) ? squares : std::sqrt(largest_square);
+  }
 };
 
 /// An exact solution of b = 0 has no error, rather than 0/0.

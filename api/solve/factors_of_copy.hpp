@@ -85,9 +85,8 @@ class LuOfCopy final : public FactorsIn<T, U> {
     columns_.reset();
     const bool stays = plan_.policy.direct || plan_.stays_on_gpu();
     const Index bytes = ld_ * n_ * Index{sizeof(U)};
-    // StarPU cannot evict it to make room for another call's tiles.
     if (!room_.memory && copies_on_gpu_ && stays && planner_.may_drive_gpu_directly() &&
-        real_of(bytes) <= planner_.gpu_capacity() / 3)
+        may_hold_on_gpu(planner_, real_of(bytes)))
       room_ = graph_.lend_on_gpu(bytes);
     if (room_.memory) return cut_room();
     columns_ = TiledMatrix<U>::zeros(n_, n_, {.columns = plan_.width});

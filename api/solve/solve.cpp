@@ -89,13 +89,13 @@ class SolveCall {
         system{call_, options, a_, b, view(own_x_, b.rows, b.columns), *ledger_} {
     if (!b_is_on_gpu_) return;
     own_b_.resize(own_x_.size());
-    ledger_->add_call(starling::copy<T>(b, view(own_b_, b.rows, b.columns), copying()));
+    cross_bus(b, view(own_b_, b.rows, b.columns), false);
     system.b = view(own_b_, b.rows, b.columns);
   }
 
   Report finish(bool writes_x) {
     if (writes_x && x_is_on_gpu_) {
-      ledger_->add_call(starling::copy<T>(system.x, x_, copying()));
+      cross_bus(system.x, x_, true);
     } else if (writes_x) {
       runtime::copy_on_host(runtime::as_bytes(system.x), runtime::as_bytes(x_));
     }
@@ -111,8 +111,16 @@ class SolveCall {
     return locate_csr(call_, a, {name, "x"}, x_);
   }
 
-  [[nodiscard]] Options copying() const {
-    return {.placement = system.options.placement, .stream = system.options.stream};
+  void cross_bus(View<const T> from, View<T> to, bool to_gpu) {
+    // Up to this size, waking the workers takes longer than the driver's own copy.
+    constexpr Index few_bytes = Index{1} << 20;
+    const Index bytes = from.rows * Index{sizeof(T)};
+    if (from.columns == 1 && bytes <= few_bytes && call_.planner().may_drive_gpu_directly()) {
+      call_.engine()->copy_with_gpu(from.data, to.data, bytes);
+      return ledger_->add_transfer(to_gpu, bytes);
+    }
+    ledger_->add_call(starling::copy<T>(
+        from, to, {.placement = system.options.placement, .stream = system.options.stream}));
   }
 
   Call call_;

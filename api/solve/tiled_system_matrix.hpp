@@ -15,12 +15,17 @@ bool is_on_device(const runtime::TiledMatrix<T>& a) {
   return a.tile(0).data->location().kind == MemoryKind::device;
 }
 
+/// Whether so much may stay on a GPU where StarPU cannot evict it, and leave room for other calls.
+inline bool may_hold_on_gpu(const Planner& planner, double bytes) {
+  return bytes <= planner.gpu_capacity() / 3;
+}
+
 /// Whether a GPU can take a pass over these block columns as one task.
 template <class T>
 bool is_one_task(const Planner& planner, const runtime::TiledMatrix<T>& a) {
   constexpr Index most_tiles = 256;
   return planner.gpus() == 1 && a.block_columns() <= most_tiles &&
-         bytes_of(shape<T>(a.rows(), a.columns())) <= planner.gpu_capacity() / 3;
+         may_hold_on_gpu(planner, bytes_of(shape<T>(a.rows(), a.columns())));
 }
 
 /// Whether the calling thread can run it, with so many bytes of vectors from the host. That saves

@@ -237,7 +237,8 @@ TEST_P(Multigrid, RepeatedEntriesCountAsTheirSum) {
     pieces.starts[i + 1] = static_cast<int>(pieces.values.size());
   }
   Dense<double> x(pieces.rows, 1);
-  const KrylovOptions options{.preconditioner = Preconditioner::amg, .tile = pieces.rows};
+  const KrylovOptions options{
+      .preconditioner = Preconditioner::amg, .tile = pieces.rows, .confirm = false};
   EXPECT_LE(solve(Solver::cg, pieces, problem.b, x, options).iterations, 16);
   EXPECT_LT(problem.error_of(x), 1e-6);
 }
