@@ -11,14 +11,7 @@ template <class T>
 struct MeshProblem {
   /// The solution is random.
   MeshProblem(Sparse<T> matrix, Random& random)
-      : a(std::move(matrix)), x(a.rows, 1, random), b(a.rows, 1) {
-    for (Index i = 0; i < a.rows; ++i) {
-      Wide sum = 0;
-      for (Index at = a.starts[i]; at < a.starts[i + 1]; ++at)
-        sum += widened(a.values[at]) * widened(x(a.columns[at], 0));
-      b(i, 0) = narrowed<T>(sum);
-    }
-  }
+      : a(std::move(matrix)), x(a.rows, 1, random), b(product(a, x)) {}
 
   /// The largest. With `up_to_a_constant`, that of the first entry is taken off all.
   [[nodiscard]] double error_of(const Dense<T>& found, bool up_to_a_constant = false) const {

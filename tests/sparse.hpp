@@ -47,6 +47,19 @@ struct Sparse {
   std::vector<T> values;
 };
 
+/// A·x, for indices from 0.
+template <class T>
+Dense<T> product(const Sparse<T>& a, const Dense<T>& x) {
+  Dense<T> b(a.rows, 1);
+  for (Index i = 0; i < a.rows; ++i) {
+    Wide sum = 0;
+    for (Index at = a.starts[i]; at < a.starts[i + 1]; ++at)
+      sum += widened(a.values[at]) * widened(x(a.columns[at], 0));
+    b(i, 0) = narrowed<T>(sum);
+  }
+  return b;
+}
+
 /// About `per_row` entries in a row, but some rows empty and one full.
 template <class T>
 Dense<T> scattered(Index rows, Index columns, Index per_row, Random& random) {

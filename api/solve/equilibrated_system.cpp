@@ -20,16 +20,13 @@ R worse_of(R a, R b) {
   return std::isnan(a) || a > b ? a : b;
 }
 
-long double squared(long double a) { return a * a; }
-long double squared(std::complex<long double> a) { return squared(a.real()) + squared(a.imag()); }
-
 struct VectorNorms {
   long double squares = 0;
   long double largest_square = 0;
 
   template <class T>
   void include(T entry, long double scale = 1) {
-    const long double square = squared(scale * Extended<T>{entry});
+    const long double square = std::norm(scale * Extended<T>{entry});
     squares += square;
     largest_square = std::max(largest_square, square);
   }

@@ -16,16 +16,7 @@ struct ScaledMatrix {
   Array<double> scales;  ///< Their inverse square roots.
 };
 
-template <class D>
-STARLING_ANYWHERE double modulus_of(D value) {
-  if constexpr (std::floating_point<D>) {
-    return std::fabs(value);
-  } else {
-    return std::hypot(value.real, value.imag);
-  }
-}
-
-/// Cheaper, for an entry whose square is in range.
+/// Cheaper than `modulus_of`, for an entry whose square is in range.
 template <class D>
 STARLING_ANYWHERE double scaled_modulus(double row_scale, D value, double column_scale) {
   const D scaled = column_scale * (row_scale * value);

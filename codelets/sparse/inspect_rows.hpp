@@ -58,7 +58,7 @@ struct RowSummary {
     if (size > largest) largest = size;
     has_left |= offset < 0 && size != 0;
     has_right |= offset > 0 && size != 0;
-    if (offset != 0) others += modulus(doubled(entry));
+    if (offset != 0) others += modulus_of(doubled(entry));
   }
 };
 
@@ -91,7 +91,7 @@ struct RowScales {
     }
     inverse_sizes[row] = rounded_to<D>({std::ldexp(1.0, exponent < -most ? most : -exponent), 0});
 
-    const double margin = 1 - summary.others / modulus(doubled(summary.diagonal));
+    const double margin = 1 - summary.others / modulus_of(doubled(summary.diagonal));
     Findings::note(found.least_margin_exponent, margin > 0 ? std::ilogb(margin) : -Findings::none);
   }
 };

@@ -143,7 +143,6 @@ __device__ void add_own_carry(const Carry* carries, View<const D> sums, D alpha,
 // Bound by latency, and short.
 template <class D>
 __global__ void add_carries(const Carry* carries, View<const D> sums, D alpha, D* y, Index ld) {
-  wait_for_earlier_kernel();
   add_own_carry(carries, sums, alpha, y, ld);
 }
 

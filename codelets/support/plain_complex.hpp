@@ -127,8 +127,14 @@ STARLING_ANYWHERE inline double magnitude(Wide a) {
   return std::fabs(a.real) < std::fabs(a.imag) ? std::fabs(a.imag) : std::fabs(a.real);
 }
 
-STARLING_ANYWHERE inline double modulus(double a) { return std::fabs(a); }
-STARLING_ANYWHERE inline double modulus(Wide a) { return std::hypot(a.real, a.imag); }
+template <class D>
+STARLING_ANYWHERE double modulus_of(D value) {
+  if constexpr (std::floating_point<D>) {
+    return std::fabs(value);
+  } else {
+    return std::hypot(value.real, value.imag);
+  }
+}
 
 /// `magnitude`, but NaN if either part is.
 template <class D>

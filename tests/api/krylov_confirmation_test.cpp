@@ -1,5 +1,6 @@
 // Errors that a residual of the default tolerance hides, and what looking for them costs.
 #include "tests/api/krylov.hpp"
+#include "tests/meshes.hpp"
 #include "tests/scaled_systems.hpp"
 
 namespace starling::tests {
@@ -8,31 +9,12 @@ namespace {
 /// A mesh with no flow across its edge, and that much added to the diagonal.
 template <class T>
 Sparse<T> insulated_mesh(int side, double shift) {
-  return {side * side, [&](int row, auto add) {
-            double diagonal = shift;
-            const auto link = [&](bool is_inside, int other) {
-              if (!is_inside) return;
-              add(other, T{-1});
-              ++diagonal;
-            };
-            link(row >= side, row - side);
-            link(row % side > 0, row - 1);
-            link(row % side < side - 1, row + 1);
-            link(row + side < side * side, row + side);
-            add(row, static_cast<Real<T>>(diagonal));
-          }};
-}
-
-template <class T>
-Dense<T> times(const Sparse<T>& a, const Dense<T>& x) {
-  Dense<T> b(a.rows, 1);
-  for (Index i = 0; i < a.rows; ++i) {
-    Wide sum = 0;
-    for (int at = a.starts[i]; at < a.starts[i + 1]; ++at)
-      sum += widened(a.values[at]) * widened(x(a.columns[at], 0));
-    b(i, 0) = narrowed<T>(sum);
+  Sparse<T> a = diffusion<T>(
+      side, [](int, int, int) { return 1.0; }, false);
+  for (T& entry : a.values) {
+    if (std::real(entry) > 0) entry += static_cast<Real<T>>(shift);
   }
-  return b;
+  return a;
 }
 
 class KrylovConfirmation : public KrylovTest {
@@ -82,7 +64,7 @@ TEST_P(KrylovConfirmation, NorDoesAWeakTieToTheGroundHideTheMean) {
     SCOPED_TRACE(shift);
     Sparse<T> a = insulated_mesh<T>(8, shift);
     const Dense<T> expected = around_one<T>(a.rows);
-    expect_no_hidden_error(a, times(a, expected), expected);
+    expect_no_hidden_error(a, product(a, expected), expected);
   });
 }
 
@@ -166,7 +148,7 @@ TEST_P(KrylovConfirmation, AGuessThatAlreadyPassesIsConfirmed) {
 
 TEST_P(KrylovConfirmation, ASingularSystemThatIsNearlyConsistentKeepsAModestSolution) {
   Sparse<double> a = insulated_mesh<double>(12, 0);
-  const Dense<double> consistent = times(a, around_one<double>(a.rows));
+  const Dense<double> consistent = product(a, around_one<double>(a.rows));
   for (const double excess : {0.0, 1e-9}) {
     Dense<double> b = consistent;
     b.for_each([&](double& entry) { entry += excess; });

@@ -10,8 +10,9 @@ namespace {
 using Multigrid = KrylovTest;
 INSTANTIATE_TEST_SUITE_P(, Multigrid, scenarios, scenario_name);
 
-// The counts below are of the iterations to the default tolerance.
-constexpr KrylovOptions by_amg{.preconditioner = Preconditioner::amg, .confirm = false};
+constexpr KrylovOptions by_amg{.preconditioner = Preconditioner::amg};
+/// For counts of the iterations to the default tolerance.
+constexpr KrylovOptions counting{.preconditioner = Preconditioner::amg, .confirm = false};
 
 TEST_P(Multigrid, SolvesInEachPrecisionWithEachMethodAndInAnyBlocks) {
   for_each_transpose_free_solver([&](Solver solver) {
@@ -68,7 +69,7 @@ TEST_P(Multigrid, CopesWithPenaltiesAndWithEntriesAtTheEndsOfTheRange) {
     for (double& entry : problem.a.values) entry = std::ldexp(entry, exponent);
     problem.b.for_each([by = exponent](double& entry) { entry = std::ldexp(entry, by); });
     Dense<double> x(problem.x.rows, 1);
-    const KrylovResult result = solve(Solver::cg, problem.a, problem.b, x, by_amg);
+    const KrylovResult result = solve(Solver::cg, problem.a, problem.b, x, counting);
     EXPECT_EQ(result.status, Status::success);
     EXPECT_LE(result.iterations, 15);
     EXPECT_TRUE(problem.is_solved_by(x)) << weight << ' ' << exponent;
@@ -182,7 +183,7 @@ TEST_P(Multigrid, APreparedMatrixTakesNewValuesInItsOwnArrays) {
   };
   Sparse<double> held = problem_with(1, 1).a;
   PreparedMatrix a(held.view(), {.placement = placement()});
-  KrylovOptions options = by_amg;
+  KrylovOptions options = counting;
   options.placement = placement();
   // The prolongators serve for the second and the third. The fourth needs its own.
   for (const auto& [factor, jump] : {std::pair(1.0, 1.0), {1e3, 1}, {1, 2}, {1, 1e4}}) {
@@ -218,7 +219,7 @@ TEST_P(Multigrid, AnUpdateInheritsNoUselessSetUp) {
               has_nan ? Status::not_finite : Status::success);
     MeshProblem<double> next = step_of(1e4);
     a.update(next.a.view(), {.placement = placement()});
-    EXPECT_LE(solve_placed(Solver::cg, a, next.b, x, by_amg).iterations, 14);
+    EXPECT_LE(solve_placed(Solver::cg, a, next.b, x, counting).iterations, 14);
     EXPECT_LT(next.error_of(x), 1e-6);
   }
 }
