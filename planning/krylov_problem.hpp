@@ -34,7 +34,10 @@ SparseProblem krylov_problem(const algorithms::KrylovMethod& method, const Matri
       method.vector_passes + basis + method.products * ((preconditioned ? 2 : 0) + 5 * terms);
   // With the row starts, the diagonal, the rows' sizes and weights, and the preconditioner's
   // results.
-  const double stored = method.vectors + 2 * basis + 4 + (preconditioned ? method.products : 0);
+  const bool confirms =
+      options.confirm && options.tolerance == 0 && options.absolute_tolerance == 0;
+  const double stored =
+      method.vectors + 2 * basis + 4 + (preconditioned ? method.products : 0) + (confirms ? 2 : 0);
 
   // Multigrid's set-up holds about three times A, in double precision.
   const double levels = is_multigrid ? 3 * a.bytes * (std::is_same_v<Real<T>, float> ? 1.5 : 1) : 0;

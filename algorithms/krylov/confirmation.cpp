@@ -1,183 +1,286 @@
-// Whether a residual that has passed its test stands for a small error in x.
-#include "algorithms/krylov/frame.hpp"
-#include "codelets/krylov/frame_steps.hpp"
+// A part of x that A shrinks below the tolerance, such as that behind an insulating layer, leaves
+// no sign in the iteration. A random right-hand side has a share in every such part, so one solve
+// with it, the probe, estimates ‖A⁻¹‖. That times the residual bounds the error, and where the
+// bound is too large, iterative refinement finds the error itself.
+#include "algorithms/krylov/confirmation.hpp"
+
+#include "codelets/krylov/confirmation_steps.hpp"
 
 namespace starling::algorithms {
+namespace {
 
 using codelets::FrameScalars;
 using codelets::KrylovState;
+using codelets::SquaredNorms;
+using codelets::Sums;
 
-namespace {
+constexpr double infinity = std::numeric_limits<double>::infinity();
+// Beside x's largest entry.
+constexpr double negligible_error = 1e-3;
+constexpr double small_correction = 1e-2;
 
-/// A backward error that iterations reach on ordinary matrices, a little above LU's.
+/// Of a residual and of a solution, in one norm and in the scaled system's units.
+struct Norms {
+  double residual;
+  double solution;
+};
+
 template <Scalar T>
-constexpr double near_rounding = std::is_same_v<Real<T>, float> ? 1.5e-7 : 4e-15;
+class Confirmation {
+ public:
+  Confirmation(KrylovFrame<T>& frame, const KrylovJob<T>& job, const Recurrence& recurrence,
+               const KrylovState& passed)
+      : frame_(frame),
+        job_(job),
+        recurrence_(recurrence),
+        passed_(passed),
+        result_{Status::success, passed.iterations, passed.relative(passed.rr.plain)} {}
 
-/// What came of going on from a residual that had passed.
-template <Scalar T>
-struct Continuation {
-  codelets::KrylovScalars end;
-  BackwardError before;
-  BackwardError after;
-  double change;  ///< In x, relative to its largest entry before.
+  KrylovResult run() {
+    const Norms largest = largest_entries(job_.a.inverse_sizes, passed_.x_scale);
+    size_ = largest.solution;
+    // Varah's bound needs no probe.
+    const double margin = job_.product.any() ? 0 : job_.a.survey.least_margin();
+    if (largest.residual <= negligible_error * margin * size_) return result_;
+    std::optional<Condition> condition = known_condition();
+    if (condition && is_bounded(*condition, rr_)) return result_for(condition);
 
-  [[nodiscard]] bool met_aim() const {
-    return end.status == Status::success || end.status == Status::stagnated;
+    x_ = frame_.new_vector();
+    right_side_ = frame_.new_vector();
+    frame_.copy(job_.x, x_);
+    if (!condition) condition = estimate_condition();
+    if (!condition) {
+      result_.status = Status::inaccurate;
+    } else {
+      result_.status = condition->is_singular() ? refine_singular() : refine(*condition);
+    }
+    // A correction that has made x far larger has raised the rounding floor too.
+    if (!rr_.within(passed_.test.acceptable)) result_.status = Status::stagnated;
+    if (result_.status != Status::success && frame_.is_cancelled())
+      result_.status = Status::cancelled;
+    frame_.copy(x_, job_.x);
+    return result_for(condition);
   }
-  /// x has run off without lowering the residual, since A is singular and b slightly outside its
-  /// range. The earlier x is then as good a solution as any.
-  [[nodiscard]] bool found_null_vector() const {
-    return change > 10 && after.residual > before.residual / 4 &&
-           (after.relative() <= near_rounding<T> || end.status == Status::not_positive_definite);
+
+ private:
+  static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+
+  KrylovResult result_for(const std::optional<Condition>& condition) {
+    result_.looks_singular = condition && (condition->is_singular() || condition->ignores_mean);
+    return result_;
   }
-  [[nodiscard]] bool has_gained() const {
-    return after.residual < before.residual && end.rr.within(end.test.acceptable) &&
-           !found_null_vector();
+
+  template <template <class> class Step>
+  Sums sums_of(const StepControl& control, typename KrylovFrame<T>::Operands operands) {
+    frame_.submit_together([&] { frame_.template step<Step>(control, operands); });
+    return frame_.graph().value_of(frame_.state()).probe;
   }
-  [[nodiscard]] bool has_moved() const {
-    return change > 0.01 && (has_gained() || met_aim()) && !found_null_vector();
+
+  /// Of r times `weights`, and of the job's x over `x_scale`.
+  Norms largest_entries(const Blocks<T>& weights, double x_scale) {
+    const Sums largest = sums_of<codelets::LargestSizes>(
+        {.stage = FrameScalars::maxima, .constants = {1, 1 / x_scale}},
+        {in(frame_.r), in(weights), in(job_.x)});
+    return {largest.size, largest.scaled};
   }
-  /// Rounding has parted the true residual from the recurrence's. Long rows raise that floor.
-  [[nodiscard]] bool is_at_floor() const {
-    return met_aim() && !end.rr.within(end.test.goal) &&
-           after.relative() <= std::min(3 * before.relative(), 2e3 * near_rounding<T>);
+
+  /// The lengths of r, with each row divided by its size, and of the solution.
+  Norms lengths() {
+    const double unit = passed_.row_unit;  // Keeps the squares in range.
+    const Sums squares = sums_of<codelets::SquaredSizes>(
+        {.stage = FrameScalars::totals, .constants = {unit, unit / passed_.x_scale}},
+        {in(frame_.r), in(job_.a.inverse_sizes), in(x_)});
+    return {std::sqrt(squares.size) / unit, std::sqrt(squares.scaled) / unit};
   }
-  [[nodiscard]] bool has_stalled() const {
-    return !met_aim() && (!has_gained() || after.residual > 0.9 * before.residual);
+
+  // The scaled norm's weights follow b. Where they have changed little, the least ratio of new to
+  // old carries an estimate over.
+  [[nodiscard]] std::optional<Condition> known_condition() const {
+    std::optional<Condition> known = job_.condition.get();
+    if (!known || frame_.u.empty() || known->is_singular()) return known;
+    const double by_row = passed_.row_share / known->row_share;
+    const double by_diagonal =
+        known->diagonal_share > 0 ? passed_.diagonal_share / known->diagonal_share : by_row;
+    const auto [least, most] = std::minmax(by_row, by_diagonal);
+    if (!(least > 1e-4 * most)) return std::nullopt;
+    known->inverse_norm /= std::sqrt(least);
+    return known;
   }
+
+  /// The probe. Nothing if A is too ill-conditioned for the method or the precision.
+  std::optional<Condition> estimate_condition() {
+    Condition found{infinity, annihilates_constants(), passed_.row_share, passed_.diagonal_share};
+    frame_.submit_together([&] {
+      frame_.template step<codelets::RandomRightSide>({}, {in(frame_.u), out(frame_.r)});
+    });
+    // Each direction holds about 1 of it, and less than this only once in a thousand.
+    constexpr double unseen = 1e-3;
+    const KrylovState end =
+        solve_for(take_right_side(found.ignores_mean), {infinity, unseen * unseen});
+    if (has_solved(end)) {
+      const Norms largest = largest_entries(frame_.u, 1);
+      // Rounding leaves entries of about ε times the condition number in the residual.
+      if (largest.residual > 0.3) return std::nullopt;
+      found.inverse_norm = largest.solution;
+    } else if (frame_.is_cancelled() || !job_.may_be_singular || !job_.may_be_singular()) {
+      return std::nullopt;
+    }
+    // A failure that the caller's limit has caused says nothing to other solves.
+    if (has_solved(end) || end.iterations != job_.options.max_iterations) job_.condition.set(found);
+    return found;
+  }
+
+  /// As A does for a mesh with no value fixed.
+  bool annihilates_constants() {
+    frame_.submit_together([&] {
+      frame_.template step<codelets::Ones>({}, {out(frame_.q)});
+      frame_.template product<codelets::KeepProduct>({}, *frame_.a, frame_.q, {out(frame_.r)});
+    });
+    return largest_entries(job_.a.inverse_sizes, 1).residual <= 8 * epsilon &&
+           lengths().residual <= epsilon * std::sqrt(job_.a.cuts.extent());
+  }
+
+  [[nodiscard]] bool is_bounded(const Condition& condition, SquaredNorms rr) const {
+    return rr.scaled == 0 ||
+           condition.inverse_norm * std::sqrt(rr.scaled) <= negligible_error * size_;
+  }
+
+  /// Until the bound is met, or a correction is small.
+  Status refine(const Condition& condition) {
+    constexpr int most_corrections = 4;
+    find_residual();
+    for (int i = 0; i < most_corrections; ++i) {
+      const SquaredNorms b = take_right_side(condition.ignores_mean);
+      if (is_bounded(condition, b)) return Status::success;
+      const std::optional<double> change =
+          correct(b, negligible_error * size_ / condition.inverse_norm / std::sqrt(b.scaled));
+      if (!change) break;
+      if (*change <= small_correction) return Status::success;
+    }
+    return Status::inaccurate;
+  }
+
+  // There is no bound, but x can be exact for a matrix within rounding of A. If the last two digits
+  // of that move x, A is ill-conditioned even apart from its null space.
+  Status refine_singular() {
+    find_residual();
+    for (const double wanted : {100 * epsilon, epsilon}) {
+      const Norms length = lengths();
+      if (length.residual <= wanted * length.solution) continue;
+      const std::optional<double> change =
+          correct(take_right_side(false), wanted * length.solution / length.residual);
+      if (!change || (wanted == epsilon && *change > small_correction)) return Status::inaccurate;
+    }
+    return Status::success;
+  }
+
+  /// Solves for the error until under that share of `b` is left. Returns its size beside x's.
+  std::optional<double> correct(SquaredNorms b, double share) {
+    if (!has_solved(solve_for(
+            b, {std::fmax(passed_.test.goal.plain, b.plain), share * share / 4 * b.scaled})))
+      return std::nullopt;
+    const double change = largest_entries({}, 1).solution / size_;
+    // In single precision, one so small may be all rounding.
+    if (std::is_same_v<Real<T>, double> || change > negligible_error) {
+      frame_.submit_together([&] {
+        frame_.template step<codelets::AddCorrection>({.constants = {passed_.x_scale}},
+                                                      {in(job_.x), in_out(x_)});
+      });
+    }
+    find_residual();
+    return change;
+  }
+
+  /// Leaves the solution's true residual in r.
+  void find_residual() {
+    using namespace codelets;
+    frame_.graph().set_value(frame_.state(), passed_);
+    frame_.submit_together([&] {
+      frame_.template step<Assign>({}, {in(x_), out(job_.x)});
+      frame_.template step<ScaleSolution>({}, {in(x_), out(frame_.r)});
+      frame_.template product<KeepProduct>({}, *frame_.a, frame_.r, {out(frame_.q)});
+    });
+    const Sums squares = sums_of<Residual>({.stage = FrameScalars::totals},
+                                           {in(job_.b), in(frame_.q), in(frame_.u), out(frame_.r)});
+    size_ = largest_entries({}, passed_.x_scale).solution;
+    rr_ = {squares.size, squares.scaled};
+    result_.relative_residual = passed_.relative(rr_.plain);
+  }
+
+  /// From r. If a Hermitian A annihilates constants, only entries that add up to zero have a
+  /// solution.
+  SquaredNorms take_right_side(bool without_mean) {
+    codelets::Wide mean{0, 0};
+    if (without_mean) {
+      const Sums sums = sums_of<codelets::SumOfEntries>({.stage = FrameScalars::totals},
+                                                        {in(frame_.r), in(frame_.u)});
+      mean = (1 / sums.size) * sums.dot;
+    }
+    const Sums squares = sums_of<codelets::SubtractMean>(
+        {.stage = FrameScalars::totals, .constants = {mean.real, mean.imag}},
+        {in(frame_.r), in(frame_.u), out(right_side_)});
+    return {squares.size, squares.scaled};
+  }
+
+  /// For `right_side_`, whose norms are `b`. It overwrites the job's x.
+  KrylovState solve_for(SquaredNorms b, SquaredNorms goal) {
+    // Without multigrid, a residual may not fall until the iteration has crossed the mesh many
+    // times.
+    const Index patience =
+        4 * passed_.iterations +
+        (job_.hierarchy != nullptr ? 30 : 200 + 20 * std::lround(std::sqrt(job_.a.cuts.extent())));
+    double least = b.scaled;
+    Index last_gain = 0;
+    const Index before = result_.iterations + result_.confirming_iterations;
+    const auto watch = [&](KrylovState& state) {
+      if (state.rr.scaled < 0.8 * least) {
+        least = state.rr.scaled;
+        last_gain = state.iterations;
+      }
+      // CG's residual may rise for long, but it soon notices a singular matrix.
+      const bool has_stalled =
+          !recurrence_.minimizes_error && state.iterations > 3 * last_gain + patience;
+      const bool goes_on = frame_.may_go_on(before + state.iterations, result_.relative_residual);
+      if ((has_stalled || !goes_on) && state.phase != codelets::Phase::done)
+        state.stop(Status::not_converged);
+    };
+    KrylovState state = passed_;
+    state.start_over(b, goal);
+    if (job_.options.max_iterations < 0) state.settings.iteration_limit *= 3;
+    if (frame_.is_cancelled()) {
+      state.status = Status::cancelled;
+      return state;
+    }
+    state = frame_.solve_again(recurrence_, right_side_, state, watch);
+    result_.confirming_iterations += state.iterations;
+    return state;
+  }
+
+  /// The recurrence has met its aim, even if rounding keeps the true residual above that.
+  static bool has_solved(const KrylovState& end) {
+    return end.status == Status::success ||
+           (end.status == Status::stagnated && end.rr.scaled <= 0.01 * end.bb.scaled);
+  }
+
+  KrylovFrame<T>& frame_;
+  const KrylovJob<T>& job_;
+  const Recurrence& recurrence_;
+  const KrylovState& passed_;
+  KrylovResult result_;
+  SquaredNorms rr_ = passed_.rr;
+  Blocks<T> x_;  // The solution, while the job's x serves other solves.
+  Blocks<T> right_side_;
+  double size_ = 0;  // Of the solution's largest entry, in the scaled system's units.
 };
 
 }  // namespace
 
-/// Of x's largest entry.
 template <Scalar T>
-double KrylovFrame<T>::change_since(const Blocks<T>& earlier) {
-  submit_together([&] {
-    step<codelets::Change>({.stage = FrameScalars::change}, {in(job_.x), in(earlier)});
-  });
-  const codelets::Sums largest = graph_.value_of(state_).probe;
-  return largest.size == 0 ? 0 : largest.size / largest.scaled;
+KrylovResult confirm(KrylovFrame<T>& frame, const KrylovJob<T>& job, const Recurrence& recurrence,
+                     const KrylovState& passed) {
+  return Confirmation<T>(frame, job, recurrence, passed).run();
 }
 
-/// From the true residual in r.
-template <Scalar T>
-BackwardError KrylovFrame<T>::backward_error() {
-  submit_together([&] {
-    step<codelets::ResidualAndSolution>({.stage = FrameScalars::residual_and_solution},
-                                        {in(r), in(job_.a.inverse_sizes), in(job_.x)});
-  });
-  const codelets::Sums squares = graph_.value_of(state_).probe;
-  return {std::sqrt(squares.size), std::sqrt(squares.scaled)};
-}
-
-/// As it does for a mesh with no value fixed. Overwrites r.
-template <Scalar T>
-bool KrylovFrame<T>::annihilates_constants(const KrylovState& state) {
-  submit_together([&] {
-    step<codelets::Ones>({}, {out(q)});
-    product<codelets::KeepProduct>({}, *a, q, {out(r)});
-  });
-  const double size_of_ones = state.row_unit * std::sqrt(job_.a.cuts.extent());
-  return backward_error().residual <= near_rounding<T> / 2 * size_of_ones;
-}
-
-/// Restores x, and with it the true residual.
-template <Scalar T>
-KrylovState KrylovFrame<T>::go_back(const Recurrence& recurrence, KrylovState state,
-                                    const Blocks<T>& earlier) {
-  copy(earlier, job_.x);
-  KrylovState only_checks = state;
-  only_checks.test.goal = {HUGE_VAL, HUGE_VAL};
-  state.rr = resume(recurrence, only_checks).rr;
-  return state;
-}
-
-// Goes on for two more digits or as many iterations again, until that leaves x about where it was.
-template <Scalar T>
-KrylovState KrylovFrame<T>::let_settle(const Recurrence& recurrence, KrylovState state) {
-  constexpr int most_tries = 3;
-  constexpr double settled = std::is_same_v<Real<T>, float> ? 1e-2 : 1e-4;
-  const Blocks<T> earlier = new_vector();
-  const codelets::SquaredNorms acceptable = state.test.acceptable;
-  const bool has_margin = !recurrence.minimizes_error && state.rr.within(0.01 * state.test.goal);
-  if (!has_margin) state.status = Status::inaccurate;
-  for (int tries = 0; tries < most_tries && state.iterations < limit_; ++tries) {
-    const bool has_time = limit_ - state.iterations > state.iterations / 2;
-    const codelets::SquaredNorms passed = state.rr;
-    copy(job_.x, earlier);
-    state.test.tighten(passed);
-    state.settings.iteration_limit = std::min(2 * state.iterations, limit_);
-    state = resume(recurrence, state);
-    if (state.status == Status::cancelled) break;
-
-    // A restart that has only lost ground says nothing against an x with a digit to spare.
-    const bool is_idle = tries == 0 && has_margin && !state.rr.within(passed);
-    // Nor does one that the limit cut short speak for it.
-    const bool is_telling = has_time || has_margin || state.rr.within(0.01 * passed);
-    const bool has_settled = is_idle || (is_telling && change_since(earlier) <= settled);
-    const bool may_go_on = state.status == Status::success || state.status == Status::not_converged;
-    state.status = has_settled ? Status::success : Status::inaccurate;
-    const bool ends = has_settled || !may_go_on || !state.rr.within(acceptable);
-    if (ends && !state.rr.within(passed)) {
-      return go_back(recurrence, state, earlier);
-    }
-    if (ends) break;
-  }
-  return state;
-}
-
-// A part of x that A shrinks below the tolerance, such as that behind an insulating layer, leaves
-// no sign in the iteration. So this goes on until the backward error, times a bound on the
-// condition, is small. Where the entries give no bound, that is until it is near a factorization's.
-template <Scalar T>
-KrylovState KrylovFrame<T>::confirm(const Recurrence& recurrence, KrylovState state) {
-  constexpr int most_tries = 6;
-  constexpr double negligible = 1e-3;
-  const double by_dominance = job_.product.any() ? 0 : negligible * job_.a.survey.least_margin();
-  const double wanted = std::max(near_rounding<T>, by_dominance);
-  BackwardError error = backward_error();
-  if (error.relative() <= wanted) return state;
-
-  // Without multigrid, a residual may not fall until the iteration has crossed the mesh many times.
-  const Index patience =
-      job_.hierarchy != nullptr ? 30 : 200 + 20 * std::lround(std::sqrt(job_.a.cuts.extent()));
-  const Index limit = job_.options.max_iterations < 0 ? 3 * limit_ : limit_;
-  const Blocks<T> earlier = new_vector();
-  state.in_doubt = true;  // Or the aim would be lowered again.
-  for (int tries = 0; tries < most_tries && state.iterations < limit; ++tries) {
-    copy(job_.x, earlier);
-    state.test.lower_scaled_goal(state.rr,
-                                 std::min(wanted / 2 / error.relative(), tries == 0 ? 1 : 0.1));
-    state.settings.iteration_limit = std::min(4 * state.iterations + patience, limit);
-    state = resume(recurrence, state);
-    const Continuation<T> run{state, error, backward_error(), change_since(earlier)};
-    if (run.has_gained()) {
-      error = run.after;
-    } else {
-      state = go_back(recurrence, state, earlier);
-    }
-    if (state.status == Status::cancelled) return state;
-    // After a large move, only another run shows that x has settled.
-    if (run.has_moved()) continue;
-    if (error.relative() <= wanted || run.is_at_floor() || run.found_null_vector()) {
-      state.status = Status::success;
-      return state;
-    }
-    if (run.has_stalled()) {
-      // That is the part of b outside a singular A's range, which no x can remove.
-      const bool is_explained = state.iterations < limit && annihilates_constants(state);
-      state.status = is_explained ? Status::success : Status::inaccurate;
-      return state;
-    }
-  }
-  state.status = Status::inaccurate;
-  return state;
-}
-
-#define INSTANTIATE(T)                                                             \
-  template KrylovState KrylovFrame<T>::let_settle(const Recurrence&, KrylovState); \
-  template KrylovState KrylovFrame<T>::confirm(const Recurrence&, KrylovState);
-STARLING_FOR_EACH_SCALAR(INSTANTIATE)
-#undef INSTANTIATE
+STARLING_INSTANTIATE_FUNCTION(confirm)
 
 }  // namespace starling::algorithms

@@ -1,5 +1,6 @@
 #include "algorithms/krylov/frame.hpp"
 
+#include "algorithms/krylov/confirmation.hpp"
 #include "codelets/krylov/frame_steps.hpp"
 
 namespace starling::algorithms {
@@ -33,27 +34,27 @@ KrylovFrame<T>::KrylovFrame(Graph& graph, const KrylovJob<T>& job)
 
 template <Scalar T>
 KrylovResult KrylovFrame<T>::solve(const Recurrence& recurrence) {
-  KrylovState state = run_round(recurrence, nullptr);
-  if (job_.options.history != nullptr) *job_.options.history = {state.relative(state.first_rr)};
-  fallback_rr_ = state.first_rr;
-  report(state, 0);
-  state = run_to_end(recurrence, state, 0);
-  if (state.in_doubt && state.status == Status::success) state = let_settle(recurrence, state);
-  const bool asks_for_x = job_.options.confirm && !state.settings.tolerances.are_set();
-  if (asks_for_x && state.status == Status::success) state = confirm(recurrence, state);
-  const bool has_lost = state.status != Status::success && state.rr.plain > fallback_rr_;
-  if (has_lost && !recurrence.minimizes_error) {
+  const KrylovState state = run_to_end(recurrence);
+  KrylovResult result{state.status, state.iterations, state.relative(state.rr.plain)};
+  if (state.status == Status::success) {
+    if (job_.options.confirm && !state.settings.tolerances.are_set() && state.bb.plain > 0)
+      result = confirm(*this, job_, recurrence, state);
+  } else if (state.rr.plain > fallback_rr_ && !recurrence.minimizes_error) {
     copy(fallback_, job_.x);
-    state.rr.plain = fallback_rr_;
+    result.relative_residual = state.relative(fallback_rr_);
   }
   deliver(graph_, job_.x, Result::goes_home);
-  return {state.status, state.iterations, state.relative(state.rr.plain)};
+  return result;
 }
 
 template <Scalar T>
-KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState state,
-                                       Index iterations_before) {
+KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence) {
+  KrylovState state = run_round(recurrence, nullptr);
+  if (job_.options.history != nullptr) *job_.options.history = {state.relative(state.first_rr)};
+  fallback_rr_ = state.first_rr;
+  Index iterations_before = 0;
   for (;;) {
+    report(state, iterations_before);
     if (recurrence.probe_symmetry && is_time_to_probe(state, iterations_before)) {
       submit_together(recurrence.probe_symmetry);
       state = graph_.value_of(state_);
@@ -68,17 +69,27 @@ KrylovState KrylovFrame<T>::run_to_end(const Recurrence& recurrence, KrylovState
     }
     const codelets::KrylovScalars before = state;
     state = run_round(recurrence, &before);
-    report(state, iterations_before = before.iterations);
+    iterations_before = before.iterations;
   }
 }
 
 template <Scalar T>
-KrylovState KrylovFrame<T>::resume(const Recurrence& recurrence, KrylovState state) {
-  state.status = is_cancelled_ ? Status::cancelled : Status::success;
-  state.phase = Phase::checking;
-  state.claimed = false;
+KrylovState KrylovFrame<T>::solve_again(const Recurrence& recurrence, const Blocks<T>& b,
+                                        KrylovState state,
+                                        const std::function<void(KrylovState&)>& watch) {
+  b_ = &b;
+  cycle_start_ = 0;
+  copy({}, job_.x);
   graph_.set_value(state_, state);
-  return run_to_end(recurrence, state, state.iterations);
+  while (state.phase != Phase::done) {
+    const codelets::KrylovScalars before = state;
+    state = run_round(recurrence, &before);
+    if (state.iterations == before.iterations) continue;
+    const Status status = state.status;
+    watch(state);
+    if (state.status != status) graph_.set_value(state_, state);
+  }
+  return state;
 }
 
 template <Scalar T>
@@ -193,9 +204,7 @@ void KrylovFrame<T>::begin(const Recurrence& recurrence) {
                  !u.empty(),
                  Limits::max_exponent - 2,
                  survey.shift,
-                 survey.middle_exponent() + survey.shift,
-                 job_.a.cuts.extent(),
-                 recurrence.minimizes_error},
+                 survey.middle_exponent() + survey.shift},
                 state_);
 
   const bool trusts_diagonal = recurrence.minimizes_error || survey.diagonal_may_give_scales() ||
@@ -219,8 +228,7 @@ void KrylovFrame<T>::check_true_residual() {
   using namespace codelets;
   step<ScaleSolution>({Gate::checking}, {in(job_.x), in_out(r)});
   product<KeepProduct>({Gate::checking}, *a, r, {out(q)});
-  step<Residual>({Gate::checking, FrameScalars::true_residual},
-                 {in(job_.b), in(q), in(u), in_out(r)});
+  step<Residual>({Gate::checking, FrameScalars::true_residual}, {in(*b_), in(q), in(u), in_out(r)});
 }
 
 template <Scalar T>
@@ -229,12 +237,20 @@ void KrylovFrame<T>::report(KrylovState& state, Index iterations_before) {
   for (Index i = iterations_before + 1; options.history != nullptr && i <= state.iterations; ++i) {
     options.history->push_back(state.relative(state.recent_rr[i % KrylovState::remembered]));
   }
-  if (options.progress == nullptr || state.iterations == iterations_before) return;
-  is_cancelled_ |=
-      !options.progress(state.iterations, state.relative(state.rr.plain), options.context);
-  if (!is_cancelled_ || state.phase == Phase::done || state.status != Status::success) return;
+  if (state.iterations == iterations_before ||
+      may_go_on(state.iterations, state.relative(state.rr.plain)) || state.phase == Phase::done ||
+      state.status != Status::success)
+    return;
   state.stop(Status::cancelled);
   graph_.set_value(state_, state);
+}
+
+template <Scalar T>
+bool KrylovFrame<T>::may_go_on(Index iterations, double relative_residual) {
+  const KrylovOptions& options = job_.options;
+  if (options.progress != nullptr && !is_cancelled_)
+    is_cancelled_ = !options.progress(iterations, relative_residual, options.context);
+  return !is_cancelled_;
 }
 
 template <Scalar T>

@@ -51,14 +51,6 @@ struct Recurrence {
   Cycle cycle;  ///< In place of `iteration`.
 };
 
-/// The norms of b − Ax, with each row divided by its size, and of x.
-struct BackwardError {
-  double residual = 0;
-  double solution = 0;
-
-  [[nodiscard]] double relative() const { return residual == 0 ? 0 : residual / solution; }
-};
-
 template <Scalar T>
 class KrylovFrame {
   Graph& graph_;
@@ -107,6 +99,19 @@ class KrylovFrame {
     });
   }
 
+  /// After that, solves for another right-hand side from x = 0, under a `state` that has started
+  /// over. `watch` sees the scalars between batches of iterations, and may stop them.
+  codelets::KrylovState solve_again(const Recurrence& recurrence, const Blocks<T>& b,
+                                    codelets::KrylovState state,
+                                    const std::function<void(codelets::KrylovState&)>& watch);
+
+  /// As one task, if the job's iterations are fused.
+  void submit_together(const std::function<void()>& steps);
+  void copy(const Blocks<T>& from, const Blocks<T>& to);
+  [[nodiscard]] bool is_cancelled() const { return is_cancelled_; }
+  /// Asks the caller's `progress`, if there is one. False once it has cancelled.
+  bool may_go_on(Index iterations, double relative_residual);
+
   /// Compares rᴴAp with pᴴAr, and ends the solve if A is not Hermitian.
   void probe_symmetry(const Blocks<T>& p);
 
@@ -149,31 +154,17 @@ class KrylovFrame {
   [[nodiscard]] Hints on(Index i) const { return job_.a.step_hints(i); }
 
   void begin(const Recurrence& recurrence);
-  /// As one task, if the job's iterations are fused.
-  void submit_together(const std::function<void()>& steps);
   void check_true_residual();
   [[nodiscard]] Index batch_after(const Recurrence& recurrence, Index iterations) const;
   void iterate(const Recurrence& recurrence, Index done, Index batch);
   codelets::KrylovState run_round(const Recurrence& recurrence,
                                   const codelets::KrylovScalars* before);
-  codelets::KrylovState run_to_end(const Recurrence& recurrence, codelets::KrylovState state,
-                                   Index iterations_before);
-  /// From a new check of the true residual, to the goal and the limit in `state`.
-  codelets::KrylovState resume(const Recurrence& recurrence, codelets::KrylovState state);
-  void copy(const Blocks<T>& from, const Blocks<T>& to);
+  codelets::KrylovState run_to_end(const Recurrence& recurrence);
   void report(codelets::KrylovState& state, Index iterations_before);
   [[nodiscard]] bool is_time_to_probe(const codelets::KrylovState& state, Index iterations_before);
 
-  // In confirmation.cpp.
-  codelets::KrylovState let_settle(const Recurrence& recurrence, codelets::KrylovState state);
-  codelets::KrylovState confirm(const Recurrence& recurrence, codelets::KrylovState state);
-  codelets::KrylovState go_back(const Recurrence& recurrence, codelets::KrylovState state,
-                                const Blocks<T>& earlier);
-  double change_since(const Blocks<T>& earlier);
-  BackwardError backward_error();
-  bool annihilates_constants(const codelets::KrylovState& state);
-
   const Index limit_ = iteration_limit(job_.options.max_iterations, job_.a.cuts.extent());
+  const Blocks<T>* b_ = &job_.b;
   Blocks<T> fallback_;  // A copy of the first guess, or of the best x after a cycle.
   double fallback_rr_ = 0;
   double least_rr_ = std::numeric_limits<double>::infinity();

@@ -3,6 +3,7 @@
 
 #include <starling/krylov.hpp>
 
+#include "algorithms/krylov/condition.hpp"
 #include "algorithms/sparse/row_blocks.hpp"
 #include "codelets/krylov/callers_routine.hpp"
 
@@ -16,6 +17,7 @@ struct KrylovJob {
   const RowBlocks<T>& a;
   const Blocks<T>& b;
   const Blocks<T>& x;
+  KnownCondition& condition;
   /// With its `restart` resolved. Its `preconditioner` is `none` if there are `routines`.
   KrylovOptions options;
   codelets::CallersRoutines<T> routines;
@@ -28,6 +30,9 @@ struct KrylovJob {
   std::function<void()> fence;
   /// If there are any, they multiply by A, and `a` only has the sizes of its rows.
   codelets::CallersRoutines<T> product;
+  /// For an A that looks singular: whether its entries leave open that it really is, and has no
+  /// weak tie to hide an error behind. Empty if they cannot be read.
+  std::function<bool()> may_be_singular;
 };
 
 /// Of the Chebyshev preconditioner: the products in each use, and in its set-up.

@@ -13,12 +13,16 @@ namespace api {
 
 template <class T>
 struct DistributedCsrState {
+  DistributedCsrState(std::shared_ptr<ClusterState> ranks, const CsrView<T>& rows)
+      : cluster(std::move(ranks)), local(rows) {}
+
   std::shared_ptr<ClusterState> cluster;
   CsrView<T> local;
   std::shared_ptr<const SparseData<T>> copy;  ///< Unless the rows are the caller's.
   std::string name;
   Index first_row = 0;
   std::optional<algorithms::RowBlocks<T>> blocks;
+  mutable algorithms::KnownCondition condition;
 };
 
 namespace {
@@ -111,7 +115,7 @@ KrylovResult iterate_spread(const KrylovMethod& method, algorithms::KrylovSolver
   KrylovResult result;
   const Report report = cluster.run(*call, {}, room, [&](runtime::Graph& graph) {
     progress.graph = &graph;
-    algorithms::KrylovJob<T> job{blocks, b_tiles, x_tiles, options, routines};
+    algorithms::KrylovJob<T> job{blocks, b_tiles, x_tiles, a.condition, options, routines};
     job.fence = [&] {
       graph.ledger()->wait_for_tasks(0);
       // Otherwise a rank that is ahead could send us a message that is still arriving afterwards.
@@ -147,8 +151,7 @@ std::vector<Index> even_rows(const SparseData<T>& a, Index ranks) {
 template <Scalar T>
 DistributedCsr<T>::DistributedCsr(const Cluster& cluster, const CsrView<T>& local,
                                   const Options& options)
-    : state_(std::make_shared<api::DistributedCsrState<T>>(
-          api::DistributedCsrState<T>{api::ClusterState::of(cluster), local})) {
+    : state_(std::make_shared<api::DistributedCsrState<T>>(api::ClusterState::of(cluster), local)) {
   api::ClusterState& ranks = *state_->cluster;
   const std::string call =
       fmt::format("{}({}-matrix of {} columns, base {})", api::spreading,

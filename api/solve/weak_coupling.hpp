@@ -118,4 +118,12 @@ std::optional<std::string> hidden_error(const HostMatrix<T>& a,
   return {};
 }
 
+/// For a matrix on which an iteration finds no solution for a random right-hand side: false if the
+/// entries show it to be regular, or to have a tie weak enough to be the cause.
+template <Scalar T>
+bool may_be_singular(HostMatrix<T> a) {
+  return !is_regular_by_dominance(a) &&
+         !hidden_error(a, a.row_sizes({}).largest, DoubleScalar<T> ? 1e-9 : 1e-3);
+}
+
 }  // namespace starling::api

@@ -1,3 +1,4 @@
+#include "api/solve/weak_coupling.hpp"
 #include "api/sparse/csr.hpp"
 #include "api/sparse/krylov_options.hpp"
 #include "api/sparse/linear_operator.hpp"
@@ -64,7 +65,9 @@ class KrylovCall {
     // The plan was for another iteration, whose time is in proportion to its traffic.
     const double share =
         problem.pass.bytes / krylov_problem<T>(algorithms::bicgstab_method, a.facts, {}).pass.bytes;
-    KrylovResult result = iterate(graph, *a.blocks, a.plan.fused, share * a.plan.seconds_per_pass);
+    a.sparse ? read_entries_from(*a.sparse) : read_entries_from(*a.dense);
+    KrylovResult result =
+        iterate(graph, *a.blocks, a.condition, a.plan.fused, share * a.plan.seconds_per_pass);
     result.report = call.finish(graph);
     return result;
   }
@@ -90,7 +93,9 @@ class KrylovCall {
     } else {
       set_up_multigrid(call, graph, multigrid, nullptr, blocks);
     }
-    KrylovResult result = iterate(graph, blocks, plan.fused, plan.seconds_per_pass);
+    if (!product_.any()) read_entries_from(source);
+    algorithms::KnownCondition condition;
+    KrylovResult result = iterate(graph, blocks, condition, plan.fused, plan.seconds_per_pass);
     const Route taken = plan.route;
     // The tasks have taught the models what each side can do. Measured against the old estimate,
     // the route would be blamed for that a second time, and might never be tried again.
@@ -98,8 +103,9 @@ class KrylovCall {
       const Experiment again(Route::shared, false);
       plan = plan_sparse(call.planner(), problem);
     }
-    plan.estimate.seconds +=
-        (real_of(result.iterations) + extra_krylov_passes - problem.passes) * plan.seconds_per_pass;
+    plan.estimate.seconds += (real_of(result.iterations + result.confirming_iterations) +
+                              extra_krylov_passes - problem.passes) *
+                             plan.seconds_per_pass;
     const bool is_typical = options_.tile == 0 && plan.route == taken && !routines_.any() &&
                             !product_.any() && x_.columns == 1 && !hierarchy_ &&
                             !problem.matrix.is_dense;
@@ -116,6 +122,17 @@ class KrylovCall {
       options_.placement = is_on_gpu ? Placement::gpu : Placement::cpu;
   }
 
+  template <class Source>
+  void read_entries_from(const Source& a) {
+    may_be_singular_ = [this, &a] {
+      if constexpr (requires { a.entries; }) {
+        return may_be_singular(HostMatrix<T>(a));
+      } else {
+        return may_be_singular(HostMatrix<T>(a, options_.stream));
+      }
+    };
+  }
+
   /// `a` is null for a dense matrix.
   void set_up_multigrid(Call& call, runtime::Graph& graph, Multigrid<T>& multigrid,
                         const CsrSource<T>* a, const algorithms::RowBlocks<T>& blocks) {
@@ -127,8 +144,8 @@ class KrylovCall {
     graph.reach(hierarchy_->location);
   }
 
-  KrylovResult iterate(runtime::Graph& graph, const algorithms::RowBlocks<T>& a, bool fused,
-                       double seconds_per_pass) {
+  KrylovResult iterate(runtime::Graph& graph, const algorithms::RowBlocks<T>& a,
+                       algorithms::KnownCondition& condition, bool fused, double seconds_per_pass) {
     // Long enough to hide a task's overhead, and short enough to let other calls have their turn.
     constexpr double task_seconds = 0.05;
     const auto in_a_task =
@@ -155,14 +172,18 @@ class KrylovCall {
       const KrylovResult one = solver_(graph, {a,
                                                b.tiles(),
                                                x.tiles(),
+                                               condition,
                                                options,
                                                routines_,
                                                fused ? in_a_task : 0,
                                                hierarchy_.get(),
                                                {},
-                                               product_});
+                                               product_,
+                                               may_be_singular_});
       if (all.status == Status::success || one.status == Status::cancelled) all.status = one.status;
       all.iterations = std::max(all.iterations, one.iterations);
+      all.confirming_iterations = std::max(all.confirming_iterations, one.confirming_iterations);
+      all.looks_singular |= one.looks_singular;
       if (std::isnan(one.relative_residual) || one.relative_residual > all.relative_residual)
         all.relative_residual = one.relative_residual;
     }
@@ -187,6 +208,7 @@ class KrylovCall {
   KrylovOptions options_;
   codelets::CallersRoutines<T> routines_;
   codelets::CallersRoutines<T> product_;
+  std::function<bool()> may_be_singular_;
   std::shared_ptr<const algorithms::Hierarchy<T>> hierarchy_;
   View<const T> b_;
   View<T> x_;

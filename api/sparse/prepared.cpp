@@ -82,7 +82,8 @@ PreparedMatrix<T>::PreparedMatrix(View<const T> a, const Options& options) {
 
   api::Call call(api::preparing, settings);
   state->arrays = {{"a", runtime::as_bytes(a)}};
-  api::prepare(*state, call, algorithms::DenseSource<T>{a, call.locate("a", a)}, settings.tile);
+  state->dense = {a, call.locate("a", a)};
+  api::prepare(*state, call, *state->dense, settings.tile);
 }
 
 template <Scalar T>

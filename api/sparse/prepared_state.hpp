@@ -1,6 +1,7 @@
 // What stands behind a `PreparedMatrix`.
 #pragma once
 
+#include "algorithms/krylov/condition.hpp"
 #include "api/dense/matrix_state.hpp"
 #include "api/sparse/multigrid.hpp"
 #include "planning/sparse_plan.hpp"
@@ -23,6 +24,8 @@ struct PreparedState {
   SparsePlan plan;
   std::optional<algorithms::RowBlocks<T>> blocks;  ///< None for a matrix without rows.
   std::optional<algorithms::CsrSource<T>> sparse;  ///< Nor for a dense one.
+  std::optional<algorithms::DenseSource<T>> dense;
+  mutable algorithms::KnownCondition condition;
   mutable Multigrid<T> multigrid;
 
   /// Refuses an output that overlaps the matrix.

@@ -5,6 +5,7 @@
 #include "codelets/krylov/bicgstab_steps.hpp"
 #include "codelets/krylov/cg_steps.hpp"
 #include "codelets/krylov/chebyshev_steps.hpp"
+#include "codelets/krylov/confirmation_steps.hpp"
 #include "codelets/krylov/frame_steps.hpp"
 #include "codelets/krylov/gmres_steps.hpp"
 #include "codelets/krylov/minres_steps.hpp"
@@ -15,6 +16,7 @@
 
 #define STARLING_FOR_EACH_STEP(vector, product, T) \
   STARLING_FRAME_STEPS(vector, product, T)         \
+  STARLING_CONFIRMATION_STEPS(vector, product, T)  \
   STARLING_CHEBYSHEV_STEPS(vector, product, T)     \
   STARLING_CG_STEPS(vector, product, T)            \
   STARLING_MINRES_STEPS(vector, product, T)        \

@@ -48,12 +48,6 @@ struct ScaleByDiagonal {
     z[i] = value;
     sums.size += squared_modulus(doubled(value)) / inverse;
   }
-
-  STARLING_ANYWHERE static double scatter(Index row) {
-    auto bits = static_cast<std::uint64_t>(row + 1) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
-    return static_cast<double>(bits >> 11U) * 0x1p-52 - 1;
-  }
 };
 
 /// For the adjoint's diagonal.

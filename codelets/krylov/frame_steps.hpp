@@ -13,22 +13,21 @@ struct FrameScalars {
     largest_entry,
     right_side,
     true_residual,
-    change,
-    residual_and_solution,
+    maxima,  ///< Only kept, as are the next.
+    totals,
     symmetry_probe,    ///< dot = rᴴAp, size = Σ|rᵢ||(Ap)ᵢ|
     symmetry_verdict,  ///< The same with r and p exchanged
   };
 
   static constexpr Role role_of(int stage) {
-    return stage == largest_entry || stage == change ? Role::maxima : Role::sums;
+    return stage == largest_entry || stage == maxima ? Role::maxima : Role::sums;
   }
 
   STARLING_ANYWHERE static void advance(Stage stage, const Sums& sums, KrylovScalars& state) {
     if (stage == largest_entry) state.choose_scales(sums);
     if (stage == right_side) state.set_goal(sums);
     if (stage == true_residual) state.check({sums.size, sums.scaled});
-    if (stage == change || stage == residual_and_solution || stage == symmetry_probe)
-      state.probe = sums;
+    if (stage == maxima || stage == totals || stage == symmetry_probe) state.probe = sums;
     if (stage == symmetry_verdict) judge_symmetry(sums, state);
   }
 
@@ -111,44 +110,6 @@ struct Assign {
   }
 };
 
-template <class D>
-struct Ones {
-  STARLING_STEP(FrameScalars, "assign", 0);
-  D* to;
-
-  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& /*sums*/) const {
-    to[i] = rounded_to<D>({1, 0});
-  }
-};
-
-/// The largest |xᵢ − earlierᵢ|, and the largest |earlierᵢ|.
-template <class D>
-struct Change {
-  STARLING_STEP(FrameScalars, "largest_entry", 1);
-  const D* x;
-  const D* earlier;
-
-  STARLING_ANYWHERE void operator()(Index i, const Known& /*c*/, Sums& sums) const {
-    sums.include(
-        Sums{Wide{0, 0}, magnitude(doubled(x[i] - earlier[i])), magnitude(doubled(earlier[i]))},
-        Reduction::maximum);
-  }
-};
-
-/// The squared norms of r with each row divided by its size, and of x in the same units.
-template <class D>
-struct ResidualAndSolution {
-  STARLING_STEP(FrameScalars, "residual", 4);
-  const D* r;
-  const D* w;  ///< The rows' inverse sizes.
-  const D* x;
-
-  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& sums) const {
-    sums.size += squared_modulus(c.row_unit * (weight_of(w, i) * doubled(r[i])));
-    sums.scaled += squared_modulus(c.row_unit * ((1.0 / real_part(c.x_scale)) * doubled(x[i])));
-  }
-};
-
 /// v = x, in the scaled system's units.
 template <class D>
 struct ScaleSolution {
@@ -205,9 +166,8 @@ template <class D>
 struct SymmetryProbe : Projection<FrameScalars, D> {};
 
 #define STARLING_FRAME_STEPS(vector, product, T)                                                  \
-  vector(LargestEntry, T) vector(RightSide, T) vector(Weigh, T) vector(Assign, T) vector(Ones, T) \
-      vector(Change, T) vector(ResidualAndSolution, T) vector(ScaleSolution, T)                   \
-          vector(Residual, T) product(KeepProduct, T) product(AddProduct, T)                      \
-              product(SymmetryProbe, T)
+  vector(LargestEntry, T) vector(RightSide, T) vector(Weigh, T) vector(Assign, T)                 \
+      vector(ScaleSolution, T) vector(Residual, T) product(KeepProduct, T) product(AddProduct, T) \
+          product(SymmetryProbe, T)
 
 }  // namespace starling::codelets

@@ -63,7 +63,8 @@ struct GmresScalars {
 
  private:
   STARLING_ANYWHERE void begin(double true_rr, KrylovScalars& state) {
-    const double expected = std::exchange(rr_at_end, 0);
+    const double expected = state.iterations > 0 ? rr_at_end : 0;
+    rr_at_end = 0;
     if (expected > 0 && true_rr > 4 * expected) {
       // Only rounding parts the two. The stopping test knows what to do at that floor.
       state.claimed = true;

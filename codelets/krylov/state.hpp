@@ -66,8 +66,6 @@ struct KrylovSettings {
   int largest_exponent = 0;  ///< Of the vectors' precision.
   int matrix_exponent = 0;   ///< The products are with A times this power of two.
   int row_exponent = 0;      ///< That matrix's rows have sizes around this power of two.
-  Index rows = 0;
-  bool minimizes_error = false;  ///< See `Recurrence`.
 };
 
 /// The iteration works on a system that is scaled by powers of two, so that its vectors and its
@@ -77,11 +75,9 @@ struct KrylovScalars {
   Phase phase = Phase::starting;
   Status status = Status::success;
   Index iterations = 0;
-  Index near_since = 0;  ///< The first iteration that came within two digits of the goal.
   bool stepping = false;
   bool restarted = false;  ///< No step has been taken since the last start.
   bool claimed = false;    ///< The recurrence has met its aim.
-  bool in_doubt = false;   ///< That a small residual means a small error.
   bool zeroing = false;
   unsigned arrivals = 0;  ///< Counts the thread blocks of a kernel as they end.
 
@@ -194,6 +190,19 @@ struct KrylovScalars {
     }
   }
 
+  /// For another right-hand side, which is in the scaled system's units and has the norms `b`. The
+  /// weights of the norms stay, as does what a method and its preconditioner have set up.
+  void start_over(SquaredNorms b, SquaredNorms goal) {
+    settings.first_guess = false;
+    phase = Phase::checking;
+    status = Status::success;
+    iterations = 0;
+    claimed = zeroing = false;
+    scale = x_scale = 1;
+    bb = b;
+    test = {.goal = goal, .acceptable = goal, .aim = goal};
+  }
+
   // The recurrence's residual drifts from the true one, so only the true one decides. If that fails
   // the test, the iteration starts again from it.
   STARLING_ANYWHERE void check(SquaredNorms true_rr) {
@@ -221,27 +230,11 @@ struct KrylovScalars {
     }
   }
 
-  // A residual that falls steadily gains its last two digits in under half of the iterations. One
-  // that creeps belongs to a matrix so ill-conditioned that x may still be far off. So does one
-  // that needs more iterations than there are rows, unless the error falls with it.
-  [[nodiscard]] STARLING_ANYWHERE bool gives_cause_for_doubt() const {
-    constexpr Index few = 30;
-    return !settings.tolerances.are_set() && iterations > few &&
-           (iterations > 2 * near_since ||
-            (!settings.minimizes_error && iterations > settings.rows));
-  }
-
   /// `sums` has the squared norms of the new residual.
   STARLING_ANYWHERE void count_iteration(const Sums& sums) {
     rr = {sums.size, sums.scaled};
     ++iterations;
     restarted = false;
-    if (near_since == 0 && test.is_two_digits_away(rr)) near_since = iterations;
-    if (!in_doubt && rr.within(test.aim) && gives_cause_for_doubt()) {
-      in_doubt = true;
-      // Now, since such a method may not get this far again after a restart.
-      if (!settings.minimizes_error) test.aim = larger(1e-4 * test.aim, test.least_aim);
-    }
     claimed = rr.within(test.aim);
     if (!rr.are_finite()) return stop(Status::not_finite);
     if (test.has_diverged(rr)) return stop(Status::not_converged);

@@ -49,6 +49,13 @@ STARLING_ANYWHERE double weight_of(const D* u, Index i) {
   return u != nullptr ? real_part(u[i]) : 1;
 }
 
+/// A number from −1 to 1 that looks random, and depends only on the row.
+STARLING_ANYWHERE inline double scatter(Index row) {
+  auto bits = static_cast<std::uint64_t>(row + 1) * 0x9e3779b97f4a7c15U;
+  bits = (bits ^ (bits >> 31U)) * 0xd6e8feb86659fd93U;
+  return static_cast<double>(bits >> 11U) * 0x1p-52 - 1;
+}
+
 /// In double precision, since a factor can be out of range where the product is not.
 template <class D>
 STARLING_ANYWHERE D scaled_by(double factor, D entry) {

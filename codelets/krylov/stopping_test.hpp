@@ -77,23 +77,6 @@ struct StoppingTest {
     ceiling = squared_modulus(std::fmin(1 / given.epsilon, 1e8)) * first;
   }
 
-  [[nodiscard]] STARLING_ANYWHERE bool is_two_digits_away(SquaredNorms r) const {
-    return r.within(1e4 * goal);
-  }
-
-  /// Asks for two digits more than `r` has.
-  void tighten(SquaredNorms r) {
-    goal = 1e-4 * r;
-    aim = larger(goal, least_aim);
-    best_miss = {infinity, infinity};
-  }
-
-  /// Asks for that share of `r` in the scaled norm, and for no loss in the plain one.
-  void lower_scaled_goal(SquaredNorms r, double share) {
-    goal = aim = {std::fmax(goal.plain, r.plain), share * share * r.scaled};
-    best_miss = {infinity, infinity};
-  }
-
   [[nodiscard]] STARLING_ANYWHERE bool has_diverged(SquaredNorms r) const {
     return r.plain > ceiling.plain && r.scaled > ceiling.scaled;
   }

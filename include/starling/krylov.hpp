@@ -18,6 +18,10 @@ struct KrylovResult {
   /// ‖b − Ax‖₂ / ‖b‖₂, computed anew from the x that is returned.
   double relative_residual = 0;
   Report report;
+  /// Beyond `iterations`: those of the solves that have bounded the error in x.
+  Index confirming_iterations = 0;
+  /// They have found no unique solution to working precision, so x is one of many.
+  bool looks_singular = false;
 };
 
 /// A square matrix that exists only as the product y = A·v. Give either routine, or both. Each sets

@@ -130,7 +130,7 @@ struct KrylovOptions {
   OptionalView near_null_space;
   /// For `gmres`: the iterations of a cycle, each of which stores two vectors. 0 stands for 30.
   Index restart = 0;
-  /// Without a tolerance, go on until the residual is too small to hide an error in x.
+  /// Without a tolerance, bound the error in x too, which takes about one more solve.
   bool confirm = true;
 };
 

@@ -25,9 +25,13 @@ TEST(SharedRows, CgWithALargeFirstBlockOnTheGpuAndTheRestOnTheCores) {
   runtime::Graph graph(api::current_engine(), {});
   const algorithms::RowBlocks<double> blocks(
       graph, {.view = sparse.view(), .entries = std::ssize(sparse.values)}, layout, true);
-  const KrylovResult result = algorithms::cg<double>(
-      graph,
-      {blocks, b_tiles.tiles(), x_tiles.tiles(), {.tolerance = 1e-13, .max_iterations = 100}});
+  algorithms::KnownCondition condition;
+  const KrylovResult result =
+      algorithms::cg<double>(graph, {blocks,
+                                     b_tiles.tiles(),
+                                     x_tiles.tiles(),
+                                     condition,
+                                     {.tolerance = 1e-13, .max_iterations = 100}});
   const Report report = api::Call::submitted(graph);
 
   EXPECT_EQ(report.cuda().tasks > 0, system_info().cuda_workers > 0);

@@ -38,6 +38,17 @@ Sparse<T> mesh_for(Solver solver, int side) {
   return mesh<T>(side, solver <= Solver::minres ? 0 : 0.5);
 }
 
+template <class T>
+LinearOperator<T> operator_of(const Sparse<T>& a) {
+  return {a.rows, [&a](const T* v, T* y) {
+            for (Index i = 0; i < a.rows; ++i) {
+              y[i] = 0;
+              for (Index at = a.starts[i]; at < a.starts[i + 1]; ++at)
+                y[i] += a.values[at] * v[a.columns[at]];
+            }
+          }};
+}
+
 class KrylovTest : public ScenarioTest {
  protected:
   /// `a` is already in its memory.

@@ -57,6 +57,53 @@ TEST_P(KrylovConfirmation, NoLayerHidesThePartBehindIt) {
   }
 }
 
+// A value of 1 is fixed at one end, and all else is insulated, so x is 1 throughout.
+TEST_P(KrylovConfirmation, NorDoesOneTooWeakForThePrecision) {
+  constexpr int side = 10;
+  const auto check = [&]<class T>(T /*zero*/, double decades) {
+    SCOPED_TRACE(decades);
+    const double tie = std::pow(10, -decades);
+    Sparse<T> a = diffusion<T>(
+        side, [&](int i, int /*j*/, int axis) { return axis == 0 && i == side / 2 ? tie : 1; },
+        false);
+    Dense<T> b(a.rows, 1);
+    for (Index row = 0; row < a.rows; row += side) {
+      a.values[a.starts[row + 1] - 1] += b(row, 0) = 1;
+    }
+    const Dense<T> ones(a.rows, 1, T{1});
+    const auto expect_right_or_refused = [&](Solver solver, const auto& matrix) {
+      Dense<T> x(a.rows, 1);
+      const Status status = solve_placed(solver, matrix, b, x).status;
+      EXPECT_TRUE(status == Status::inaccurate ||
+                  (status == Status::success && is_near(x, ones, 0.05 / epsilon<T>)))
+          << to_string(status);
+    };
+    for_each_solver(
+        [&](Solver solver) { expect_right_or_refused(solver, PlacedSparse(a, memory(), 0).view); });
+    if (memory() == Memory::device || placement() == Placement::gpu) return;
+    for_each_transpose_free_solver(
+        [&](Solver solver) { expect_right_or_refused(solver, operator_of(a)); });
+  };
+  std::uniform_real_distribution part(0.0, 1.0);
+  for (const int decades : {11, 12, 13, 15, 30}) check(0.0, decades + part(random_));
+  for (const int decades : {4, 5, 6, 12}) check(0.0F, decades + part(random_));
+}
+
+// No entry is small beside its row.
+TEST_P(KrylovConfirmation, NorDoesASmoothBarrier) {
+  constexpr int side = 16;
+  const auto link = [](int i, int /*j*/, int /*axis*/) {
+    return std::pow(10, std::min(std::abs(i - 7) - 6, 0) * 1.5);
+  };
+  Sparse<float> a = diffusion<float>(side, link, false);
+  Dense<float> b(a.rows, 1);
+  for (Index row = 0; row < a.rows; row += side) a.values[a.starts[row + 1] - 1] += b(row, 0) = 1;
+  for_each_solver([&](Solver solver) {
+    Dense<float> x(a.rows, 1);
+    EXPECT_NE(solve(solver, a, b, x).status, Status::success);
+  });
+}
+
 TEST_P(KrylovConfirmation, NorDoesAWeakTieToTheGroundHideTheMean) {
   for_each_scalar([&]<class T>(T /*zero*/) {
     const double decades = std::uniform_real_distribution(0.0, 1.0)(random_);
@@ -89,12 +136,7 @@ TEST_P(KrylovConfirmation, NorDoesOneSmallEigenvalueOfADenseMatrix) {
     EXPECT_EQ(solve_placed(Solver::cg, PlacedDense(a, memory()).view, b, x).status,
               Status::success);
     EXPECT_TRUE(is_near(x, expected, 0.01 / epsilon<double>));
-    const LinearOperator<double> routine{n, [&](const double* from, double* to) {
-                                           Dense<double> given(n, 1);
-                                           std::copy_n(from, n, &given(0, 0));
-                                           std::copy_n(&product(a, given)(0, 0), n, to);
-                                         }};
-    EXPECT_EQ(cg(routine, b.view(), x.view()).status, Status::success);
+    EXPECT_EQ(cg(operator_of(sparse), b.view(), x.view()).status, Status::success);
     EXPECT_TRUE(is_near(x, expected, 0.01 / epsilon<double>));
   }
 }
@@ -105,13 +147,38 @@ TEST_P(KrylovConfirmation, ItIsFreeUnderDiagonalDominanceAndCanBeDeclined) {
     Dense<double> x(a.rows, 1);
     const KrylovResult result = solve(solver, a, b, x, options);
     EXPECT_EQ(result.status, Status::success);
-    return result.iterations - solve(solver, a, b, x, {.tolerance = 1e-8}).iterations;
+    EXPECT_FALSE(result.looks_singular);
+    EXPECT_EQ(result.iterations, solve(solver, a, b, x, {.tolerance = 1e-8}).iterations);
+    return result.confirming_iterations;
   };
   const Dense<double> b = around_one<double>(400);
   EXPECT_EQ(extra_iterations(Solver::cg, insulated_mesh<double>(20, 0.1), b), 0);
   EXPECT_EQ(extra_iterations(Solver::bicgstab, insulated_mesh<double>(20, 1), b), 0);
   EXPECT_GT(extra_iterations(Solver::bicgstab, mesh<double>(20, 0.5), b), 0);
   EXPECT_EQ(extra_iterations(Solver::bicgstab, mesh<double>(20, 0.5), b, {.confirm = false}), 0);
+}
+
+TEST_P(KrylovConfirmation, APreparedMatrixIsProbedOnceAndStillHidesNothing) {
+  Sparse<double> plain = mesh<double>(20);
+  InsulatedSlab<double> slab(12, 1e-10);
+  const PlacedSparse placed_plain(plain, memory(), 0);
+  const PlacedSparse placed_slab(*slab.a, memory(), 0);
+  const PreparedMatrix easy(placed_plain.view, {.placement = placement()});
+  const PreparedMatrix hard(placed_slab.view, {.placement = placement()});
+  for (const double unit : {1.0, 1e-100, 3e50}) {
+    Dense<double> load = around_one<double>(plain.rows);
+    Dense<double> x(plain.rows, 1);
+    const KrylovResult result = solve_placed(Solver::cg, easy, load, x);
+    EXPECT_EQ(result.status, Status::success);
+    EXPECT_EQ(result.confirming_iterations > 0, unit == 1);
+
+    Dense<double> b = slab.b;
+    b.for_each([&](double& entry) { entry *= unit; });
+    Dense<double> y(b.rows, 1);
+    EXPECT_EQ(solve_placed(Solver::cg, hard, b, y).status, Status::success);
+    y.for_each([&](double& entry) { entry /= unit; });
+    EXPECT_TRUE(is_near(y, slab.x, 1e-3 / epsilon<double>));
+  }
 }
 
 TEST_P(KrylovConfirmation, ALimitOrACancellationThatCutsItShortIsNoSuccess) {
@@ -121,7 +188,7 @@ TEST_P(KrylovConfirmation, ALimitOrACancellationThatCutsItShortIsNoSuccess) {
   for (const Index limit : {passes, passes + 1}) {
     const KrylovResult result = solve(Solver::cg, *slab.a, slab.b, x, {.max_iterations = limit});
     EXPECT_EQ(result.status, Status::inaccurate);
-    EXPECT_EQ(result.iterations, limit);
+    EXPECT_EQ(result.iterations, passes);
     EXPECT_LE(relative_residual(slab.a->view(), x, slab.b), 1e-8);
   }
   int refusals = 0;
@@ -131,6 +198,7 @@ TEST_P(KrylovConfirmation, ALimitOrACancellationThatCutsItShortIsNoSuccess) {
   EXPECT_EQ(solve(Solver::cg, *slab.a, slab.b, x, with_callbacks({}, until_it_passes)).status,
             Status::cancelled);
   EXPECT_EQ(refusals, 1);
+  EXPECT_LE(relative_residual(slab.a->view(), x, slab.b), 1e-8);
 }
 
 TEST_P(KrylovConfirmation, AGuessThatAlreadyPassesIsConfirmed) {
@@ -142,7 +210,7 @@ TEST_P(KrylovConfirmation, AGuessThatAlreadyPassesIsConfirmed) {
   for_each_solver([&](Solver solver) {
     Dense<double> x = guess;
     EXPECT_EQ(solve(solver, a, b, x, {.first_guess = true, .restart = 4}).status, Status::success);
-    EXPECT_LE(relative_residual(a.view(), x, b), 1e-11);
+    EXPECT_LE(relative_residual(a.view(), x, b), 1e-8);
   });
 }
 
@@ -154,10 +222,40 @@ TEST_P(KrylovConfirmation, ASingularSystemThatIsNearlyConsistentKeepsAModestSolu
     b.for_each([&](double& entry) { entry += excess; });
     for_each_solver([&](Solver solver) {
       Dense<double> x(a.rows, 1);
-      EXPECT_EQ(solve(solver, a, b, x).status, Status::success) << excess;
+      const KrylovResult result = solve(solver, a, b, x);
+      EXPECT_EQ(result.status, Status::success) << excess;
+      EXPECT_TRUE(result.looks_singular);
       EXPECT_LE(relative_residual(a.view(), x, b), 1e-8);
       x.for_each([&](double entry) { EXPECT_LT(std::abs(entry), 20) << excess; });
     });
+  }
+}
+
+TEST_P(KrylovConfirmation, OneWithOtherNullVectorsIsSolvedUnlessItAlsoHasAWeakTie) {
+  constexpr int side = 12;
+  for (const double tie : {1.0, 1e-15}) {
+    const auto link = [&](int i, int j, int axis) {
+      if (axis == 1 && j == side / 2) return 0.0;
+      return axis == 0 && i == side / 3 ? tie : 1;
+    };
+    Sparse<double> halves = diffusion<double>(side, link, false);
+    Dense<double> b = product(halves, around_one<double>(halves.rows));
+    Dense<double> whole(halves.rows, halves.rows);
+    for (Index i = 0; i < halves.rows; ++i) {
+      for (Index at = halves.starts[i]; at < halves.starts[i + 1]; ++at)
+        whole(i, halves.columns[at]) = halves.values[at];
+    }
+    const auto check = [&](Solver solver, const auto& a) {
+      Dense<double> x(b.rows, 1);
+      const KrylovResult result = solve_placed(solver, a, b, x);
+      EXPECT_EQ(result.status, tie == 1 ? Status::success : Status::inaccurate);
+      EXPECT_EQ(result.looks_singular, tie == 1);
+      EXPECT_LE(relative_residual(halves.view(), x, b), tie == 1 ? 1e-13 : 1e-8);
+    };
+    for_each_solver([&](Solver solver) { check(solver, PlacedSparse(halves, memory(), 0).view); });
+    const PlacedDense placed(whole, memory());
+    check(Solver::cg, placed.view);
+    check(Solver::minres, PreparedMatrix<double>(placed.view, {.placement = placement()}));
   }
 }
 

@@ -66,7 +66,7 @@ TEST_P(KrylovControls, ProgressIsReportedAndCanCancel) {
         EXPECT_EQ(result.status, cancel_from == 10 ? Status::cancelled : Status::success);
         ASSERT_GE(watch.seen.size(), 2);
         EXPECT_EQ(std::ranges::adjacent_find(watch.seen, std::greater_equal()), watch.seen.end());
-        EXPECT_EQ(watch.seen.back(), result.iterations);
+        EXPECT_EQ(watch.seen.back(), result.iterations + result.confirming_iterations);
         EXPECT_NEAR(result.relative_residual, relative_residual(a.view(), x, b), 1e-13);
       }
     }

@@ -7,17 +7,6 @@ namespace {
 using KrylovForms = KrylovTest;
 INSTANTIATE_TEST_SUITE_P(, KrylovForms, scenarios, scenario_name);
 
-template <class T>
-LinearOperator<T> operator_of(const Sparse<T>& a) {
-  return {a.rows, [&a](const T* v, T* y) {
-            for (Index i = 0; i < a.rows; ++i) {
-              y[i] = 0;
-              for (Index at = a.starts[i]; at < a.starts[i + 1]; ++at)
-                y[i] += a.values[at] * v[a.columns[at]];
-            }
-          }};
-}
-
 // For a cyclic shift and b = e₁, the residual stays as it is until the n-th iteration.
 TEST_P(KrylovForms, GmresCrossesAPlateauAndGivesUpAtOnceIfItsCycleIsTooShort) {
   constexpr int n = 20;

@@ -74,6 +74,36 @@ TEST(SpreadKrylov, ConvergesAsOneProcessDoes) {
   });
 }
 
+TEST(SpreadKrylov, ConfirmsXAlikeOnAllRanks) {
+  constexpr Index n = 40;
+  Random random(3);
+  // A rod with a weak link in its middle, which is held at its left end or nowhere.
+  for (const auto& [tie, ground] : {std::pair(1e-10, 1.0), {1e-20, 1.0}, {1.0, 0.0}}) {
+    Dense<double> whole(n, n);
+    whole(0, 0) = ground;
+    for (Index i = 1; i < n; ++i) {
+      const double link = i == n / 2 ? tie : 1;
+      whole(i, i - 1) = whole(i - 1, i) = -link;
+      whole(i - 1, i - 1) += link;
+      whole(i, i) += link;
+    }
+    SpreadSystem<double> system(whole, random);
+    for (Index i = 0; i < system.rows.rows; ++i) {
+      const Index row = system.a.first_row() + i;
+      system.own_b[i] = row == 0 ? 1 : row == n - 1 ? ground - 1 : 0;
+    }
+    for (int call = 0; call < 2; ++call) {
+      const KrylovResult result = cg(system.a, system.own_b, system.own_x);
+      EXPECT_EQ(result.status, tie < 1e-16 ? Status::inaccurate : Status::success);
+      EXPECT_EQ(result.looks_singular, ground == 0);
+      const Dense<double> x = system.x();
+      if (tie > 1e-16) {
+        EXPECT_NEAR(x(0, 0) - x(n - 1, 0), ground == 0 ? n - 1 : 0, 1e-3);
+      }
+    }
+  }
+}
+
 TEST(SpreadKrylov, BicgConvergesAsOneProcessDoes) {
   using T = std::complex<double>;
   Random random(7);
