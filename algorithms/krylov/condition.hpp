@@ -2,8 +2,12 @@
 #pragma once
 
 #include <cmath>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <string_view>
+
+#include <starling/options.hpp>
 
 namespace starling::algorithms {
 
@@ -20,21 +24,25 @@ struct Condition {
   [[nodiscard]] bool is_singular() const { return std::isinf(inverse_norm); }
 };
 
-/// Solves on several threads may share it.
+/// Kept for each solver, since a probe that is too hard for one may not be for another. Solves on
+/// several threads may share it.
 class KnownCondition {
  public:
-  [[nodiscard]] std::optional<Condition> get() const {
+  using Solver = std::pair<std::string_view, starling::Preconditioner>;
+
+  [[nodiscard]] std::optional<Condition> get(const Solver& solver) const {
     const std::lock_guard lock(mutex_);
-    return condition_;
+    const auto found = conditions_.find(solver);
+    return found != conditions_.end() ? std::optional(found->second) : std::nullopt;
   }
-  void set(const Condition& condition) {
+  void set(const Solver& solver, const Condition& condition) {
     const std::lock_guard lock(mutex_);
-    condition_ = condition;
+    conditions_[solver] = condition;
   }
 
  private:
   mutable std::mutex mutex_;
-  std::optional<Condition> condition_;
+  std::map<Solver, Condition> conditions_;
 };
 
 }  // namespace starling::algorithms

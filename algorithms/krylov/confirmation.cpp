@@ -15,14 +15,26 @@ using codelets::SquaredNorms;
 using codelets::Sums;
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
-// Beside x's largest entry.
+// Relative to x's largest entry.
 constexpr double negligible_error = 1e-3;
 constexpr double small_correction = 1e-2;
+/// The probe's component along any one direction is a random number of size 1, and its estimate is
+/// in proportion to that. This factor allows for a small one.
+constexpr double safety = 100;
+/// Rounding leaves entries of about ε times the condition number in the probe's residual.
+constexpr double most_probe_noise = 0.3;
 
 /// Of a residual and of a solution, in one norm and in the scaled system's units.
 struct Norms {
   double residual;
   double solution;
+};
+
+/// How long a solve that has not converged goes on, short of the iteration limit.
+enum class Patience {
+  brief,  ///< For a singular A, on which gains that come late come from null vectors.
+  while_it_gains,
+  endless,  ///< For CG, whose residual may rise for long while its error falls.
 };
 
 template <Scalar T>
@@ -41,7 +53,7 @@ class Confirmation {
     size_ = largest.solution;
     // Varah's bound needs no probe.
     const double margin = job_.product.any() ? 0 : job_.a.survey.least_margin();
-    if (largest.residual <= negligible_error * margin * size_) return result_;
+    if (margin > 0 && largest.residual <= negligible_error * margin * size_) return result_;
     std::optional<Condition> condition = known_condition();
     if (condition && is_bounded(*condition, rr_)) return result_for(condition);
 
@@ -64,9 +76,15 @@ class Confirmation {
 
  private:
   static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
+  static constexpr bool is_double = std::is_same_v<Real<T>, double>;
+
+  [[nodiscard]] KnownCondition::Solver solver() const {
+    return {job_.method, job_.options.preconditioner};
+  }
 
   KrylovResult result_for(const std::optional<Condition>& condition) {
-    result_.looks_singular = condition && (condition->is_singular() || condition->ignores_mean);
+    result_.looks_singular = result_.status == Status::success && condition &&
+                             (condition->is_singular() || condition->ignores_mean);
     return result_;
   }
 
@@ -96,13 +114,14 @@ class Confirmation {
   // The scaled norm's weights follow b. Where they have changed little, the least ratio of new to
   // old carries an estimate over.
   [[nodiscard]] std::optional<Condition> known_condition() const {
-    std::optional<Condition> known = job_.condition.get();
+    std::optional<Condition> known = job_.condition.get(solver());
     if (!known || frame_.u.empty() || known->is_singular()) return known;
     const double by_row = passed_.row_share / known->row_share;
     const double by_diagonal =
         known->diagonal_share > 0 ? passed_.diagonal_share / known->diagonal_share : by_row;
     const auto [least, most] = std::minmax(by_row, by_diagonal);
-    if (!(least > 1e-4 * most)) return std::nullopt;
+    constexpr double most_drift = 1e4;  // In the squares.
+    if (!(most_drift * least > most)) return std::nullopt;
     known->inverse_norm /= std::sqrt(least);
     return known;
   }
@@ -113,24 +132,29 @@ class Confirmation {
     frame_.submit_together([&] {
       frame_.template step<codelets::RandomRightSide>({}, {in(frame_.u), out(frame_.r)});
     });
-    // Each direction holds about 1 of it, and less than this only once in a thousand.
-    constexpr double unseen = 1e-3;
-    const KrylovState end =
-        solve_for(take_right_side(found.ignores_mean), {infinity, unseen * unseen});
+    // This is also the chance that a direction's component is too small to be seen.
+    constexpr double unseen = is_double ? 1e-5 : 1e-4;
+    const KrylovState end = solve_for(take_right_side(found.ignores_mean),
+                                      {infinity, unseen * unseen}, usual_patience());
     if (has_solved(end)) {
       const Norms largest = largest_entries(frame_.u, 1);
-      // Rounding leaves entries of about ε times the condition number in the residual.
-      if (largest.residual > 0.3) return std::nullopt;
-      found.inverse_norm = largest.solution;
-    } else if (frame_.is_cancelled() || !job_.may_be_singular || !job_.may_be_singular()) {
+      if (largest.residual > most_probe_noise) return std::nullopt;
+      found.inverse_norm = safety * largest.solution;
+    } else if (frame_.is_cancelled() || !may_be_singular()) {
       return std::nullopt;
     }
     // A failure that the caller's limit has caused says nothing to other solves.
-    if (has_solved(end) || end.iterations != job_.options.max_iterations) job_.condition.set(found);
+    if (has_solved(end) || end.iterations != job_.options.max_iterations)
+      job_.condition.set(solver(), found);
     return found;
   }
 
-  /// As A does for a mesh with no value fixed.
+  /// In single precision, ordinary regular matrices defeat the probe too.
+  [[nodiscard]] bool may_be_singular() const {
+    return is_double && job_.may_be_singular && job_.may_be_singular();
+  }
+
+  /// Whether A·1 is zero to rounding, as for a mesh with no value fixed.
   bool annihilates_constants() {
     frame_.submit_together([&] {
       frame_.template step<codelets::Ones>({}, {out(frame_.q)});
@@ -152,43 +176,50 @@ class Confirmation {
     for (int i = 0; i < most_corrections; ++i) {
       const SquaredNorms b = take_right_side(condition.ignores_mean);
       if (is_bounded(condition, b)) return Status::success;
-      const std::optional<double> change =
-          correct(b, negligible_error * size_ / condition.inverse_norm / std::sqrt(b.scaled));
-      if (!change) break;
-      if (*change <= small_correction) return Status::success;
+      const double wanted = negligible_error / 2 * size_ / condition.inverse_norm;
+      const double change = find_error(b, wanted / std::sqrt(b.scaled), usual_patience());
+      if (std::isinf(change)) break;
+      // In single precision, one so small may be all rounding.
+      if (!is_double && change <= negligible_error) return Status::success;
+      add_correction();
+      if (change <= small_correction) return Status::success;
     }
     return Status::inaccurate;
   }
 
-  // There is no bound, but x can be exact for a matrix within rounding of A. If the last two digits
-  // of that move x, A is ill-conditioned even apart from its null space.
+  // There is no bound, but x can be exact for a matrix within a few rounding errors of A. A large
+  // first correction is a null vector, and a large last one shows that A is ill-conditioned even
+  // apart from its null space.
   Status refine_singular() {
+    // CG's residual stays several times above the part that rounding has put outside A's range.
+    const double rounding = (recurrence_.minimizes_error ? 16 : 4) * epsilon;
     find_residual();
-    for (const double wanted : {100 * epsilon, epsilon}) {
+    for (const auto& [backward_error, most_change] :
+         {std::pair(400 * epsilon, 1.0), {rounding, small_correction}}) {
       const Norms length = lengths();
-      if (length.residual <= wanted * length.solution) continue;
-      const std::optional<double> change =
-          correct(take_right_side(false), wanted * length.solution / length.residual);
-      if (!change || (wanted == epsilon && *change > small_correction)) return Status::inaccurate;
+      const double share = backward_error * length.solution / length.residual;
+      if (!(share < 1)) continue;
+      if (find_error(take_right_side(false), share, Patience::brief) > most_change)
+        return Status::inaccurate;
+      add_correction();
     }
     return Status::success;
   }
 
-  /// Solves for the error until under that share of `b` is left. Returns its size beside x's.
-  std::optional<double> correct(SquaredNorms b, double share) {
-    if (!has_solved(solve_for(
-            b, {std::fmax(passed_.test.goal.plain, b.plain), share * share / 4 * b.scaled})))
-      return std::nullopt;
-    const double change = largest_entries({}, 1).solution / size_;
-    // In single precision, one so small may be all rounding.
-    if (std::is_same_v<Real<T>, double> || change > negligible_error) {
-      frame_.submit_together([&] {
-        frame_.template step<codelets::AddCorrection>({.constants = {passed_.x_scale}},
-                                                      {in(job_.x), in_out(x_)});
-      });
-    }
+  /// Solves for the error until that share of `b` is left. Returns its size relative to x's, or
+  /// infinity if it was not found.
+  double find_error(SquaredNorms b, double share, Patience patience) {
+    const SquaredNorms goal{std::fmax(passed_.test.goal.plain, b.plain), share * share * b.scaled};
+    return has_solved(solve_for(b, goal, patience)) ? largest_entries({}, 1).solution / size_
+                                                    : infinity;
+  }
+
+  void add_correction() {
+    frame_.submit_together([&] {
+      frame_.template step<codelets::AddCorrection>({.constants = {passed_.x_scale}},
+                                                    {in(job_.x), in_out(x_)});
+    });
     find_residual();
-    return change;
   }
 
   /// Leaves the solution's true residual in r.
@@ -207,8 +238,8 @@ class Confirmation {
     result_.relative_residual = passed_.relative(rr_.plain);
   }
 
-  /// From r. If a Hermitian A annihilates constants, only entries that add up to zero have a
-  /// solution.
+  /// Copies r to `right_side_`. If a Hermitian A annihilates constants, only entries that add up to
+  /// zero have a solution.
   SquaredNorms take_right_side(bool without_mean) {
     codelets::Wide mean{0, 0};
     if (without_mean) {
@@ -222,24 +253,28 @@ class Confirmation {
     return {squares.size, squares.scaled};
   }
 
+  [[nodiscard]] Patience usual_patience() const {
+    return recurrence_.minimizes_error ? Patience::endless : Patience::while_it_gains;
+  }
+
   /// For `right_side_`, whose norms are `b`. It overwrites the job's x.
-  KrylovState solve_for(SquaredNorms b, SquaredNorms goal) {
+  KrylovState solve_for(SquaredNorms b, SquaredNorms goal, Patience patience) {
     // Without multigrid, a residual may not fall until the iteration has crossed the mesh many
     // times.
-    const Index patience =
+    const Index plateau =
         4 * passed_.iterations +
         (job_.hierarchy != nullptr ? 30 : 200 + 20 * std::lround(std::sqrt(job_.a.cuts.extent())));
     double least = b.scaled;
     Index last_gain = 0;
     const Index before = result_.iterations + result_.confirming_iterations;
     const auto watch = [&](KrylovState& state) {
-      if (state.rr.scaled < 0.8 * least) {
+      constexpr double real_gain = 0.8;
+      if (state.rr.scaled < real_gain * least) {
         least = state.rr.scaled;
         last_gain = state.iterations;
       }
-      // CG's residual may rise for long, but it soon notices a singular matrix.
-      const bool has_stalled =
-          !recurrence_.minimizes_error && state.iterations > 3 * last_gain + patience;
+      const Index allowed = plateau + (patience == Patience::brief ? plateau : 3 * last_gain);
+      const bool has_stalled = patience != Patience::endless && state.iterations > allowed;
       const bool goes_on = frame_.may_go_on(before + state.iterations, result_.relative_residual);
       if ((has_stalled || !goes_on) && state.phase != codelets::Phase::done)
         state.stop(Status::not_converged);
@@ -256,7 +291,7 @@ class Confirmation {
     return state;
   }
 
-  /// The recurrence has met its aim, even if rounding keeps the true residual above that.
+  /// The recurrence has met its aim, and rounding has left the true residual at least one digit.
   static bool has_solved(const KrylovState& end) {
     return end.status == Status::success ||
            (end.status == Status::stagnated && end.rr.scaled <= 0.01 * end.bb.scaled);

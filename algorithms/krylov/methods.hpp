@@ -17,6 +17,7 @@ struct KrylovJob {
   const RowBlocks<T>& a;
   const Blocks<T>& b;
   const Blocks<T>& x;
+  std::string_view method;
   KnownCondition& condition;
   /// With its `restart` resolved. Its `preconditioner` is `none` if there are `routines`.
   KrylovOptions options;

@@ -115,7 +115,8 @@ KrylovResult iterate_spread(const KrylovMethod& method, algorithms::KrylovSolver
   KrylovResult result;
   const Report report = cluster.run(*call, {}, room, [&](runtime::Graph& graph) {
     progress.graph = &graph;
-    algorithms::KrylovJob<T> job{blocks, b_tiles, x_tiles, a.condition, options, routines};
+    algorithms::KrylovJob<T> job{blocks,      b_tiles, x_tiles, method.name,
+                                 a.condition, options, routines};
     job.fence = [&] {
       graph.ledger()->wait_for_tasks(0);
       // Otherwise a rank that is ahead could send us a message that is still arriving afterwards.

@@ -222,6 +222,12 @@ class IterativeSolve {
       result = failed(Status::inaccurate, *cause + advice, result);
     } else if (result.status != Status::success || (!is_singular && check_ == Check::corrected)) {
       return;
+    } else if (!is_singular && DoubleScalar<T> && *condition_ * residual > useless &&
+               !may_factor_instead()) {
+      result = failed(
+          Status::inaccurate,
+          fmt::format("{} could not solve for the error that is left, which may be large", method),
+          result);
     } else if (is_singular && is_regular_by_dominance(system_.on_host())) {
       const char* const limit =
           options_.max_iterations >= 0 ? ", or max_iterations is too low" : "";
@@ -282,14 +288,14 @@ class IterativeSolve {
     const double size = largest_of<T>(refined);
     if (size > 0 && !probe()) return Status::cancelled;
     std::vector<T> e(n_);
-    // In single precision, a large error means that rounding the data has made one too.
-    constexpr int rounds = DoubleScalar<T> ? 3 : 1;
+    constexpr int rounds = DoubleScalar<T> ? 3 : 2;
     Status found = Status::success;
     for (int round = 1; round <= rounds; ++round) {
       found = find_error(system, view(refined, n_, 1), e, correction_tolerance<T>);
       if (found != Status::success) break;
       for (Index i = 0; i < n_; ++i) refined[i] += e[i];
-      if (largest_of<T>(e) > (round < rounds ? negligible : useless) * largest_of<T>(refined))
+      if (largest_of<T>(e) >
+          (round < rounds && DoubleScalar<T> ? negligible : useless) * largest_of<T>(refined))
         continue;
       if (round == 1 && needs_two_corrections_) continue;
       // At the rounding floor, a correction of no weight may only raise the residual.

@@ -122,8 +122,7 @@ std::optional<std::string> hidden_error(const HostMatrix<T>& a,
 /// entries show it to be regular, or to have a tie weak enough to be the cause.
 template <Scalar T>
 bool may_be_singular(HostMatrix<T> a) {
-  return !is_regular_by_dominance(a) &&
-         !hidden_error(a, a.row_sizes({}).largest, DoubleScalar<T> ? 1e-9 : 1e-3);
+  return !is_regular_by_dominance(a) && !hidden_error(a, a.row_sizes({}).largest, 1e-9);
 }
 
 }  // namespace starling::api

@@ -172,6 +172,7 @@ class KrylovCall {
       const KrylovResult one = solver_(graph, {a,
                                                b.tiles(),
                                                x.tiles(),
+                                               method_.name,
                                                condition,
                                                options,
                                                routines_,

@@ -13,7 +13,7 @@ struct FrameScalars {
     largest_entry,
     right_side,
     true_residual,
-    maxima,  ///< Only kept, as are the next.
+    maxima,  ///< These and `totals` are kept for the host to read.
     totals,
     symmetry_probe,    ///< dot = rᴴAp, size = Σ|rᵢ||(Ap)ᵢ|
     symmetry_verdict,  ///< The same with r and p exchanged

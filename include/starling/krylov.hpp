@@ -9,9 +9,10 @@
 namespace starling {
 
 /// The status is `success` only if the true residual is small, both as it is and with the rows
-/// scaled to one size, and under the default tolerance too small to hide an error. Otherwise x
-/// holds the last iterate, or after any method but CG the first guess if that was better. Several
-/// columns give the first failure, the most iterations and the largest residual.
+/// scaled to one size, and under the default tolerance only if the error in x is small too. After
+/// `inaccurate`, x has such a residual. After other failures it holds the last iterate, or after
+/// any method but CG the first guess if that was better. Several columns give the first failure,
+/// the most iterations and the largest residual.
 struct KrylovResult {
   Status status = Status::success;
   Index iterations = 0;
@@ -20,7 +21,8 @@ struct KrylovResult {
   Report report;
   /// Beyond `iterations`: those of the solves that have bounded the error in x.
   Index confirming_iterations = 0;
-  /// They have found no unique solution to working precision, so x is one of many.
+  /// With `success`: A seems to be singular to working precision. If it is, x is one of many
+  /// solutions.
   bool looks_singular = false;
 };
 

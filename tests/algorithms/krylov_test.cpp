@@ -30,6 +30,7 @@ TEST(SharedRows, CgWithALargeFirstBlockOnTheGpuAndTheRestOnTheCores) {
       algorithms::cg<double>(graph, {blocks,
                                      b_tiles.tiles(),
                                      x_tiles.tiles(),
+                                     "cg",
                                      condition,
                                      {.tolerance = 1e-13, .max_iterations = 100}});
   const Report report = api::Call::submitted(graph);

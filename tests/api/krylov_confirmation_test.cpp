@@ -259,5 +259,75 @@ TEST_P(KrylovConfirmation, OneWithOtherNullVectorsIsSolvedUnlessItAlsoHasAWeakTi
   }
 }
 
+TEST_P(KrylovConfirmation, AProbeThatFailsForOneMethodDoesNotMisleadAnother) {
+  Sparse<double> a = shifted_mesh<double>(12, 0.7);
+  const Dense<double> expected = around_one<double>(a.rows);
+  Dense<double> b = product(a, expected);
+  const PlacedSparse placed(a, memory(), 0);
+  const PreparedMatrix prepared(placed.view, {.placement = placement()});
+  Dense<double> x = expected;
+  solve_placed(Solver::cg, prepared, b, x, {.first_guess = true});
+  const KrylovResult result = solve_placed(Solver::minres, prepared, b, x);
+  EXPECT_EQ(result.status, Status::success);
+  EXPECT_FALSE(result.looks_singular);
+  EXPECT_TRUE(is_near(x, expected, 1e-3 / epsilon<double>));
+}
+
+TEST_P(KrylovConfirmation, ACorrectionNeverInflatesTheNullVectors) {
+  constexpr int side = 12;
+  const auto link = [](int i, int j, int axis) {
+    return axis == 1 && j == side / 2 ? 0 : 1 + (i + j) % 3 / 7.0;
+  };
+  Sparse<double> halves = diffusion<double>(side, link, false);
+  for (const double excess : {1e-13, 1e-12, 1e-11}) {
+    Dense<double> b = product(halves, around_one<double>(halves.rows));
+    b.for_each([&](double& entry) { entry += excess; });
+    for_each_solver([&](Solver solver) {
+      Dense<double> x(b.rows, 1);
+      EXPECT_EQ(solve(solver, halves, b, x).status, Status::inaccurate) << excess;
+      x.for_each([&](double entry) { EXPECT_LT(std::abs(entry), 3) << excess; });
+    });
+  }
+}
+
+// Among so many, some have a weak direction along which the probe has only a small component.
+TEST(KrylovConfirmationOnAnyWorker, NoDirectionEscapesTheProbe) {
+  constexpr Index n = 24;
+  Random random(8);
+  for (int trial = 0; trial < 600; ++trial) {
+    const Dense<double> v(n, 1, random);
+    const double squares =
+        std::inner_product(v.values.data(), v.values.data() + n, v.values.data(), 0.0);
+    Dense<double> a(n, n);
+    for (Index j = 0; j < n; ++j) {
+      for (Index i = 0; i < n; ++i)
+        a(i, j) = (i == j ? 1 : 0) - (1 - 1e-9) * (v(i, 0) * v(j, 0)) / squares;
+    }
+    const Dense<double> expected(n, 1, random);
+    const Dense<double> b = product(a, expected);
+    Dense<double> x = expected;
+    for (Index i = 0; i < n; ++i) x(i, 0) += 0.03 * v(i, 0);
+    ASSERT_EQ(cg(a.view(), b.view(), x.view(), {.first_guess = true}).status, Status::success);
+    ASSERT_LE(relative_distance(x, expected), 0.01) << trial;
+  }
+}
+
+// There the second correction often fails, while the residual is not yet small enough.
+TEST(KrylovConfirmationOnAnyWorker, NorDoesTheCheckedSolverPassAMeanThatItCouldNotCorrect) {
+  Random random(9);
+  for (int trial = 0; trial < 40; ++trial) {
+    const Sparse<double> a = insulated_mesh<double>(24, 1e-12 * (1 + trial % 4));
+    Dense<double> expected(a.rows, 1, random);
+    expected.for_each([](double& entry) { entry = 1 + entry / 2; });
+    const Dense<double> b = product(a, expected);
+    Dense<double> x(b.rows, 1);
+    SolveOptions options{.method = Method::bicgstab};
+    options.preconditioner = Preconditioner::none;
+    const SolveResult result = starling::solve(a.view(), b.view(), x.view(), options);
+    EXPECT_TRUE(result.status != Status::success || relative_distance(x, expected) <= 0.01)
+        << trial;
+  }
+}
+
 }  // namespace
 }  // namespace starling::tests
