@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 #include <starling/options.hpp>
 
@@ -15,9 +16,11 @@ struct Condition {
   /// No entry of an error exceeds its residual's scaled norm times about this. Infinite if A is
   /// singular to working precision.
   double inverse_norm = 0;
+  /// How many times less than that a residual with random signs counts, as rounding errors have.
+  double cancellation = 1;
   /// A maps constants to zero, and `inverse_norm` is for the vectors apart from those.
   bool ignores_mean = false;
-  // Of that norm's two parts; see `codelets::Weigh`.
+  // Of the two parts of the residual's scaled norm, when the probe ran; see `codelets::Weigh`.
   double row_share = 0;
   double diagonal_share = 0;
 
@@ -28,7 +31,8 @@ struct Condition {
 /// several threads may share it.
 class KnownCondition {
  public:
-  using Solver = std::pair<std::string_view, starling::Preconditioner>;
+  /// The method, the preconditioner and the restart.
+  using Solver = std::tuple<std::string_view, starling::Preconditioner, Index>;
 
   [[nodiscard]] std::optional<Condition> get(const Solver& solver) const {
     const std::lock_guard lock(mutex_);

@@ -18,9 +18,6 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 // Relative to x's largest entry.
 constexpr double negligible_error = 1e-3;
 constexpr double small_correction = 1e-2;
-/// The probe's component along any one direction is a random number of size 1, and its estimate is
-/// in proportion to that. This factor allows for a small one.
-constexpr double safety = 100;
 /// Rounding leaves entries of about ε times the condition number in the probe's residual.
 constexpr double most_probe_noise = 0.3;
 
@@ -53,15 +50,18 @@ class Confirmation {
     size_ = largest.solution;
     // Varah's bound needs no probe.
     const double margin = job_.product.any() ? 0 : job_.a.survey.least_margin();
-    if (margin > 0 && largest.residual <= negligible_error * margin * size_) return result_;
+    if (margin > 0 && largest.residual <= (negligible_error * margin - epsilon) * size_)
+      return result_;
+    rounding_ = rounding_in_residual();
     std::optional<Condition> condition = known_condition();
-    if (condition && is_bounded(*condition, rr_)) return result_for(condition);
+    if (condition && is_bounded(*condition, rr_) && !is_lost_in_rounding(*condition))
+      return result_for(condition);
 
     x_ = frame_.new_vector();
     right_side_ = frame_.new_vector();
     frame_.copy(job_.x, x_);
     if (!condition) condition = estimate_condition();
-    if (!condition) {
+    if (!condition || is_lost_in_rounding(*condition)) {
       result_.status = Status::inaccurate;
     } else {
       result_.status = condition->is_singular() ? refine_singular() : refine(*condition);
@@ -77,9 +77,12 @@ class Confirmation {
  private:
   static constexpr double epsilon = std::numeric_limits<Real<T>>::epsilon();
   static constexpr bool is_double = std::is_same_v<Real<T>, double>;
+  /// The probe's component along any one direction is a random number of size 1, and its estimate
+  /// is in proportion to that. This factor allows for a small one.
+  static constexpr double safety = is_double ? 1000 : 100;
 
   [[nodiscard]] KnownCondition::Solver solver() const {
-    return {job_.method, job_.options.preconditioner};
+    return {job_.method, job_.options.preconditioner, job_.options.restart};
   }
 
   KrylovResult result_for(const std::optional<Condition>& condition) {
@@ -128,11 +131,13 @@ class Confirmation {
 
   /// The probe. Nothing if A is too ill-conditioned for the method or the precision.
   std::optional<Condition> estimate_condition() {
-    Condition found{infinity, annihilates_constants(), passed_.row_share, passed_.diagonal_share};
+    Condition found{infinity, 1, annihilates_constants(), passed_.row_share,
+                    passed_.diagonal_share};
     frame_.submit_together([&] {
       frame_.template step<codelets::RandomRightSide>({}, {in(frame_.u), out(frame_.r)});
     });
-    // This is also the chance that a direction's component is too small to be seen.
+    // The residual to reach, and so the chance that a direction's component is too small to be
+    // seen.
     constexpr double unseen = is_double ? 1e-5 : 1e-4;
     const KrylovState end = solve_for(take_right_side(found.ignores_mean),
                                       {infinity, unseen * unseen}, usual_patience());
@@ -140,13 +145,46 @@ class Confirmation {
       const Norms largest = largest_entries(frame_.u, 1);
       if (largest.residual > most_probe_noise) return std::nullopt;
       found.inverse_norm = safety * largest.solution;
+      found.cancellation = cancellation_in_probe(largest.solution);
     } else if (frame_.is_cancelled() || !may_be_singular()) {
       return std::nullopt;
     }
-    // A failure that the caller's limit has caused says nothing to other solves.
-    if (has_solved(end) || end.iterations != job_.options.max_iterations)
-      job_.condition.set(solver(), found);
+    // A failure that may be due to what the caller has given says nothing to other solves.
+    const bool may_be_callers = end.iterations == job_.options.max_iterations ||
+                                job_.routines.any() || job_.options.near_null_space.index() != 0;
+    if (has_solved(end) || !may_be_callers) job_.condition.set(solver(), found);
     return found;
+  }
+
+  /// The mean of the probe's right-hand side, 1/2, adds up along a direction of one sign. Random
+  /// signs add up only as their squares do.
+  double cancellation_in_probe(double largest) {
+    const Sums total = sums_of<codelets::SumOfEntries>({.stage = FrameScalars::totals},
+                                                       {in(job_.x), in(frame_.u)});
+    const Sums squares = sums_of<codelets::SquaredSizes>(
+        {.stage = FrameScalars::totals, .constants = {0, 1 / largest}},
+        {in(frame_.r), in(frame_.u), in(job_.x)});
+    const double sum = std::hypot(total.dot.real, total.dot.imag) / largest;
+    return std::fmax(1, sum / 2 / std::sqrt(squares.scaled));
+  }
+
+  /// The largest rounding error to expect in an entry of the residual, with the norm's weights.
+  double rounding_in_residual() {
+    frame_.submit_together([&] {
+      frame_.template step<codelets::RandomMultiples>({.constants = {1 / passed_.x_scale}},
+                                                      {in(job_.x), out(frame_.q)});
+      frame_.template product<codelets::KeepProduct>({}, *frame_.a, frame_.q, {out(frame_.r)});
+    });
+    return epsilon * largest_entries(frame_.u, 1).residual;
+  }
+
+  /// The relative error that is likely to be left even where the computed residual is zero.
+  [[nodiscard]] double error_from_rounding(const Condition& condition) const {
+    return condition.inverse_norm / safety / condition.cancellation * rounding_ / size_;
+  }
+
+  [[nodiscard]] bool is_lost_in_rounding(const Condition& condition) const {
+    return !condition.is_singular() && error_from_rounding(condition) > small_correction;
   }
 
   /// In single precision, ordinary regular matrices defeat the probe too.
@@ -173,16 +211,23 @@ class Confirmation {
   Status refine(const Condition& condition) {
     constexpr int most_corrections = 4;
     find_residual();
+    double last_change = infinity;
     for (int i = 0; i < most_corrections; ++i) {
       const SquaredNorms b = take_right_side(condition.ignores_mean);
       if (is_bounded(condition, b)) return Status::success;
       const double wanted = negligible_error / 2 * size_ / condition.inverse_norm;
       const double change = find_error(b, wanted / std::sqrt(b.scaled), usual_patience());
-      if (std::isinf(change)) break;
+      // Each correction is another probe of how A amplifies rounding errors.
+      if (std::isinf(change) || change / std::sqrt(b.scaled) * rounding_ > small_correction) break;
       // In single precision, one so small may be all rounding.
       if (!is_double && change <= negligible_error) return Status::success;
       add_correction();
-      if (change <= small_correction) return Status::success;
+      // Corrections that are all rounding do not shrink steadily, but one may be small by chance.
+      const bool may_be_rounding =
+          i > 0 || (is_double && error_from_rounding(condition) > negligible_error);
+      if (change <= (may_be_rounding ? negligible_error : small_correction)) return Status::success;
+      if (change > last_change / 4) break;
+      last_change = change;
     }
     return Status::inaccurate;
   }
@@ -306,6 +351,7 @@ class Confirmation {
   Blocks<T> x_;  // The solution, while the job's x serves other solves.
   Blocks<T> right_side_;
   double size_ = 0;  // Of the solution's largest entry, in the scaled system's units.
+  double rounding_ = 0;
 };
 
 }  // namespace

@@ -215,19 +215,18 @@ class IterativeSolve {
     if (!condition_) return;
     const bool is_singular = *condition_ > (DoubleScalar<T> ? useless / 0x1p-52 : 1e6);
     const double residual = std::max(result.relative_residual, result.scaled_residual);
-    const double weak =
-        is_singular && check_ == Check::rough ? std::clamp(1e3 * residual, 1e-9, 1e-3) : 0;
+    const double weak = check_ == Check::rough ? std::clamp(1e3 * residual, 1e-9, 1e-3) : 0;
     const char* const method = title_of(result.method);
     if (const auto cause = hidden_error(system_.on_host(), rows_.largest, weak)) {
       result = failed(Status::inaccurate, *cause + advice, result);
     } else if (result.status != Status::success || (!is_singular && check_ == Check::corrected)) {
       return;
-    } else if (!is_singular && DoubleScalar<T> && *condition_ * residual > useless &&
-               !may_factor_instead()) {
-      result = failed(
-          Status::inaccurate,
-          fmt::format("{} could not solve for the error that is left, which may be large", method),
-          result);
+    } else if (!is_singular && *condition_ * residual > useless && !may_factor_instead()) {
+      result =
+          failed(Status::inaccurate,
+                 fmt::format("{} could not solve for the error that is left, which may be large{}",
+                             method, advice),
+                 result);
     } else if (is_singular && is_regular_by_dominance(system_.on_host())) {
       const char* const limit =
           options_.max_iterations >= 0 ? ", or max_iterations is too low" : "";

@@ -188,6 +188,7 @@ class KrylovCall {
       if (std::isnan(one.relative_residual) || one.relative_residual > all.relative_residual)
         all.relative_residual = one.relative_residual;
     }
+    all.looks_singular &= all.status == Status::success;
     return all;
   }
 

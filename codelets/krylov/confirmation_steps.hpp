@@ -15,8 +15,8 @@ struct Ones {
   }
 };
 
-/// Entries from −1 to 2 that look random, each over its row's weight. Their mean is not zero, since
-/// what A nearly annihilates often has one sign.
+/// Entries from −1 to 2 that look random, each over its row's weight. Their mean is positive, even
+/// over the first few, since what A nearly annihilates often has one sign.
 template <class D>
 struct RandomRightSide {
   STARLING_STEP(FrameScalars, "assign", 0);
@@ -24,7 +24,20 @@ struct RandomRightSide {
   D* to;
 
   STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
-    to[i] = rounded_to<D>({(0.5 + 1.5 * scatter(c.first_row + i)) / weight_of(u, i), 0});
+    to[i] = rounded_to<D>({(0.5 - 1.5 * scatter(c.first_row + i)) / weight_of(u, i), 0});
+  }
+};
+
+/// Each entry of x times the first constant and a random number. Little cancels in a product with
+/// that, which therefore has the size of the terms that A·x rounds.
+template <class D>
+struct RandomMultiples {
+  STARLING_STEP(FrameScalars, "scale_solution", 1);
+  const D* x;
+  D* to;
+
+  STARLING_ANYWHERE void operator()(Index i, const Known& c, Sums& /*sums*/) const {
+    to[i] = scaled_by(c.constants[0] * scatter(c.first_row + i), x[i]);
   }
 };
 
@@ -94,6 +107,7 @@ struct AddCorrection {
 
 #define STARLING_CONFIRMATION_STEPS(vector, product, T)                                      \
   vector(Ones, T) vector(RandomRightSide, T) vector(SumOfEntries, T) vector(SubtractMean, T) \
-      vector(LargestSizes, T) vector(SquaredSizes, T) vector(AddCorrection, T)
+      vector(LargestSizes, T) vector(SquaredSizes, T) vector(AddCorrection, T)               \
+          vector(RandomMultiples, T)
 
 }  // namespace starling::codelets

@@ -17,6 +17,39 @@ Sparse<T> insulated_mesh(int side, double shift) {
   return a;
 }
 
+/// Symmetric, with that eigenvalue in one direction, and all others 1.
+template <class T>
+Dense<T> with_one_eigenvalue(const Dense<double>& direction, double eigenvalue) {
+  const double* const v = direction.values.data();
+  const Index n = direction.rows;
+  const double squares = std::inner_product(v, v + n, v, 0.0);
+  Dense<T> a(n, n);
+  for (Index j = 0; j < n; ++j) {
+    for (Index i = 0; i < n; ++i)
+      a(i, j) = static_cast<T>((i == j ? 1 : 0) - (1 - eigenvalue) * (v[i] * v[j]) / squares);
+  }
+  return a;
+}
+
+/// By Gauss–Jordan elimination in extended precision, for a positive definite A.
+template <class T>
+Dense<T> exact_solution(const Dense<T>& a, const Dense<T>& b) {
+  const Index n = a.rows;
+  std::vector rows(n, std::vector<long double>(n + 1));
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= n; ++j) rows[i][j] = j < n ? a(i, j) : b(i, 0);
+  }
+  for (Index k = 0; k < n; ++k) {
+    for (Index i = 0; i < n; ++i) {
+      const long double factor = i == k ? 0 : rows[i][k] / rows[k][k];
+      for (Index j = k; j <= n; ++j) rows[i][j] -= factor * rows[k][j];
+    }
+  }
+  Dense<T> x(n, 1);
+  for (Index i = 0; i < n; ++i) x(i, 0) = static_cast<T>(rows[i][n] / rows[i][i]);
+  return x;
+}
+
 class KrylovConfirmation : public KrylovTest {
  protected:
   /// Restarts may keep GMRES from the hidden part, and BiCGSTAB may diverge, but both must say so.
@@ -119,14 +152,8 @@ TEST_P(KrylovConfirmation, NorDoesAWeakTieToTheGroundHideTheMean) {
 TEST_P(KrylovConfirmation, NorDoesOneSmallEigenvalueOfADenseMatrix) {
   constexpr Index n = 100;
   const Dense<double> v = around_one<double>(n);
-  const double squares =
-      std::inner_product(v.values.data(), v.values.data() + n, v.values.data(), 0.0);
   for (const double eigenvalue : {1e-9, 1e-11}) {
-    Dense<double> a(n, n);
-    for (Index j = 0; j < n; ++j) {
-      for (Index i = 0; i < n; ++i)
-        a(i, j) = (i == j ? 1 : 0) - (1 - eigenvalue) * (v(i, 0) * v(j, 0)) / squares;
-    }
+    Dense<double> a = with_one_eigenvalue<double>(v, eigenvalue);
     const Dense<double> expected = around_one<double>(n);
     Dense<double> b = product(a, expected);
     Sparse<double> sparse(a, random_);
@@ -273,6 +300,54 @@ TEST_P(KrylovConfirmation, AProbeThatFailsForOneMethodDoesNotMisleadAnother) {
   EXPECT_TRUE(is_near(x, expected, 1e-3 / epsilon<double>));
 }
 
+TEST_P(KrylovConfirmation, NorDoesOneThatFailsWithPoorSettings) {
+  Sparse<double> a = shifted_mesh<double>(12, 0.7);
+  const Dense<double> expected = around_one<double>(a.rows);
+  Dense<double> b = product(a, expected);
+  const PlacedSparse placed(a, memory(), 0);
+  const KrylovOptions good{.preconditioner = Preconditioner::none, .restart = a.rows};
+  KrylovOptions poor = good;
+  poor.first_guess = true;
+  const auto expect_no_trace_of = [&](const KrylovOptions& options) {
+    const PreparedMatrix prepared(placed.view, {.placement = placement()});
+    Dense<double> x = expected;
+    ASSERT_TRUE(solve_placed(Solver::gmres, prepared, b, x, options).looks_singular);
+    const KrylovResult result = solve_placed(Solver::gmres, prepared, b, x, good);
+    EXPECT_EQ(result.status, Status::success);
+    EXPECT_FALSE(result.looks_singular);
+  };
+  const auto drop_a_row = [](const double* r, double* z, Index n) {
+    std::copy_n(r, n, z);
+    z[0] = 0;
+  };
+  if (memory() != Memory::device && placement() != Placement::gpu)
+    expect_no_trace_of(with_callbacks(poor, drop_a_row));
+  poor.restart = 1;
+  expect_no_trace_of(poor);
+}
+
+// With few rows, the computed residual is often zero while x is still wrong.
+TEST_P(KrylovConfirmation, RoundingInTheResidualHidesNoError) {
+  const auto check = [&]<class T>(T /*zero*/) {
+    Random random(10);
+    int successes = 0;
+    for (int trial = 0; trial < 60; ++trial) {
+      const Index n = 2 + trial % 3;
+      const double eigenvalue = epsilon<T> * std::pow(2, trial % 20 < 16 ? trial % 4 : 12);
+      Dense<T> a = with_one_eigenvalue<T>(Dense<double>(n, 1, random), eigenvalue);
+      Dense<T> b = product(a, Dense<T>(n, 1, random));
+      Dense<T> x(n, 1);
+      const KrylovResult result = solve_placed(Solver::cg, PlacedDense(a, memory()).view, b, x);
+      if (result.status != Status::success || result.looks_singular) continue;
+      ++successes;
+      EXPECT_LE(relative_distance(x, exact_solution(a, b)), 0.03) << trial;
+    }
+    EXPECT_GE(successes, 12);
+  };
+  check(0.0F);
+  check(0.0);
+}
+
 TEST_P(KrylovConfirmation, ACorrectionNeverInflatesTheNullVectors) {
   constexpr int side = 12;
   const auto link = [](int i, int j, int axis) {
@@ -296,19 +371,28 @@ TEST(KrylovConfirmationOnAnyWorker, NoDirectionEscapesTheProbe) {
   Random random(8);
   for (int trial = 0; trial < 600; ++trial) {
     const Dense<double> v(n, 1, random);
-    const double squares =
-        std::inner_product(v.values.data(), v.values.data() + n, v.values.data(), 0.0);
-    Dense<double> a(n, n);
-    for (Index j = 0; j < n; ++j) {
-      for (Index i = 0; i < n; ++i)
-        a(i, j) = (i == j ? 1 : 0) - (1 - 1e-9) * (v(i, 0) * v(j, 0)) / squares;
-    }
+    const Dense<double> a = with_one_eigenvalue<double>(v, 1e-9);
     const Dense<double> expected(n, 1, random);
     const Dense<double> b = product(a, expected);
     Dense<double> x = expected;
     for (Index i = 0; i < n; ++i) x(i, 0) += 0.03 * v(i, 0);
     ASSERT_EQ(cg(a.view(), b.view(), x.view(), {.first_guess = true}).status, Status::success);
     ASSERT_LE(relative_distance(x, expected), 0.01) << trial;
+  }
+}
+
+TEST(KrylovConfirmationOnAnyWorker, NorDoesTheCheckedSolverTrustATinyResidualInSinglePrecision) {
+  Random random(11);
+  for (int trial = 0; trial < 1500; ++trial) {
+    const Index n = 4 + trial % 4;
+    const Dense<float> a =
+        with_one_eigenvalue<float>(Dense<double>(n, 1, random), 5e-7 * (1 + trial % 7));
+    const Dense<float> b = product(a, Dense<float>(n, 1, random));
+    Dense<float> x(n, 1);
+    const Method method = trial % 3 == 0 ? Method::minres : Method::gmres;
+    const SolveResult result = starling::solve(a.view(), b.view(), x.view(), {.method = method});
+    if (result.status != Status::success || !result.warnings.empty()) continue;
+    EXPECT_LE(relative_distance(x, exact_solution(a, b)), 0.03) << trial;
   }
 }
 
